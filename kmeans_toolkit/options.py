@@ -1,0 +1,104 @@
+"""Every option, defined once for Python, the command line, YAML and notebook parameters."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from os import PathLike, fspath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from kmeans_toolkit.errors import InputError, unknown
+
+
+def _refuse_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("a flag is not a count")
+    return value
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return fspath(value)
+    return str(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
+def _as_several(value: Any) -> Any:
+    return (value,) if isinstance(value, str | Integral) else value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_flag)]
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_several)]
+
+
+class ReadOptions(BaseModel):
+    """What settles a file that could be read in more than one way."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    sheet: Text | None = Field(None, description="the name of a workbook's sheet")
+    encoding: str | None = Field(None, description="a text encoding, such as cp1251")
+    sep: str | None = Field(None, description="the character between cells, tab or space")
+    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark: . or ,")
+    header: Count | Literal["none"] | None = Field(
+        None, description="the line that holds the column names, counted from 1, or none"
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate options from any source, with a one-line error for the first fault."""
+        for name in values:
+            if name not in cls.model_fields:
+                raise unknown("option", name, cls.model_fields)
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            expected = cls.model_fields[name].description
+            raise InputError(
+                f"Option {name} cannot be {values[name]!r}. Give {expected}."
+            ) from None
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as JSON types."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Options(ReadOptions):
+    """The options of an analysis and of its report."""
+
+    k: Count | Literal["auto"] = Field(
+        "auto", description="the number of clusters (1 or more), or auto"
+    )
+    k_max: Annotated[Count, Field(ge=2)] | Literal["auto"] = Field(
+        "auto", description="the largest number of clusters to try (2 or more), or auto"
+    )
+    features: Texts | None = Field(None, description="the columns to cluster on")
+    exclude: Texts = Field((), description="the columns to leave out altogether")
+    label: Text | None = Field(None, description="a column of known groups to compare with")
+    weight: Text | None = Field(None, description="a column that says how much each row counts")
+    scale: Literal["auto", "standard", "none", "rows"] = Field(
+        "auto", description="how to scale the columns: auto, standard, none or rows"
+    )
+    metric: Literal["euclidean", "cosine", "manhattan", "kl", "emd", "iou"] = Field(
+        "euclidean", description="the distance: euclidean, cosine, manhattan, kl, emd or iou"
+    )
+    method: Literal["kmeans", "affinity", "medoids"] = Field(
+        "kmeans", description="the method: kmeans, affinity or medoids"
+    )
+    preference: float | None = Field(
+        None, allow_inf_nan=False, description="a number; lower gives fewer affinity clusters"
+    )
+    title: Text | None = Field(None, description="the report's heading")
+    names: Texts | dict[Count, Text] = Field(
+        (), description="the clusters' names, in order or by cluster number"
+    )
+    show_rows: bool = Field(
+        False, description="true to list typical and outlying rows in the report, or false"
+    )
+    previous: Text | None = Field(
+        None, description="an earlier model.json, whose numbers, names and colours are kept"
+    )
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
+        0, description="the random seed, a whole number from 0"
+    )

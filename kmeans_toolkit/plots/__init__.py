@@ -1,0 +1,1 @@
+"""Draw a result; never fit."""

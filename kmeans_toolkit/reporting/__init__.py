@@ -1,0 +1,1 @@
+"""Run a template notebook and publish its report."""

@@ -1,0 +1,1 @@
+"""Word a result as HTML."""

@@ -1,0 +1,1 @@
+"""Choosing k, and how far to trust it."""
