@@ -1,0 +1,103 @@
+"""A column's cells as plain numbers or categories, and the values that stand for "missing"."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from kmeans_toolkit.errors import InputError
+
+FEWEST_SHARING = 5  # A category that fewer rows share could point to a person.
+SAMPLE_ROWS = 50_000
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
+_NINES = re.compile(r"-?9+")
+
+
+def sample_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Enough rows to learn from, in the table's order, and the same ones on every run."""
+    if len(frame) <= SAMPLE_ROWS:
+        return frame
+    chosen = np.random.default_rng(0).choice(len(frame), SAMPLE_ROWS, replace=False)
+    return frame.iloc[np.sort(chosen)]
+
+
+def name_words(name: str) -> list[str]:
+    """A name's lower-case words, without accents or digits: `CódigoPostal2` has two."""
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
+    return re.findall(r"[^\W\d_]+", spaced.replace("#", " number ").lower())
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "iufb" or infer_dtype(cells) in _NUMBERS
+
+
+def as_numbers(cells: pd.Series) -> np.ndarray:
+    """The cells as float64, with NaN for blanks. The result may be a read-only view."""
+    if cells.dtype.kind in "iufb":
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    if not holds_numbers(cells) and cells.notna().any():
+        raise InputError(
+            f"Column {cells.name!r} must hold numbers, but it holds text. "
+            "Replace the text with numbers or blanks."
+        )
+    return cells.to_numpy(object, na_value=np.nan).astype(np.float64)
+
+
+def as_categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position (-1 if blank) in a list of names, in which 1, 1.0 and "1" are one."""
+    positions, values = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
+    names = pd.Series([str(value).strip() or None for value in values], dtype="str")
+    merged, distinct = pd.factorize(names.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True))
+    return np.append(merged, -1)[positions], list(distinct)
+
+
+def is_missing(values: np.ndarray, markers: tuple[float, ...]) -> np.ndarray:
+    missing = ~np.isfinite(values)
+    for marker in markers:
+        missing |= values == marker
+    return missing
+
+
+def known_values(values: np.ndarray) -> tuple[np.ndarray, tuple[float, ...]]:
+    """The values that are really there, sorted, and the missing-value markers left out."""
+    ordered = np.sort(values[np.isfinite(values)])
+    markers: tuple[float, ...] = ()
+    if len(ordered) and _ends_with_marker(ordered):
+        markers, ordered = (float(ordered[-1]),), ordered[ordered < ordered[-1]]
+    while len(ordered) and _starts_with_marker(ordered):
+        markers, ordered = (*markers, float(ordered[0])), ordered[ordered > ordered[0]]
+    return ordered, markers
+
+
+def _starts_with_marker(ordered: np.ndarray) -> bool:
+    """Whether the minimum is a repeated negative whole number, detached from the rest."""
+    lowest = ordered[0]
+    if lowest >= 0 or lowest % 1:
+        return False
+    rest = ordered[ordered > lowest]
+    nines = _NINES.fullmatch(f"{lowest:.0f}")
+    if len(ordered) - len(rest) < (1 if nines and lowest <= -999 else 3):
+        return False
+    nearest = np.unique(rest)[:10]
+    if len(nearest) < (2 if nines else 5):
+        return False
+    gap = rest[0] - lowest
+    # Among other negative values, such as balances at an overdraft limit, it must be far out.
+    far = rest[0] >= 0 or gap > rest[len(rest) * 9 // 10] - rest[0]
+    return bool(far and gap > 5 * np.diff(nearest).mean())
+
+
+def _ends_with_marker(ordered: np.ndarray) -> bool:
+    """Whether the maximum is a repeated 99, 999, … several times as large as all the rest."""
+    highest = ordered[-1]
+    if highest < 99 or highest % 1 or not _NINES.fullmatch(f"{highest:.0f}"):
+        return False
+    rest = ordered[ordered < highest]
+    if not len(rest) or len(ordered) - len(rest) < 3 or rest[0] == rest[-1]:
+        return False
+    prices = np.mean(rest % 10 == 9) > 0.5
+    return bool(highest > 4 * rest[-1] and not prices)

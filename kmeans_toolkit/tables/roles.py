@@ -1,0 +1,318 @@
+"""Which columns are clustered on, which describe the clusters, and which are left alone."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.tables.cleaning import (
+    FEWEST_SHARING,
+    as_categories,
+    as_numbers,
+    holds_numbers,
+    known_values,
+    name_words,
+    sample_rows,
+)
+
+Role = Literal["feature", "descriptor", "identifier", "unused", "label", "weight"]
+Kind = Literal["number", "category", "date", "text"]
+Verdict = tuple[Role, Kind, str]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    kind: Kind
+    reason: str
+
+
+_MEASURE: Verdict = "feature", "number", "a numeric measure"
+_SPARSE: Verdict = "descriptor", "number", "mostly empty"
+_FLAG: Verdict = "descriptor", "category", "a two-valued flag"
+_CODE: Verdict = "descriptor", "category", "named like a category"
+_BLOCKS: Verdict = "descriptor", "category", "a few whole numbers that look like group codes"
+_CATEGORY: Verdict = "descriptor", "category", "a category"
+_OUTCOME: Verdict = "descriptor", "category", "an outcome, or an earlier grouping"
+_DATE: Verdict = "descriptor", "date", "a date or time"
+_NAMED_ID: Verdict = "identifier", "text", "named like an identifier"
+_EMPTY: Verdict = "unused", "text", "empty"
+_CONSTANT: Verdict = "unused", "text", "the same in every row"
+
+# These patterns are searched for in a name's lower-case words, joined by spaces.
+_ENTITY = (
+    r"(cust(omer)?|client|user|member|patient|employee|student|person|acc(oun)?t|card|order|"
+    r"invoice|ticket|policy|serial|record|row|case|store|product|item|transaction|session|phone)"
+)
+_ID_NAME = re.compile(
+    rf"^ids?\b|\b(ids?|u?uid|guid|identifi\w+|ssn|iban|isbn|sku|ean|upc|imei|fips|zip|plz|cep)$|"
+    rf"\b{_ENTITY} ?(id|no|nr|num|number|key|code|ref)$|\bzip ?code|\bpost ?code|\bpostal\b|"
+    r"postleitzahl|\wnummer$|^(unnamed|idx|rownames?)$|编号|番号"
+)
+_CONTACT_NAME = re.compile(
+    r"\b(tele?[pf]h?on\w*|phone|tel|mobile?|cell|celular|fax|contact|pin|konto|cuenta|compte)$"
+)
+_SERIAL_NAME = re.compile(
+    rf"\b({_ENTITY}|number|num|no|nr|nummer|ref|index)$|^(numero|nr|no)\b(?! of)"
+)
+_CODE_NAME = re.compile(r"\b(code|cd|key)$|^(cod|code|codigo|codice)\b")
+_OUTCOME_NAME = re.compile(r"\b(cluster|label|target|outcome)$|^cluster\b|^(class|segment)$")
+_CATEGORY_NAME = re.compile(
+    r"\b(type?|class|category|group|segment|region|channel|status|gender|sex|species|variety|"
+    r"cultivar|zone|district|state|country|city|department|branch|brand|colou?r|race|ethnicity|"
+    r"occupation|marital|origin|climate|season|method|kategorie|klasse|gruppe|kanal|geschlecht)$|"
+    r"^(tipo|categori[ae]|cl[a]ss?e|grupo|groupe|canal|sexo|sexe|regiao|regione|zona)\b|"
+    r"^(month|quarter|week ?day|day|hour|day of \w+|hour of day)$"
+)
+_MEASURE_NAME = re.compile(
+    r"\b(count|total|sum|mean|avg|average|per|pct|percent|rate|ratio|share|score|rating|amount|"
+    r"price|cost|income|salary|revenue|sales|spend|balance|value|profit|gdp|population|age|size|"
+    r"weight|height|length|area|volume|qty|quantity|tenure|duration|children|anzahl|kinder|"
+    r"cantidad|usd|eur)\b|^(n|nb|num|number|nombre)\b.|\bnumber of\b"
+)
+_PLURAL_NAME = re.compile(r"[a-z]{2}[^isu ]s( (number|num|no))?$")
+_YEAR_NAME = re.compile(r"year|\b(yr|born|birth|jahr|annee|ann?o)\b|jahr$")
+_PERSON_NAME = re.compile(
+    rf"^((first|last|full|given|family|sur|nick) ?)?name$|^{_ENTITY} ?name$(?<!product name)|"
+    r"\b(e ?mail|address|street|nom|nombre|vorname|nachname)$"
+)
+_NOTE_NAME = re.compile(r"\b(comments?|notes?|remarks?)$")
+_DATE_TEXT = re.compile(
+    r"\d{4}[-/]\d\d?$|(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ T])|"
+    r"\d\d?:\d\d|(\d\d?[- ])?[^\W\d]{3,9}\.?[- ](\d\d?, )(19|20)\d\d|"
+    r"\d\d?[- ][^\W\d]{3,9}[- ](\d\d){1,2}$"
+)
+
+
+def assign_roles(frame: pd.DataFrame, options: Options) -> tuple[Column, ...]:
+    """A role for each column, in order. `features`, `exclude`, `label` and `weight` overrule."""
+    if len(frame) < 3:
+        raise InputError(f"Clustering needs at least 3 rows, and the table has {len(frame)}.")
+    chosen = _chosen_roles(list(frame.columns), options)
+    verdicts = _judge_columns(frame)
+    for name, role in chosen.items():
+        verdicts[name] = _overrule(frame[name], verdicts[name], role)
+    free = [name for name in verdicts if name not in chosen]
+    if "feature" in chosen.values():
+        for name in free:
+            if verdicts[name][0] == "feature":
+                verdicts[name] = "descriptor", "number", "not among the chosen features"
+    else:
+        verdicts |= _stand_ins(frame, {name: verdicts[name] for name in free})
+    columns = tuple(Column(name, *verdict) for name, verdict in verdicts.items())
+    if not any(c.role == "feature" and _varies(frame[c.name]) for c in columns):
+        found = "; ".join(f"{column.name!r}: {column.reason}" for column in columns[:5])
+        raise InputError(
+            f"No column can be clustered on ({found}). Name columns whose values vary in features."
+        )
+    return columns
+
+
+def _chosen_roles(names: list[str], options: Options) -> dict[str, Role]:
+    requests: list[tuple[Role, str, tuple[str, ...]]] = [
+        ("feature", "features", options.features or ()),
+        ("unused", "exclude", options.exclude),
+        ("label", "label", () if options.label is None else (options.label,)),
+        ("weight", "weight", () if options.weight is None else (options.weight,)),
+    ]
+    known, roles, named_in = set(names), {}, dict[str, str]()
+    for role, option, asked in requests:
+        if role in ("feature", "unused") and len(asked) == 1 and asked[0] not in known:
+            asked = tuple(filter(None, map(str.strip, asked[0].split(",")))) or asked
+        for name in asked:
+            if name not in known:
+                raise unknown("column", name, names)
+            if named_in.setdefault(name, option) != option:
+                raise InputError(
+                    f"Column {name!r} is named in both {named_in[name]} and {option}. Keep one."
+                )
+            roles[name] = role
+    return roles
+
+
+def _overrule(cells: pd.Series, verdict: Verdict, role: Role) -> Verdict:
+    if role == "unused":
+        return role, verdict[1], "excluded"
+    if role == "weight":
+        return role, "number", "chosen as the weight"
+    if verdict == _EMPTY:
+        raise InputError(f"Column {cells.name!r} is empty, so it cannot be a {role}. Leave it out.")
+    if role == "label":
+        measure = verdict[1] == "number" and cells.nunique() > 100
+        return role, "number" if measure else "category", "chosen as the known groups"
+    if not holds_numbers(cells) and verdict == _DATE:
+        raise InputError(
+            f"Column {cells.name!r} holds dates, which cannot be a feature. "
+            "Turn it into a number, such as the days since each date."
+        )
+    number = holds_numbers(cells) and cells.dtype.kind != "b" and verdict not in (_CODE, _OUTCOME)
+    return role, "number" if number else "category", "chosen as a feature"
+
+
+def _stand_ins(frame: pd.DataFrame, verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+    """What to cluster on in a table that has next to no measures."""
+
+    def having(*wanted: Verdict) -> list[str]:
+        return [name for name, verdict in verdicts.items() if verdict in wanted]
+
+    measures, flags, categories = having(_MEASURE), having(_FLAG), having(_CATEGORY, _CODE, _BLOCKS)
+    if len(flags) >= 10 * len(measures) and len(flags) > 2 * len(categories):
+        return dict.fromkeys(flags, ("feature", "number", "a flag, in a table made of flags"))
+    if measures:
+        return {}
+    if len(sparse := having(_SPARSE)) > len(categories):
+        return dict.fromkeys(sparse, ("feature", "number", "sparse, like all the measures"))
+    usable = [n for n in flags + categories if frame[n].value_counts().max() >= FEWEST_SHARING]
+    return dict.fromkeys(usable, ("feature", "category", "a category, in a table with no measures"))
+
+
+def _varies(cells: pd.Series) -> bool:
+    known = cells.dropna()
+    return bool(len(known) and (known != known.iloc[0]).any())
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """What the rules need to know about a numeric column."""
+
+    words: str
+    ordered: np.ndarray
+    levels: np.ndarray
+    counts: np.ndarray
+    whole: bool
+    present: float  # the share of rows with a value
+    in_blocks: bool  # equal values are all next to each other
+    alike: bool = False  # one of a series of columns on one range, such as pixels
+    odd_one_out: bool = False  # first or last in a numbered series, and unlike the others
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.levels[0], self.levels[-1]
+
+
+def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
+    verdicts: dict[str, Verdict] = {}
+    series: dict[str, dict[str, _Numbers]] = defaultdict(dict)
+    for name, cells in sample_rows(frame).items():
+        words = " ".join(name_words(re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", name)))
+        if not holds_numbers(cells):
+            verdicts[name] = _judge_text(words, cells)
+            continue
+        numbers = _survey(words, cells)
+        if len(numbers.levels) < 2:  # A sample can miss a column's few other values.
+            numbers = _survey(words, frame[name])
+        if len(numbers.levels) < 2:
+            verdicts[name] = _CONSTANT if len(numbers.levels) else _EMPTY
+        else:
+            series[words][name] = numbers
+    for members in series.values():
+        spans = Counter(numbers.span for numbers in members.values() if len(numbers.levels) > 2)
+        alike = len(members) >= 4 and max(spans.values(), default=0) >= max(3, len(members) / 3)
+        for name, numbers in members.items():
+            outermost = len(members) >= 3 and name in (frame.columns[0], frame.columns[-1])
+            odd = outermost and spans[numbers.span] == 1
+            verdicts[name] = _judge_numbers(replace(numbers, alike=alike, odd_one_out=odd))
+    return {name: verdicts[name] for name in frame.columns}
+
+
+def _survey(words: str, cells: pd.Series) -> _Numbers:
+    values = as_numbers(cells)
+    ordered, _ = known_values(values)
+    levels, counts = np.unique(ordered, return_counts=True)
+    whole = bool((levels == levels.round()).all())
+    in_blocks = np.count_nonzero(values[1:] != values[:-1]) < len(levels)
+    return _Numbers(words, ordered, levels, counts, whole, len(ordered) / len(values), in_blocks)
+
+
+def _judge_numbers(column: _Numbers) -> Verdict:
+    words, levels, (low, high) = column.words, column.levels, column.span
+    measure = bool(_MEASURE_NAME.search(words))
+    if column.whole and _ID_NAME.search(words) and not (measure and "per " in words):
+        return _NAMED_ID
+    if column.whole and len(levels) <= 100 and _OUTCOME_NAME.search(words):
+        return _OUTCOME
+    if not measure and (verdict := _judge_labelling(column)):
+        return verdict
+    if len(levels) == 2 and not column.alike:
+        usual = (low, high) in ((0, 1), (1, 2), (-1, 1))
+        if (low, high) == (0, 1) or (not measure and (usual or len(column.ordered) >= 20)):
+            return _FLAG
+    few = column.whole and len(levels) <= min(20, len(column.ordered) / 5)
+    if few and not measure and not _PLURAL_NAME.search(words) and high - low == len(levels) - 1:
+        balanced = column.counts.min() >= column.counts.mean() / 4
+        if balanced and (column.odd_one_out or (column.in_blocks and not column.alike)):
+            return _BLOCKS
+    return _MEASURE if column.present >= 0.5 else _SPARSE
+
+
+def _judge_labelling(column: _Numbers) -> Verdict | None:
+    """The verdict on numbers that name, count off or date the rows, rather than measure them."""
+    words, levels, (low, high) = column.words, column.levels, column.span
+    rows = len(column.ordered)
+    if any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return "identifier", "text", "looks like a timestamp or a serial number"
+    if _CATEGORY_NAME.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
+        return _CODE
+    if not column.whole:
+        return None
+    median = column.ordered[rows // 2]
+    if (low >= 1900 and high <= 2040) or (_YEAR_NAME.search(words) and 1800 <= median <= 2100):
+        return "descriptor", "category", "a year"
+    if low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all():
+        return "unused", "text", "a date written as a number"
+    if _CODE_NAME.search(words):
+        return _CODE if len(levels) <= min(60, rows / 2) else _NAMED_ID
+    digits = len(f"{low:.0f}") if low > 0 and len(f"{low:.0f}") == len(f"{high:.0f}") else 0
+    distinct = len(levels) >= 0.9 * rows
+    plural = _PLURAL_NAME.search(words)
+    if _CONTACT_NAME.search(words) and median >= 1e5:
+        return _NAMED_ID
+    if _SERIAL_NAME.search(words) and not plural and (distinct or (digits >= 3 and low > 100)):
+        return _NAMED_ID
+    if digits >= 8 and distinct and not plural and np.mean(levels % 100 == 0) < 0.5:
+        return "identifier", "text", "long numbers of one length, like account numbers"
+    if _counts_off_rows(column):
+        return "identifier", "text", "numbers the rows"
+    return None
+
+
+def _counts_off_rows(column: _Numbers) -> bool:
+    """Whether whole numbers are evenly spaced, or too close to have stayed distinct by chance."""
+    rows, steps = len(column.ordered), np.diff(column.levels)
+    repeats = rows - len(column.levels)
+    if not repeats and (steps == steps[0]).all():
+        return rows >= (5 if steps[0] == 1 else 12)
+    room = 2 * (column.ordered[rows * 3 // 4] - column.ordered[rows // 4]) + 1
+    by_chance = rows + room * np.expm1(-rows / room)
+    return bool(by_chance >= 10 and repeats <= min(by_chance, rows) / 10)
+
+
+def _judge_text(words: str, cells: pd.Series) -> Verdict:
+    positions, names = as_categories(cells)
+    counts = np.bincount(positions[positions >= 0])
+    if len(names) < 2:
+        return _CONSTANT if names else _EMPTY
+    examples = names[:200]
+    dated = cells.dtype.kind == "M" or infer_dtype(cells) in ("date", "datetime", "time", "period")
+    if dated or np.mean([bool(_DATE_TEXT.match(text)) for text in examples]) >= 0.9:
+        return _DATE
+    if _ID_NAME.search(words) or _PERSON_NAME.search(words):
+        return _NAMED_ID
+    if np.mean([bool(re.search(r"\w@\w+\.|(\d[ ()-]*){7}|://", text)) for text in examples]) > 0.5:
+        return "identifier", "text", "looks like contact details or serial numbers"
+    wordy = np.mean([len(text.split()) for text in examples]) > 6
+    if _NOTE_NAME.search(words) or (wordy and len(names) > 12):
+        return "unused", "text", "free text"
+    shared = counts[counts >= FEWEST_SHARING].sum() >= counts.sum() / 2
+    if not (shared and len(names) <= 300) and len(names) > min(20, counts.sum() / 2):
+        return "identifier", "text", "too many different values for a category"
+    if _OUTCOME_NAME.search(words):
+        return _OUTCOME
+    return _CATEGORY if counts.sum() >= len(cells) / 2 else ("descriptor", "category", _SPARSE[2])
