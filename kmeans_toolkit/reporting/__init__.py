@@ -1,1 +1,25 @@
 """Run a template notebook and publish its report."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
+
+
+class ReportError(RuntimeError):
+    """A report failed for a reason other than its input. The message is one line."""
+
+
+def deliver(result: Any) -> None:
+    """Add the files of `result.save(folder)` to the report that is being built.
+
+    In a notebook that is run by hand there is no such report, and nothing is written.
+    """
+    if staging := os.environ.get(STAGING_VARIABLE):
+        result.save(Path(staging))
+
+
+def printable(text: object) -> str:
+    """`text` on one line, with anything that could steer a terminal spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

@@ -1,0 +1,83 @@
+# Every target sets up its own environment: only Python 3.11+ and make are needed.
+.DEFAULT_GOAL := report
+.DELETE_ON_ERROR:
+
+# Values reach commands through the environment, so that neither make nor the shell interprets them.
+SETTINGS := DATA K LABEL OUT TEMPLATE ARGS
+unexport $(SETTINGS)
+MAKEOVERRIDES :=
+$(foreach name,$(SETTINGS),$(eval export KT_$(name) := $$(value $(name))))
+
+# An active conda environment is used only if it has what environment.yml installs.
+IN_OUR_CONDA := $(shell cd "$${CONDA_PREFIX:-/nonexistent}/bin" 2>/dev/null && \
+	test -x kmeans-toolkit -a -x jupyter-lab -a -x lint-imports && echo yes)
+ifdef IN_OUR_CONDA
+BIN := "$$CONDA_PREFIX"/bin
+ENVIRONMENT :=
+else
+BIN := .venv/bin
+ENVIRONMENT := .venv/installed
+endif
+
+PYTHON ?= python3
+PY := $(BIN)/python
+INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
+# Runs Python with ARGS appended: split at spaces and quotes, and otherwise as typed.
+PY_WITH_ARGS := exec $(PY) -c 'import os, shlex, sys; sys.tracebacklimit = 0; \
+	os.execv(sys.executable, [sys.executable, *sys.argv[1:], *shlex.split(os.environ["KT_ARGS"])])'
+REPORTS := $(patsubst reports/%.yml,report-%,$(wildcard reports/*.yml))
+COMPILE := $(PY) -m uv pip compile pyproject.toml --extra lab --extra dev --universal \
+	--python-version 3.11 --no-header --no-annotate --quiet
+
+.PHONY: report reports $(REPORTS) test lab lint format bench lock
+
+report: $(ENVIRONMENT)
+	@$(PY_WITH_ARGS) -m kmeans_toolkit report $${KT_DATA:+"$$KT_DATA"} $${KT_K:+"--k=$$KT_K"} \
+		$${KT_LABEL:+"--label=$$KT_LABEL"} $${KT_OUT:+"--out=$$KT_OUT"} \
+		$${KT_TEMPLATE:+"--template=$$KT_TEMPLATE"}
+
+reports: $(REPORTS)
+
+# The command decides what changed: only it knows which data and template a parameter file names.
+$(REPORTS): report-%: $(ENVIRONMENT)
+	@exec $(PY) -m kmeans_toolkit report --if-changed --config "reports/$*.yml"
+
+test: $(ENVIRONMENT)
+	@$(PY_WITH_ARGS) -m pytest -n 2
+
+lab: $(ENVIRONMENT)
+	@$(PY_WITH_ARGS) -m jupyterlab --FileContentsManager.preferred_dir=notebooks
+
+lint: $(ENVIRONMENT)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	$(BIN)/lint-imports
+
+format: $(ENVIRONMENT)
+	$(PY) -m ruff check --fix-only .
+	$(PY) -m ruff format .
+
+bench: $(ENVIRONMENT)
+	$(INSTALL) --no-deps -r requirements/bench.lock
+	@$(PY_WITH_ARGS) -m benchmarks
+
+lock: $(ENVIRONMENT)
+	$(INSTALL) uv
+	$(COMPILE) --output-file requirements/main.lock
+	cp requirements/bench.lock requirements/all.tmp
+	$(COMPILE) --extra bench --constraint requirements/main.lock --output-file requirements/all.tmp
+	grep -vxFf requirements/main.lock requirements/all.tmp > requirements/bench.lock
+	rm requirements/all.tmp
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "kmeans-toolkit needs Python 3.11 or newer, and $(PYTHON) is older or missing." \
+		"Name another, as in: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements/main.lock pyproject.toml | .venv/bin/pip
+	@echo "Installing the pinned packages in .venv; the first time takes a few minutes." >&2
+	$(INSTALL) --no-deps -r requirements/main.lock
+	$(INSTALL) --no-deps --editable .
+	@touch $@

@@ -1,0 +1,136 @@
+"""Run a notebook through papermill, in a private kernel that never outlives the call."""
+
+import asyncio
+import json
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import KernelManager
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reporting import STAGING_VARIABLE, ReportError
+
+KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+PATIENCE_SECONDS = 300  # for a message from the kernel on a busy machine; cells have no limit
+LONGEST_SOCKET_FOLDER = 60  # a socket's whole path is limited to about 100 bytes
+
+# Failures are raised, so papermill need not print them as well.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
+
+
+class _Kernel(KernelManager):
+    """This interpreter, whichever kernels and IPython settings the user has installed."""
+
+    def __init__(self, scratch: Path) -> None:
+        super().__init__(
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+            connection_file=str(scratch / "kernel.json"),
+        )
+        if os.name == "posix":  # TCP kernels race each other for ports
+            self.transport, self.ip = "ipc", str(scratch / "ipc")
+        self.steps_file = scratch / "steps"
+        self.steps_file.touch()
+        self.clients: list[Any] = []
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        return KernelSpec(**KERNELSPEC)
+
+    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
+        program = [sys.executable, "-P", "-m", "kmeans_toolkit.reporting.kernel"]
+        return [*program, self.connection_file, str(self.steps_file)]
+
+    def client(self, **kwargs: Any) -> Any:
+        # papermill leaves its client open when it was handed a running kernel.
+        self.clients.append(super().client(**kwargs))
+        return self.clients[-1]
+
+
+def execute(
+    template: dict[str, Any],
+    parameters: Mapping[str, Any],
+    staging: Path,
+    say: Callable[[str], None],
+) -> Any:
+    """The executed notebook. Its files go to `staging`, and the steps that it logs to `say`."""
+    too_long = os.name == "posix" and len(os.fsencode(gettempdir())) > LONGEST_SOCKET_FOLDER
+    with TemporaryDirectory(prefix="kt-", dir="/tmp" if too_long else None) as scratch:
+        kernel = _Kernel(Path(scratch))
+        environment = os.environ | {
+            STAGING_VARIABLE: str(staging),
+            "IPYTHONDIR": scratch,
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        }
+        # papermill gets a thread of its own, so that Ctrl-C never lands inside its event loop.
+        with ThreadPoolExecutor(1) as pool, kernel.steps_file.open("rb") as steps:
+            try:
+                kernel.start_kernel(
+                    env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
+                running = pool.submit(_run_cells, inject(template, parameters), kernel)
+                # nbconvert is slow to import, and until the cells finish there is nothing to do.
+                import kmeans_toolkit.reporting.page  # noqa: F401
+
+                finished = False
+                while not finished:
+                    finished = bool(wait([running], timeout=0.05).done)
+                    for line in steps:
+                        say(line.decode(errors="replace").rstrip())
+                return running.result()
+            finally:
+                if kernel.has_kernel:
+                    kernel.shutdown_kernel(now=True)
+
+
+def inject(notebook: dict[str, Any], parameters: Mapping[str, Any]) -> Any:
+    """A copy of `notebook` with `parameters` in place of any that were injected before."""
+    import nbformat
+    from papermill.iorw import load_notebook_node
+    from papermill.parameterize import parameterize_notebook
+
+    copy = load_notebook_node(nbformat.reads(json.dumps(notebook), as_version=4))
+    copy.metadata.kernelspec = KERNELSPEC
+    return parameterize_notebook(copy, dict(parameters), language="python")
+
+
+def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
+    import papermill
+
+    with asyncio.Runner():  # gives this thread an event loop, and closes it
+        try:
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                km=kernel,
+                progress_bar=False,
+                start_timeout=PATIENCE_SECONDS,
+                iopub_timeout=PATIENCE_SECONDS,
+                store_widget_state=False,
+                record_timing=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            message = " ".join(error.evalue.split())
+            if error.ename == InputError.__name__:
+                raise InputError(message) from None
+            raise ReportError(
+                f"The template failed at In [{error.exec_count}] with {error.ename}: {message}"
+            ) from error
+        except RuntimeError as error:
+            raise ReportError(
+                "The notebook's kernel died before the report was finished. "
+                "If memory ran out, free some or use fewer rows or columns."
+            ) from error
+        finally:
+            for client in kernel.clients:
+                client.stop_channels()
+    del executed.metadata.papermill["input_path"]  # holds the whole notebook again
+    return executed

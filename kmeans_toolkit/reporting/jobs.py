@@ -1,0 +1,164 @@
+"""Settle what a run will do, from its arguments, its parameter file and its template."""
+
+import hashlib
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.reporting.templates import DEFAULT_TEMPLATE, PACKAGE, Template, find_template
+from kmeans_toolkit.tables.bundled import BUNDLED
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One report, validated and ready to run."""
+
+    name: str
+    folder: Path
+    folder_was_named: bool
+    template: Template
+    parameters: dict[str, Any]
+    source: str  # tells this data from other data of the same name
+    inputs: tuple[Path, ...]  # never overwritten
+    stored_table: bytes | None  # a table from memory, as Parquet
+
+    def recipe(self) -> str:
+        """A digest that changes with the parameters, the input files or the package's source."""
+        roots = [*self.inputs, PACKAGE]
+        if previous := self.parameters.get("previous"):
+            roots.append(Path(previous))
+        files = [
+            path
+            for root in roots
+            for path in sorted([root, *root.rglob("*")])
+            if path.is_file() and "__pycache__" not in path.parts and path.parent != self.folder
+        ]
+        stamps = [(path, path.stat().st_mtime_ns) for path in [*self.inputs, *files]]
+        return hashlib.sha256(ascii((self.source, self.parameters, stamps)).encode()).hexdigest()
+
+
+def plan(
+    source: Any,
+    out: PathLike | None,
+    config: PathLike | None,
+    template: PathLike | None,
+    options: Mapping[str, Any],
+) -> Job:
+    """Arguments win over the parameter file, which wins over the template's defaults."""
+    config_path = None if config is None else _existing(config, "parameter file")
+    settings = _read_parameter_file(config_path) if config_path else {}
+    beside_config = config_path.parent if config_path else Path()
+
+    listed_template = settings.pop("template", DEFAULT_TEMPLATE)
+    chosen = Template.load(
+        find_template(template) if template else find_template(listed_template, beside_config)
+    )
+    listed_data = settings.pop("data", None)
+    parameters = chosen.check({**settings, **options})
+    if previous := parameters.get("previous"):
+        base = Path() if "previous" in options else beside_config
+        parameters["previous"] = str(_existing(previous, "previous model", base))
+
+    default = chosen.parameters["data"].default if "data" in chosen.parameters else None
+    base = Path()
+    if source is None:
+        source, base = (
+            (listed_data, beside_config) if listed_data else (default, chosen.path.parent)
+        )
+    inputs = [chosen.path, *([config_path] if config_path else [])]
+    data = stored_table = None
+    if source is None:
+        name, identity = chosen.path.stem, f"demonstration of {chosen.path.stem}"
+    elif not isinstance(source, str | os.PathLike):
+        stored_table = _as_parquet(source)
+        name, identity = "data", f"table {hashlib.sha256(stored_table).hexdigest()[:12]}"
+    elif _is_bundled(source, base, default):
+        name = identity = data = str(source)
+    else:
+        path = _existing(source, "data", base)
+        inputs.append(path)
+        name, identity, data = _stem(path), str(path.resolve()), str(path)
+    if source is not None:
+        chosen.require("data")
+        parameters = {"data": data} | parameters
+
+    name = _stem(config_path) if config_path else name
+    folder = Path("reports", name) if out is None else Path(out).expanduser()
+    return Job(
+        name=name,
+        folder=folder.absolute(),
+        folder_was_named=out is not None,
+        template=chosen,
+        parameters=parameters,
+        source=identity,
+        inputs=tuple(inputs),
+        stored_table=stored_table,
+    )
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves values as text, for each option's own type to read: `NO` is a name, not false."""
+
+
+_TextLoader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+
+
+def _read_parameter_file(path: Path) -> dict[str, Any]:
+    fix = "Write one 'option: value' on each line."
+    try:
+        settings = yaml.load(path.read_bytes(), _TextLoader) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"{str(path)!r} is not valid YAML{where}. {fix}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{str(path)!r} is not a parameter file. {fix}")
+    settings = {name: value for name, value in settings.items() if value is not None}
+    for name in ("data", "template"):
+        if not isinstance(settings.get(name, ""), str):
+            raise InputError(f"In {str(path)!r}, {name} cannot be {settings[name]!r}. Give a path.")
+    return settings
+
+
+def _is_bundled(source: PathLike, base: Path, template_default: Any) -> bool:
+    if not isinstance(source, str):
+        return False
+    if source in BUNDLED:  # a report's own folder is often named so, and is not the data
+        return not (base / source).is_file()
+    return source == template_default and not (base / source).exists()
+
+
+def _existing(name: PathLike, what: str, base: Path = Path()) -> Path:
+    path = (base / Path(name).expanduser()).absolute()
+    if name and (path.is_file() or (what == "data" and path.is_dir())):
+        return path
+    other = f", or name a bundled table: {', '.join(BUNDLED)}" if what == "data" else ""
+    raise InputError(f"Cannot find the {what} {str(base / name)!r}. Give a file's path{other}.")
+
+
+def _stem(path: Path) -> str:
+    if path.is_dir():
+        return path.resolve().name or "report"
+    if path.suffix.lower() in {".gz", ".bz2", ".xz", ".zst", ".zip"}:
+        path = path.with_suffix("")
+    return path.stem.strip(". ") or "report"
+
+
+def _as_parquet(table: Any) -> bytes:
+    from kmeans_toolkit.tables.reading import load_table
+
+    buffer = io.BytesIO()
+    load_table(table, Options()).frame.to_parquet(buffer)
+    return buffer.getvalue()

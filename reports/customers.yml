@@ -1,0 +1,2 @@
+title: Shop customers (synthetic data)
+data: customers

@@ -1,0 +1,2 @@
+title: Wines by their chemistry
+data: wine
