@@ -1,0 +1,163 @@
+"""Cut the table out of a grid: drop what surrounds it, and check that its rows line up."""
+
+import re
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.tables.grid import Grid
+from kmeans_toolkit.tables.header import Sample, find_start, is_units
+from kmeans_toolkit.tables.numerals import Cells, counted, is_among, rough_numbers
+
+_TOTAL = re.compile(
+    r"(grand |overall )?(totals?|sum|average|mean|all|overall)( \(.*\))?:?"
+    r"|(summe|gesamt\w*|insgesamt|totale|totaal|totalt|somme|suma|итого|合計|合计|总计):?",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"[#*(©].*|\w[\w ]*: .*|\d+ (rows?|records?)\b.*|(\S+ ){4}.*", re.DOTALL)
+_TAIL_ROWS = 30
+
+
+def cut_table(
+    grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False
+) -> tuple[list[str], list[Cells], list[str]]:
+    """The table's names (blank where it has none), its columns, and notes on what was left out."""
+    is_hollow = grid.sizes > 1
+    empty = grid.rows_where(lambda _, cells: _is_blank(cells))
+    grid = grid.drop(empty)
+    if not len(grid):
+        raise InputError("The file is empty. Give a table with one row for each thing to group.")
+    head = Sample.of(grid[: int(np.clip(100_000 // len(grid.columns), 30, 200))])
+    start, has_names = _start(grid, head, header)
+    notes = [f"Skipped {counted(start, 'line')} above the table."] if start else []
+    names: list[str] = []
+    if has_names:
+        names = grid[start : start + 1].texts()[0, : grid.sizes[start]].tolist()
+        start += 1
+        if is_units(head, start):
+            notes.append(f"Skipped line {grid.lines[start]}, which holds units.")
+            start += 1
+    elif header is None:
+        notes.append("The first row looks like data, so the columns were numbered.")
+    body = grid[start:]
+    if is_hollow[empty].any():
+        notes.append(f"Skipped {counted(is_hollow[empty].sum(), 'empty row')}.")
+    if names and head.is_numeric.any():
+        padded = [*names, *[""] * len(body.columns)]
+        repeats = body.rows_where(lambda at, cells: _trimmed_is(cells, padded[at]))
+        if len(repeats):
+            notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
+            body = body.drop(repeats)
+    body = _without_ending(body, head, notes)
+    if not len(body):
+        raise InputError(
+            "The table has column names but no rows. If that line is data, set header to none."
+        )
+    names = _line_up(body, names, is_spaced, notes)
+    kept = [at for at, name in enumerate(names) if name or not _is_empty(body.columns[at])]
+    return [names[at] for at in kept], [body.columns[at] for at in kept], notes
+
+
+def _trimmed_is(cells: Cells, text: str) -> np.ndarray:
+    return is_among(pc.utf8_trim_whitespace(cells), (text,))
+
+
+def _is_blank(cells: Cells) -> np.ndarray:
+    return _trimmed_is(cells, "")
+
+
+def _is_empty(cells: Cells) -> bool:
+    return bool(_is_blank(cells[:100]).all() and _is_blank(cells).all())
+
+
+def _start(grid: Grid, head: Sample, header: int | Literal["none"] | None) -> tuple[int, bool]:
+    if header is None:
+        return find_start(head)
+    if header == "none":
+        return 0, False
+    if header not in grid.lines:
+        raise InputError(
+            f"Option header is {header}, but that line is empty. Give the names' line."
+        )
+    return int(np.searchsorted(grid.lines, header)), True
+
+
+def _without_ending(body: Grid, head: Sample, notes: list[str]) -> Grid:
+    """Drop footnotes and rows of totals from the end."""
+    tail = body[-_TAIL_ROWS:]
+    texts, filled = tail.texts(), (tail.texts() != "").sum(axis=1)
+    usual = (
+        np.median((head.texts[head.body] != "").sum(axis=1))
+        if len(body) > 9
+        else filled.max(initial=0)
+    )
+    footnotes = 0
+    for row in range(len(tail) - 1, 0, -1):
+        if filled[row] > min(2, usual / 2):
+            break
+        first = next(filter(None, texts[row]), "")
+        is_apart = tail.lines[row] > tail.lines[row - 1] + 1 and (np.diff(tail.lines) == 1).any()
+        is_prose = _REMARK.fullmatch(first) and not _REMARK.fullmatch(texts[0, 0])
+        if (is_apart or is_prose) and np.isnan(rough_numbers([first])[0]):
+            footnotes = len(tail) - row
+    if footnotes:
+        notes.append(f"Skipped {counted(footnotes, 'line')} of notes below the table.")
+        body = body[:-footnotes]
+    for summaries in (3, 2, 1):
+        data, last = body[:-summaries], range(len(body) - summaries, len(body))
+        if len(data) > 1 and all(_sums_up(body[row : row + 1], data, head) for row in last):
+            notes.append(f"Dropped {counted(summaries, 'row')} of totals at the end.")
+            return data
+    return body
+
+
+def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:
+    """Whether a row holds totals. A label is not enough: a firm may be called Total."""
+    last = Sample.of(row)
+    is_labelled = any(_TOTAL.fullmatch(text) for text in last.texts[0, last.is_word[0]][:1])
+    columns = np.flatnonzero(head.is_numeric & ~np.isnan(last.numbers[0]))[:20]
+    values = last.numbers[0, columns]
+    if not len(columns):
+        return is_labelled and head.is_numeric.any() and (last.texts != "").sum() == 1
+    typical = np.fmax.reduce(head.numbers[head.body][:-3, columns], initial=0)
+    if not is_labelled and (len(data) < 4 or len(columns) < 2 or (values > typical).mean() <= 0.5):
+        return False
+    others = np.ma.masked_invalid([rough_numbers(data.columns[at]) for at in columns])
+    values = np.array([rough_numbers(row.columns[at])[0] for at in columns])
+    is_sum = np.isclose(values, others.sum(axis=1).filled(np.nan), rtol=2e-3) & (values != 0)
+    if not is_labelled:
+        return bool((is_sum & (values > others.max(axis=1).filled(np.inf))).mean() > 0.6)
+    is_mean = np.isclose(values, others.mean(axis=1).filled(np.nan), rtol=1e-2)
+    is_beyond = values > 2 * others.max(axis=1).filled(np.inf)
+    return bool(is_sum.any() or (is_mean | is_beyond).mean() > 0.5)
+
+
+def _line_up(body: Grid, names: list[str], is_spaced: bool, notes: list[str]) -> list[str]:
+    """One name for each column, once it is clear that no row's cells have slipped."""
+    usual = int(np.bincount(body.sizes).argmax())
+    if names and usual == len(names) + 1 and len(body) > 1:
+        has_row_names = len(body.columns[0].unique()) == len(body)
+        if has_row_names and not _is_empty(body.columns[usual - 1]):
+            is_even = (body.sizes == usual).all()
+            if is_even or is_spaced:
+                notes.append("The header is one name short, so the first column holds row names.")
+                names = ["", *names]
+    width = len(names) or usual
+    named = max((at + 1 for at, name in enumerate(names) if name), default=width)
+    is_broken = (body.sizes < width) & is_spaced
+    for cells in body.columns[named:]:
+        is_broken |= (body.sizes > width) & ~_is_blank(cells)
+    if is_broken.any():
+        row = is_broken.argmax()
+        raise InputError(
+            f"Line {body.lines[row]} has {counted(body.sizes[row], 'cell')}, but the table has "
+            f"{counted(width, 'column')}. Correct that line, or set the sep or header option."
+        )
+    if (is_short := body.sizes < named).any():
+        notes.append(
+            f"Filled up {counted(is_short.sum(), 'short row')} with missing cells, "
+            f"starting on line {body.lines[is_short][0]}."
+        )
+    return [*names, *[""] * (width - len(names))]

@@ -1,0 +1,170 @@
+"""From a file, a bundled name, a frame or an array to a typed table."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import pandas as pd
+import pyarrow as pa
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.options import ReadOptions
+from kmeans_toolkit.tables import formats
+from kmeans_toolkit.tables.bundled import BUNDLED
+from kmeans_toolkit.tables.cells import Column, type_columns
+from kmeans_toolkit.tables.delimited import SEPARATORS, SPACES, WIDE_SPACES, split_text
+from kmeans_toolkit.tables.frames import stored_column, text_cells, to_frame, unique_names
+from kmeans_toolkit.tables.grid import Grid
+from kmeans_toolkit.tables.layout import cut_table
+from kmeans_toolkit.tables.limits import check_bytes, check_shape
+
+_DEFAULTS = ReadOptions()
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_COLUMN_NOTES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A typed table, and how it was read. The notes quote no cell, so they are safe to share."""
+
+    frame: pd.DataFrame = field(repr=False)
+    name: str = "table"
+    notes: tuple[str, ...] = ()
+    label: str | None = None
+    credit: str | None = None
+    file_hash: str | None = None
+    removed: Mapping[str, pd.Series] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short SHA-256 of the file's bytes, or of the frame's content."""
+        if self.file_hash:
+            return self.file_hash[:12]
+        rows = pd.util.hash_pandas_object(self.frame, index=False).to_numpy()
+        return hashlib.sha256(repr(list(self.frame)).encode() + rows.tobytes()).hexdigest()[:12]
+
+    def as_given(self) -> pd.DataFrame:
+        """The frame with the words that were read as missing back in their cells."""
+        frame = self.frame.copy(deep=False)
+        for name, words in self.removed.items():
+            cells = pd.array(pa.array(frame[name]).cast(pa.large_string()), dtype="str")
+            cells[words.index.to_numpy()] = words.array
+            frame[name] = cells
+        return frame
+
+
+def read_table(source: Any, **options: Any) -> pd.DataFrame:
+    """Read a file, a bundled name, a frame or an array as a typed DataFrame.
+
+    The options `sheet`, `encoding`, `sep`, `decimal` and `header` settle an ambiguous file.
+    """
+    return load_table(source, ReadOptions.parse(options)).frame
+
+
+def load_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
+    """Like `read_table`, with the table's name and the notes on how it was read."""
+    if isinstance(source, Table):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _from_frame(to_frame(source), options)
+    name = os.fspath(source)
+    if name in BUNDLED and not Path(name).is_file():
+        bundled = BUNDLED[name]
+        table = _from_frame(bundled.load(), options)
+        return replace(table, name=name, label=bundled.label, credit=bundled.credit)
+    return _from_file(Path(os.path.expanduser(name)), options)  # noqa: PTH111 (never raises)
+
+
+def _from_file(path: Path, options: ReadOptions) -> Table:
+    data = _read_bytes(path)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, data)
+        if data.startswith(b"\x1f\x8b"):
+            data = formats.unzip(data)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            grid, notes = formats.read_workbook(data, options.sheet)
+            table = _from_grid(grid, None, options, notes)
+        elif data.startswith(b"PAR1") and b"\0" in data:
+            table = _from_frame(formats.read_parquet(data), options)
+        elif data.startswith(b"\x93NUMPY"):
+            table = _from_frame(formats.read_npy(data), options)
+        else:
+            text = _decode(data, options.encoding)
+            del data  # here and below: a large file is held at most twice at a time
+            data = text.removeprefix("\ufeff").rstrip("\x1a").encode(errors="replace")
+            del text
+            if _JSON.match(data):
+                table = _from_frame(formats.read_json(data), options)
+            else:
+                grid, sep = split_text(data, options.sep)
+                del data
+                notes = [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
+                table = _from_grid(grid, sep, options, notes)
+    return replace(table, name=path.name, file_hash=digest.result().hexdigest())
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        check_bytes(path.stat().st_size)
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no file {str(path)!r}. Give a table's path, or one of {', '.join(BUNDLED)}."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {str(path)!r}: {error.strerror}. Give the path of a readable file."
+        ) from None
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding is not None:
+        try:
+            return data.decode(encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"The file cannot be decoded as {encoding!r}. Give another encoding, such as cp1251."
+            ) from None
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(
+            "The file is not UTF-8, UTF-16 or Windows-1252 text. Set the encoding option."
+        )
+    return str(match)
+
+
+def _from_grid(grid: Grid, sep: str | None, options: ReadOptions, notes: list[str]) -> Table:
+    names, cells, layout_notes = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
+    texts = dict(zip(unique_names(names), cells, strict=True))
+    columns, number_notes = type_columns(texts, options.decimal, sep)
+    return _assemble(columns, pd.RangeIndex(len(cells[0])), notes + layout_notes + number_notes)
+
+
+def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+    check_shape(*frame.shape)
+    if frame.empty:
+        raise InputError(
+            f"The table has {len(frame)} rows and {frame.shape[1]} columns. Give at least one of each."
+        )
+    given = dict(zip(unique_names(frame.columns), (s for _, s in frame.items()), strict=True))
+    stored = {name: stored_column(series) for name, series in given.items()}
+    texts = {name: text_cells(given[name]) for name, column in stored.items() if column is None}
+    typed, notes = type_columns(texts, options.decimal, None)
+    return _assemble({name: stored[name] or typed[name] for name in given}, frame.index, notes)
+
+
+def _assemble(columns: Mapping[str, Column], index: pd.Index, notes: list[str]) -> Table:
+    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, index=index)
+    remarks = [f"Column {name!r} {c.remark}." for name, c in columns.items() if c.remark]
+    if len(remarks) > _COLUMN_NOTES + 1:
+        rest = len(remarks) - _COLUMN_NOTES
+        remarks[_COLUMN_NOTES:] = [f"Another {rest:,} columns also mix numbers with other cells."]
+    removed = {name: c.removed for name, c in columns.items() if c.removed is not None}
+    return Table(frame, notes=(*notes, *remarks), removed=removed)
