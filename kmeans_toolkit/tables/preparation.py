@@ -13,6 +13,7 @@ from kmeans_toolkit.tables.cleaning import (
     FEWEST_SHARING,
     as_categories,
     as_numbers,
+    holds_numbers,
     is_missing,
     known_values,
     sample_rows,
@@ -146,7 +147,7 @@ class Preparation:
         markers = dict(self.markers)
         cleaned = frame.copy(deep=False)
         for name, cells in frame.items():
-            if name in markers or cells.dtype.kind == "f":
+            if (name in markers and holds_numbers(cells)) or cells.dtype.kind == "f":
                 values = as_numbers(cells)
                 missing = is_missing(values, markers.get(name, ()))
                 if (missing & ~np.isnan(values)).any():
@@ -168,12 +169,12 @@ class Preparation:
                 np.isin(as_numbers(frame[name]), values).sum()
             )
             for name, values in self.markers
-            if name in frame.columns
+            if name in frame.columns and holds_numbers(frame[name])
         }
         filled = dict(zip(self.features, prepared.filled.sum(axis=0), strict=True))
         capped = dict(zip(self.features, prepared.capped.sum(axis=0), strict=True))
         pooled = {
-            category.name: np.count_nonzero(codes == len(category.levels))
+            category.name: (codes == len(category.levels)).sum()
             for category, codes in zip(
                 self.categories, prepared.matrix.T[len(self.numbers) :], strict=True
             )
@@ -182,7 +183,7 @@ class Preparation:
         typical = "row's mean" if self.scale == "rows" else "column's typical value"
         sentences = (
             _tally(marked, "cell", "read as missing, being a placeholder far from the real values"),
-            _count(np.count_nonzero(~prepared.placed), "row", "mostly empty, and left unplaced."),
+            _count((~prepared.placed).sum(), "row", "mostly empty, and left unplaced."),
             _tally(filled, "missing cell", f"filled with the {typical}"),
             _count(len(skewed), "skewed column", "put on a log-like scale, so that a long tail "
                    f"does not decide the groups: {_listed(skewed)}."),
@@ -291,7 +292,7 @@ def _radius(matrix: np.ndarray) -> float | None:
         return None
     lengths = np.sort(np.linalg.norm(matrix, axis=1))
     edge = lengths[-1 - stray_count(len(lengths))]
-    return float(edge) if lengths[-1] > 1.5 * edge > 0 else None
+    return float(1.01 * edge) if edge > 0 and lengths[-1] > max(1.3 * edge, edge + 1.5) else None
 
 
 def _pull_in(rows: np.ndarray, radius: float) -> np.ndarray:

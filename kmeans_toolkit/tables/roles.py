@@ -52,16 +52,16 @@ _ENTITY = (
     r"invoice|ticket|policy|serial|record|row|case|store|product|item|transaction|session|phone)"
 )
 _ID_NAME = re.compile(
-    rf"^ids?\b|\b(ids?|u?uid|guid|identifi\w+|ssn|iban|isbn|sku|ean|upc|imei|fips|zip|plz|cep)$|"
-    rf"\b{_ENTITY} ?(id|no|nr|num|number|key|code|ref)$|\bzip ?code|\bpost ?code|\bpostal\b|"
-    r"postleitzahl|\wnummer$|^(unnamed|idx|rownames?)$|编号|番号"
+    r"^ids?\b|\b(ids?|u?uid|guid|identifi(er|ant|cador)|ssn|iban|isbn|sku|ean|upc|imei|fips)$|"
+    rf"\b{_ENTITY} ?(id|no|nr|num|number|key|code|ref)$|\wnummer$|编号|番号|"
+    r"\b((zip|post|postal) ?(code)?(?<!post)|postleitzahl|plz|cep)$"
 )
 _CONTACT_NAME = re.compile(
     r"\b(tele?[pf]h?on\w*|phone|tel|mobile?|cell|celular|fax|contact|pin|konto|cuenta|compte)$"
 )
-_SERIAL_NAME = re.compile(
-    rf"\b({_ENTITY}|number|num|no|nr|nummer|ref|index)$|^(numero|nr|no)\b(?! of)"
-)
+_SERIAL_NAME = re.compile(rf"\b(number|num|no|nr|nummer|ref)$|^({_ENTITY}|index|idx|unnamed)$")
+_MAYBE_SERIAL_NAME = re.compile(rf"\b{_ENTITY}$|^(numero|nr|no)\b(?! of)")
+_TIME_NAME = re.compile(r"\b(time ?stamp|epoch|unix|ts|date|at)$")
 _CODE_NAME = re.compile(r"\b(code|cd|key)$|^(cod|code|codigo|codice)\b")
 _OUTCOME_NAME = re.compile(r"\b(cluster|label|target|outcome)$|^cluster\b|^(class|segment)$")
 _CATEGORY_NAME = re.compile(
@@ -196,6 +196,10 @@ class _Numbers:
     def span(self) -> tuple[float, float]:
         return self.levels[0], self.levels[-1]
 
+    @property
+    def median(self) -> float:
+        return self.ordered[len(self.ordered) // 2]
+
 
 def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
     verdicts: dict[str, Verdict] = {}
@@ -217,7 +221,7 @@ def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
         alike = len(members) >= 4 and max(spans.values(), default=0) >= max(3, len(members) / 3)
         for name, numbers in members.items():
             outermost = len(members) >= 3 and name in (frame.columns[0], frame.columns[-1])
-            odd = outermost and spans[numbers.span] == 1
+            odd = outermost and spans[numbers.span] <= max(1, len(members) / 10)
             verdicts[name] = _judge_numbers(replace(numbers, alike=alike, odd_one_out=odd))
     return {name: verdicts[name] for name in frame.columns}
 
@@ -227,16 +231,18 @@ def _survey(words: str, cells: pd.Series) -> _Numbers:
     ordered, _ = known_values(values)
     levels, counts = np.unique(ordered, return_counts=True)
     whole = bool((levels == levels.round()).all())
-    in_blocks = np.count_nonzero(values[1:] != values[:-1]) < len(levels)
+    in_blocks = int(np.count_nonzero(values[1:] != values[:-1])) < len(levels)
     return _Numbers(words, ordered, levels, counts, whole, len(ordered) / len(values), in_blocks)
 
 
 def _judge_numbers(column: _Numbers) -> Verdict:
     words, levels, (low, high) = column.words, column.levels, column.span
     measure = bool(_MEASURE_NAME.search(words))
-    if column.whole and _ID_NAME.search(words) and not (measure and "per " in words):
+    # "order_num" may number the orders or count them; counts crowd near zero.
+    tally = words.endswith(("num", "number")) and low <= 1 and column.median < high / 4
+    if column.whole and _ID_NAME.search(words) and not tally and "per" not in words.split():
         return _NAMED_ID
-    if column.whole and len(levels) <= 100 and _OUTCOME_NAME.search(words):
+    if column.whole and not measure and len(levels) <= 100 and _OUTCOME_NAME.search(words):
         return _OUTCOME
     if not measure and (verdict := _judge_labelling(column)):
         return verdict
@@ -246,8 +252,9 @@ def _judge_numbers(column: _Numbers) -> Verdict:
             return _FLAG
     few = column.whole and len(levels) <= min(20, len(column.ordered) / 5)
     if few and not measure and not _PLURAL_NAME.search(words) and high - low == len(levels) - 1:
-        balanced = column.counts.min() >= column.counts.mean() / 4
-        if balanced and (column.odd_one_out or (column.in_blocks and not column.alike)):
+        evenness = column.counts.min() / column.counts.max()
+        blocks = column.in_blocks and not column.alike and evenness >= 0.6
+        if blocks or (column.odd_one_out and evenness >= 0.15):
             return _BLOCKS
     return _MEASURE if column.present >= 0.5 else _SPARSE
 
@@ -255,14 +262,14 @@ def _judge_numbers(column: _Numbers) -> Verdict:
 def _judge_labelling(column: _Numbers) -> Verdict | None:
     """The verdict on numbers that name, count off or date the rows, rather than measure them."""
     words, levels, (low, high) = column.words, column.levels, column.span
-    rows = len(column.ordered)
-    if any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+    rows, median = len(column.ordered), column.median
+    epoch = any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    if epoch or (_TIME_NAME.search(words) and median > 1e8):
         return "identifier", "text", "looks like a timestamp or a serial number"
     if _CATEGORY_NAME.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
         return _CODE
     if not column.whole:
         return None
-    median = column.ordered[rows // 2]
     if (low >= 1900 and high <= 2040) or (_YEAR_NAME.search(words) and 1800 <= median <= 2100):
         return "descriptor", "category", "a year"
     if low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all():
@@ -275,6 +282,8 @@ def _judge_labelling(column: _Numbers) -> Verdict | None:
     if _CONTACT_NAME.search(words) and median >= 1e5:
         return _NAMED_ID
     if _SERIAL_NAME.search(words) and not plural and (distinct or (digits >= 3 and low > 100)):
+        return _NAMED_ID
+    if _MAYBE_SERIAL_NAME.search(words) and digits >= 5:
         return _NAMED_ID
     if digits >= 8 and distinct and not plural and np.mean(levels % 100 == 0) < 0.5:
         return "identifier", "text", "long numbers of one length, like account numbers"
@@ -305,7 +314,9 @@ def _judge_text(words: str, cells: pd.Series) -> Verdict:
         return _DATE
     if _ID_NAME.search(words) or _PERSON_NAME.search(words):
         return _NAMED_ID
-    if np.mean([bool(re.search(r"\w@\w+\.|(\d[ ()-]*){7}|://", text)) for text in examples]) > 0.5:
+    dialled = len(names) > 20 or _CONTACT_NAME.search(words)  # a few may be ranges: 1000-2000
+    contact = re.compile(r"\w@\w+\.|://" + (r"|(\d[ ()-]*){7}" if dialled else ""))
+    if np.mean([bool(contact.search(text)) for text in examples]) > 0.5:
         return "identifier", "text", "looks like contact details or serial numbers"
     wordy = np.mean([len(text.split()) for text in examples]) > 6
     if _NOTE_NAME.search(words) or (wordy and len(names) > 12):
