@@ -32,11 +32,13 @@ def name_words(name: str) -> list[str]:
 
 
 def holds_numbers(cells: pd.Series) -> bool:
-    return cells.dtype.kind in "iufb" or infer_dtype(cells) in _NUMBERS
+    return cells.dtype.kind in "iufbm" or infer_dtype(cells) in _NUMBERS
 
 
 def as_numbers(cells: pd.Series) -> np.ndarray:
-    """The cells as float64, with NaN for blanks. The result may be a read-only view."""
+    """The cells as float64, with NaN for blanks and durations in days. It may be read-only."""
+    if cells.dtype.kind == "m":
+        cells = cells / pd.Timedelta(days=1)
     if cells.dtype.kind in "iufb":
         return cells.to_numpy(np.float64, na_value=np.nan)
     if not holds_numbers(cells) and cells.notna().any():

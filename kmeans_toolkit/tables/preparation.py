@@ -225,7 +225,7 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
     return replace(
         preparation,
         fewest_cells=math.ceil(usual_cells / 2),
-        radius=_radius(trial.matrix[:, : len(known)]) if scale == "auto" else None,
+        radius=_radius(trial.matrix[:, : len(known)]) if trial.capped.any() else None,
     )
 
 

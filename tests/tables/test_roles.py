@@ -70,6 +70,7 @@ MEASURES = {
     "education-num": whole(1, 16),
     "Kidhome": whole(0, 2),
     "paid": whole(0, 900),
+    "wait": pd.to_timedelta(whole(0, 900), "h"),
     "order_num": rng.geometric(0.2, ROWS),
     "population": rng.permutation(10**7)[:ROWS] + 1000,
     "Einwohner": np.sort(rng.lognormal(13, 1, ROWS).astype(int)),
