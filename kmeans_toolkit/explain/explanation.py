@@ -1,0 +1,195 @@
+"""Everything that is said about the clusters, gathered in one record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+
+from kmeans_toolkit.explain.confusion import Confusion, as_periods, compare_with_label, is_a_measure
+from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.names import name_clusters
+from kmeans_toolkit.explain.profiles import (
+    NumberProfile,
+    Profile,
+    are_years,
+    centres,
+    profile_categories,
+    profile_numbers,
+)
+from kmeans_toolkit.explain.projection import Projection, project
+from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rule
+from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
+from kmeans_toolkit.explain.wording import Notation
+from kmeans_toolkit.tables.roles import Column
+
+SEARCHED_ROWS = 10_000
+PLOTTED_ROWS = 2_000
+LISTED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Cluster:
+    number: int
+    name: str
+    size: int
+    share: float  # of the rows
+    weight_share: float
+    traits: tuple[Trait, ...]  # from the features
+    descriptors: tuple[Trait, ...]  # from columns that had no say in the clustering
+    totals: tuple[Total, ...]
+    rule: Rule | None
+    typical: tuple[str, ...]  # rows by name, nearest the centre first; only under show_rows
+    outlying: tuple[str, ...]  # likewise, farthest first
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    clusters: tuple[Cluster, ...]  # in order of number
+    profiles: pd.DataFrame  # cluster by feature: the mean, or the commonest category
+    overall: pd.Series  # the same for all rows together
+    deviations: pd.DataFrame  # numeric features' means, in standard deviations from overall
+    notations: Mapping[str, Notation]
+    separation: pd.Series  # the share of each feature's variance between clusters, largest first
+    breaks: tuple[float, ...]  # the borders between clusters, where one number decides them
+    projection: Projection
+    confusion: Confusion | None
+    means: pd.DataFrame  # cluster by measurement: every numeric column, constant ones too
+    sample: pd.DataFrame  # the measurements of the plotted rows, indexed by cluster number
+    sample_weights: np.ndarray  # how much of the table each plotted row stands for
+    weighted: bool
+
+    @property
+    def rows(self) -> int:
+        return sum(cluster.size for cluster in self.clusters)
+
+    def telling(self, count: int) -> list[str]:
+        """The numeric features that separate the clusters best."""
+        return [name for name in self.separation.index if name in self.deviations][:count]
+
+
+def explain_clusters(
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    labels: np.ndarray,
+    points: np.ndarray,
+    point_columns: Sequence[str],
+    *,
+    distances: np.ndarray,
+    weights: np.ndarray | None = None,
+    names: Mapping[int, str],
+    show_rows: bool = False,
+    rng: np.random.Generator,
+) -> Explanation:
+    """Describe the clusters that `labels` gives to the rows of `frame`, in its own units.
+
+    Sizes, means, shares and the scores of rules come from every row. The choice of traits and
+    rules, and the shapes of distributions, come from a sample that holds every cluster.
+    """
+    everyone = Membership.of(np.asarray(labels), weights)
+    sample = everyone.sample(SEARCHED_ROWS, 200, rng)
+    plotted = everyone.sample(PLOTTED_ROWS, 20, rng)
+    numbers = pd.Index(everyone.numbers, name="cluster")
+
+    def profiles_of(*roles: str) -> list[Profile]:
+        return [
+            _profile(frame[column.name], column, everyone, sample)
+            for column in columns
+            if column.role in roles
+            if column.kind in ("number", "category") or is_datetime64_any_dtype(frame[column.name])
+        ]
+
+    features, descriptors = profiles_of("feature"), profiles_of("descriptor", "label")
+    numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
+    ranked = sorted(features, key=lambda profile: -profile.separation)
+    traits = find_traits(features, sample, limit=6)
+    described = find_traits(descriptors, sample, limit=4)
+    totals = find_totals([*features, *descriptors], everyone.k)
+    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), names)
+    by_name = {profile.name: profile for profile in features}
+
+    def cluster(code: int, number: int) -> Cluster:
+        candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:4]]
+        members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
+        nearest = members[np.argsort(distances[members], kind="stable")]
+        return Cluster(
+            number=number,
+            name=named[number],
+            size=int(everyone.sizes[code]),
+            share=float(everyone.sizes[code] / len(frame)),
+            weight_share=float(everyone.masses[code] / everyone.masses.sum()),
+            traits=traits[code],
+            descriptors=described[code],
+            totals=totals[code],
+            rule=find_rule(candidates, code, everyone, sample),
+            typical=_row_names(frame, columns, nearest[:LISTED_ROWS]),
+            outlying=_row_names(frame, columns, nearest[LISTED_ROWS:][::-1][:LISTED_ROWS]),
+        )
+
+    label = next((frame[column.name] for column in columns if column.role == "label"), None)
+    measured = _measurements(frame, columns)
+    means = {
+        name: (numeric.get(name) or profile_numbers(frame[name], everyone, plotted)).means
+        for name in measured
+    }
+    deviations = {name: (p.means - p.mean) / (p.spread or np.inf) for name, p in numeric.items()}
+    return Explanation(
+        clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
+        profiles=pd.DataFrame({p.name: centres(p)[0] for p in features}, index=numbers),
+        overall=pd.Series({p.name: centres(p)[1] for p in features}),
+        deviations=pd.DataFrame(deviations, index=numbers),
+        notations={name: profile.notation for name, profile in numeric.items()},
+        separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
+        breaks=find_breaks(features, everyone),
+        projection=project(points, point_columns, everyone, plotted.rows, rng),
+        confusion=None if label is None else compare_with_label(label, everyone, plotted.rows),
+        means=pd.DataFrame(means, index=numbers),
+        sample=pd.DataFrame(
+            frame.iloc[plotted.rows][measured].to_numpy(dtype=float, na_value=np.nan),
+            index=numbers[plotted.codes],
+            columns=measured,
+        ),
+        sample_weights=plotted.weights,
+        weighted=weights is not None,
+    )
+
+
+def _profile(cells: pd.Series, column: Column, everyone: Membership, sample: Membership) -> Profile:
+    if is_datetime64_any_dtype(cells):
+        return profile_categories(as_periods(cells), everyone)
+    if column.role == "label":
+        averaged = is_a_measure(cells)
+    elif column.role == "descriptor" and column.kind == "category" and is_numeric_dtype(cells):
+        levels = cells.dropna().unique().astype(float)
+        averaged = len(levels) > 10 and are_years(levels)
+    else:
+        averaged = column.kind == "number"
+    if averaged:
+        return profile_numbers(cells, everyone, sample)
+    return profile_categories(cells, everyone)
+
+
+def _measurements(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
+    """Numeric columns that take part, and constant ones, such as an image's blank corners."""
+    types = frame.dtypes.to_dict()
+    return [
+        c.name
+        for c in columns
+        if c.name in types and is_numeric_dtype(types[c.name])
+        if c.role in ("feature", "descriptor")
+        or (c.role == "unused" and frame[c.name].nunique() == 1)
+    ]
+
+
+def _row_names(frame: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray) -> tuple[str, ...]:
+    """Rows by their identifiers, or else by their place in the table, counted from 1."""
+    identifiers = [column.name for column in columns if column.role == "identifier"][:2]
+
+    def name(row: int) -> str:
+        cells = [frame[column].iloc[row] for column in identifiers]
+        index = frame.index[row]
+        place = f"row {index + 1}" if isinstance(index, int | np.integer) else str(index)
+        return " · ".join(str(cell) for cell in cells if pd.notna(cell)) or place
+
+    return tuple(map(name, rows))

@@ -1,0 +1,63 @@
+"""Which rows belong to which cluster, and samples that leave no cluster out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """Some of a table's rows, each with its cluster and how much it counts."""
+
+    numbers: np.ndarray  # the cluster numbers, ascending
+    rows: np.ndarray  # positions in the table
+    codes: np.ndarray  # each row's place in `numbers`
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray, weights: np.ndarray | None) -> Self:
+        numbers = np.unique(labels)
+        weights = np.ones(len(labels)) if weights is None else np.asarray(weights, dtype=float)
+        return cls(numbers, np.arange(len(labels)), np.searchsorted(numbers, labels), weights)
+
+    @property
+    def k(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=self.k)
+
+    @cached_property
+    def masses(self) -> np.ndarray:
+        return self.total(1.0)
+
+    def total(self, values: np.ndarray | float) -> np.ndarray:
+        """The weighted sum of `values` in each cluster."""
+        return np.bincount(self.codes, self.weights * values, self.k)
+
+    def tally(self, levels: np.ndarray, count: int, *, weighted: bool = True) -> np.ndarray:
+        """A cluster-by-level table, leaving out the rows whose level is -1."""
+        cells = self.codes * (count + 1) + levels + 1
+        table = np.bincount(cells, self.weights if weighted else None, self.k * (count + 1))
+        return table.reshape(self.k, count + 1)[:, 1:]
+
+    def sample(self, size: int, at_least: int, rng: np.random.Generator) -> Self:
+        """About `size` shuffled rows, `at_least` per cluster, weighted to stand for all."""
+        proportional = np.ceil(self.sizes * size / len(self.rows)).astype(int)
+        quotas = np.minimum(np.maximum(proportional, at_least), self.sizes)
+        drawn = [
+            rng.choice(np.flatnonzero(self.codes == code), quota, replace=False)
+            for code, quota in enumerate(quotas)
+        ]
+        chosen = rng.permutation(np.concatenate(drawn))
+        codes = self.codes[chosen]
+        weights = self.weights[chosen] * (self.sizes / quotas)[codes]
+        return type(self)(self.numbers, self.rows[chosen], codes, weights)
+
+
+def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:
+    """Division that gives NaN, quietly, where there is nothing to divide by."""
+    return top / np.where(bottom > 0, bottom, np.nan)
