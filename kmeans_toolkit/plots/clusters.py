@@ -1,0 +1,137 @@
+"""The clusters side by side: sizes, profiles, distributions and agreement with a label."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from kmeans_toolkit.explain.traits import bin_edges, bin_places
+from kmeans_toolkit.explain.wording import percent
+from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.results import (
+    By,
+    Result,
+    cluster_titles,
+    colouring,
+    confusion_of,
+    explanation_of,
+    sampled,
+    telling,
+)
+
+MOST_IN_A_KEY = 12
+
+
+def sizes(result: Result, ax: Axes | None = None) -> Axes:
+    """A bar for the rows in each cluster."""
+    clusters = explanation_of(result).clusters
+    ax = style.axes(ax, (7, 0.8 + 0.3 * len(clusters)))
+    colours = [style.colour(cluster.number) for cluster in clusters]
+    bars = ax.barh(range(len(clusters)), [cluster.size for cluster in clusters], color=colours)
+    ax.bar_label(bars, [f"{c.size:,} ({percent(c.share)})" for c in clusters], padding=3, size=9)
+    style.name_ticks(ax.yaxis, cluster_titles(result), 44)
+    style.number_ticks(ax.xaxis, integer=True)
+    style.title_axes(ax, "Rows")
+    ax.set_ylim(len(clusters) - 0.4, -0.6)
+    ax.margins(x=0.25)
+    return ax
+
+
+def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
+    """The share of each feature's variance that the clusters explain."""
+    shares = explanation_of(result).separation.head(most)
+    ax = style.axes(ax, (6, 0.8 + 0.3 * len(shares)))
+    bars = ax.barh(range(len(shares)), shares, color=style.MUTED)
+    ax.bar_label(bars, [percent(share) for share in shares], padding=3, size=9)
+    style.name_ticks(ax.yaxis, shares.index)
+    style.title_axes(ax, "Variance explained by the clusters")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlim=(0, 1), ylim=(len(shares) - 0.4, -0.6))
+    return ax
+
+
+def profiles(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
+    """Means in the table's own units, shaded by how far they lie from the overall mean."""
+    explanation, columns = explanation_of(result), telling(result, most)
+    texts = [list(map(explanation.notations[c].write, explanation.profiles[c])) for c in columns]
+    ax = _heat_map(result, ax, columns, texts, 0.75)
+    ax.imshow(explanation.deviations[columns].T, style.DIVERGING, vmin=-2, vmax=2, aspect="auto")
+    return ax
+
+
+def confusion(result: Result, ax: Axes | None = None) -> Axes:
+    """The rows of each label in each cluster, shaded by their share of the label."""
+    found = confusion_of(result)
+    texts = [[f"{count:,}" for count in counts] for counts in found.table.to_numpy()]
+    ax = _heat_map(result, ax, list(found.table.index), texts, 0.55)
+    shares = found.table.div(found.table.sum(axis=1), axis=0)
+    ax.imshow(shares, style.SEQUENTIAL, vmin=0, vmax=1, aspect="auto")
+    style.title_axes(ax, "Cluster", found.column)
+    return ax
+
+
+def _heat_map(
+    result: Result, ax: Axes | None, rows: list[str], texts: list[list[str]], cell_width: float
+) -> Axes:
+    numbers = explanation_of(result).profiles.index
+    ax = style.axes(ax, (2.4 + cell_width * len(numbers), 0.9 + 0.32 * len(rows)))
+    for (y, x), text in np.ndenumerate(np.array(texts)):
+        ax.text(x, y, text, ha="center", va="center", size=9, color=style.INK, in_layout=False)
+    style.name_ticks(ax.xaxis, numbers)
+    style.name_ticks(ax.yaxis, rows)
+    style.title_axes(ax, "Cluster")
+    return ax
+
+
+def distributions(result: Result, ax: Axes | None = None, *, column: str | None = None) -> Axes:
+    """Each cluster's spread over one column (the most telling, unless named), against everyone."""
+    explanation, groups = explanation_of(result), colouring(result, "cluster")
+    column = column or telling(result, 1)[0]
+    edges, table = _binned(result, column, "cluster", 30)
+    ax = style.axes(ax, (7, 0.9 + 0.5 * explanation.profiles.shape[0]))
+    everyone = table.sum(axis=0)
+    for place, (inside, colour) in enumerate(zip(table, groups.colours, strict=True)):
+        for heights, shade, alpha in ((everyone, style.EVERYONE, 1), (inside, colour, 0.75)):
+            tops = place - 0.85 * heights / (heights.max() or 1)
+            ax.stairs(tops, edges, baseline=place, fill=True, color=shade, alpha=alpha)
+    style.name_ticks(ax.yaxis, groups.names, 44, va="bottom")
+    style.number_ticks(ax.xaxis)
+    style.title_axes(ax, column)
+    ax.set_ylim(len(table) - 0.9, -1)
+    return ax
+
+
+def histogram(
+    result: Result, ax: Axes | None = None, *, column: str | None = None, by: By = "cluster"
+) -> Axes:
+    """One column, stacked by cluster. Where it is the only feature, lines mark the breaks."""
+    explanation, groups = explanation_of(result), colouring(result, by)
+    column = column or telling(result, 1)[0]
+    ax = style.axes(ax, (6.4, 3.6))
+    stack(ax, result, column, by, bins=int(np.clip(len(groups.codes) ** 0.5 * 2, 10, 60)))
+    for cut in explanation.breaks:
+        ax.axvline(cut, color=style.INK, linewidth=0.8, linestyle=":")
+    if len(groups.names) <= MOST_IN_A_KEY:
+        entries = zip(groups.names, groups.colours, strict=True)
+        style.legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    style.number_ticks(ax.xaxis, 7)
+    style.number_ticks(ax.yaxis, integer=not explanation.weighted)
+    style.title_axes(ax, column, "Weight" if explanation.weighted else "Rows")
+    return ax
+
+
+def stack(ax: Axes, result: Result, column: str, by: By, bins: int) -> None:
+    """Draw a stacked histogram, tallest layer first, so that each layer is one artist."""
+    edges, table = _binned(result, column, by, bins)
+    layers = zip(table.cumsum(axis=0), colouring(result, by).colours, strict=True)
+    for tops, colour in reversed(list(layers)):
+        ax.fill_between(edges, [*tops, 0], step="post", color=colour, linewidth=0)
+    ax.set_ylim(bottom=0)
+
+
+def _binned(result: Result, column: str, by: By, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    explanation, groups = explanation_of(result), colouring(result, by)
+    values = sampled(result, column).to_numpy()
+    edges = bin_edges(values, explanation.profiles[column], bins)
+    table = np.zeros((len(groups.names), len(edges)))  # the last column takes missing values
+    np.add.at(table, (groups.codes, bin_places(values, edges)), explanation.sample_weights)
+    return edges, table[:, :-1]

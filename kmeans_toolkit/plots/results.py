@@ -1,0 +1,78 @@
+"""What a plot is drawn from, and how its rows are coloured."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.confusion import Confusion
+from kmeans_toolkit.plots.style import EVERYONE, LABEL_PALETTE, colour
+
+
+class Explained(Protocol):
+    @property
+    def explanation(self) -> Explanation: ...
+
+
+Result = Explanation | Explained
+By = Literal["cluster", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    """The plotted rows, sorted into clusters or into labels."""
+
+    codes: np.ndarray  # each row's place in `names`
+    names: list[str]
+    colours: list[str]
+
+    @property
+    def of_rows(self) -> np.ndarray:
+        return np.array(self.colours)[self.codes]
+
+
+def explanation_of(result: Result) -> Explanation:
+    return result if isinstance(result, Explanation) else result.explanation
+
+
+def confusion_of(result: Result) -> Confusion:
+    if (confusion := explanation_of(result).confusion) is None:
+        raise InputError("This analysis has no labels to draw. Name a column with label=.")
+    return confusion
+
+
+def cluster_titles(result: Result) -> list[str]:
+    return [f"{cluster.number}. {cluster.name}" for cluster in explanation_of(result).clusters]
+
+
+def sampled(result: Result, column: str) -> pd.Series:
+    """One numeric feature of the plotted rows."""
+    explanation = explanation_of(result)
+    if column not in explanation.deviations:
+        raise unknown("numeric feature", column, explanation.deviations.columns)
+    return explanation.sample[column]
+
+
+def telling(result: Result, count: int) -> list[str]:
+    if not (columns := explanation_of(result).telling(count)):
+        raise InputError("This plot needs a numeric feature. Add one with features=.")
+    return columns
+
+
+def colouring(result: Result, by: By) -> Colouring:
+    if by == "cluster":
+        explanation = explanation_of(result)
+        numbers = explanation.profiles.index
+        codes = numbers.get_indexer(explanation.sample.index)
+        return Colouring(codes, cluster_titles(result), [colour(number) for number in numbers])
+    if by != "label":
+        raise unknown("colouring", by, ["cluster", "label"])
+    labels = confusion_of(result).sample
+    names = list(labels.categories)
+    colours = [colour(place + 1, LABEL_PALETTE) for place in range(len(names))]
+    if labels.isna().any():
+        names, colours = [*names, "no label"], [*colours, EVERYONE]
+    return Colouring(labels.codes % len(names), names, colours)

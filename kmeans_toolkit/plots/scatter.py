@@ -1,0 +1,120 @@
+"""Rows as points: the PCA map and the pairplot."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+
+from kmeans_toolkit.explain.wording import percent, shorten
+from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, stack
+from kmeans_toolkit.plots.results import By, Result, colouring, explanation_of, sampled, telling
+
+if TYPE_CHECKING:
+    from seaborn import PairGrid
+
+MAP_SIZE = (4.8, 4.3)
+
+
+def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings: int = 4) -> Axes:
+    """The rows on two principal components, with centres and arrows for the heaviest columns."""
+    explanation, groups = explanation_of(result), colouring(result, by)
+    projection = explanation.projection
+    ax = style.axes(ax, MAP_SIZE)
+    _dots(ax, projection.points, to_rgba_array(groups.colours)[groups.codes], scale=1)
+    ax.update_datalim(np.nan_to_num(projection.centres))
+    ax.set_aspect("equal", adjustable="datalim")
+    crowded = len(explanation.clusters) > MOST_IN_A_KEY
+    for cluster, (x, y) in zip(explanation.clusters, projection.centres, strict=True):
+        fill = style.colour(cluster.number) if by == "cluster" else "#ffffff"
+        edge = "white" if by == "cluster" else style.INK
+        ax.text(
+            *(x, y, str(cluster.number)),
+            **{"ha": "center", "va": "center", "weight": "bold", "size": 6.5 if crowded else 9},
+            color=style.ink_on(fill),
+            bbox={"boxstyle": "circle,pad=0.25", "facecolor": fill, "edgecolor": edge},
+            zorder=5,
+            in_layout=False,
+        )
+    _arrows(ax, projection.loadings, projection.points, loadings)
+    if by == "label" and len(groups.names) <= MOST_IN_A_KEY:
+        short = [shorten(name, 18) for name in groups.names]
+        across = max(2, 42 // (max(map(len, short)) + 3))
+        entries = zip(short, groups.colours, strict=True)
+        style.legend(
+            ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=across, columnspacing=0.6
+        )
+    style.number_ticks(ax.xaxis)
+    style.number_ticks(ax.yaxis)
+    first, second = (f"{percent(share)} of the variance" for share in projection.explained)
+    style.title_axes(ax, f"PC1: {first}", f"PC2: {second}")
+    return ax
+
+
+def _dots(ax: Axes, points: np.ndarray, colours: np.ndarray, scale: float) -> None:
+    area = np.clip(9000 / len(points), 7, 26) * scale
+    ax.scatter(*points.T, s=area, c=colours, alpha=0.65, linewidths=0, rasterized=True)
+
+
+def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) -> None:
+    """The heaviest columns, skipping any whose label would lie on top of another's."""
+    lengths = np.hypot(loadings["PC1"], loadings["PC2"]).nlargest(50)
+    reach = np.ptp(points, axis=0).max()
+    tips: list[np.ndarray] = []
+    for name in lengths.index[lengths > lengths.max() / 3]:
+        tip = loadings.loc[name].to_numpy() / lengths.max() * 0.36
+        if len(tips) == count or any((abs(tip - other) < (0.4, 0.07)).all() for other in tips):
+            continue
+        tips.append(tip)
+        x, y = tip * reach
+        arrow = {"arrowstyle": "->", "color": style.INK, "linewidth": 0.7, "shrinkA": 0}
+        ax.annotate("", (x, y), (0, 0), arrowprops=arrow).set_in_layout(False)
+        ax.text(
+            *(x, y + np.copysign(0.03 * reach, y), shorten(name, 22)),
+            **{"ha": "center", "va": "center", "size": 8.5, "color": style.INK, **style.LITERAL},
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
+            zorder=4,
+            in_layout=False,
+        )
+        ax.update_datalim([(x * 1.3, y * 1.2)])
+
+
+def pairplot(
+    result: Result, *, by: By = "cluster", columns: Sequence[str] | None = None
+) -> "PairGrid":
+    """Each pair of the four most telling columns (or of `columns`), and their histograms."""
+    from seaborn import PairGrid  # a fifth of a second, which other plots need not pay
+
+    class Grid(PairGrid):
+        def tight_layout(self, *args: Any, **kwargs: Any) -> None:
+            """Margins are set below: measuring every label costs more than the drawing does."""
+
+    groups = colouring(result, by)
+    frame = pd.DataFrame({c: sampled(result, c).to_numpy() for c in columns or telling(result, 4)})
+    count = frame.shape[1]
+    side = min(6.4, 2.5 * count + 0.6)
+    grid = Grid(frame, corner=True, height=side / count, despine=False)
+    colours = to_rgba_array(groups.colours)[groups.codes]
+    for row, column in zip(*np.tril_indices(count), strict=True):
+        ax = style.axes(grid.axes[row, column])
+        if row == column:
+            counts = ax.inset_axes((0, 0, 1, 0.92), sharex=ax)
+            stack(counts, result, frame.columns[row], by, bins=20)
+            counts.set_axis_off()
+            ax.yaxis.set_visible(False)
+            ax.spines["left"].set_visible(False)
+        else:
+            _dots(ax, frame.iloc[:, [column, row]].to_numpy(), colours, scale=0.5)
+        style.number_ticks(ax.xaxis, 3)
+        style.number_ticks(ax.yaxis, 3)
+        x = frame.columns[column] if row == count - 1 else ""
+        style.title_axes(ax, x, "" if column else frame.columns[row], limit=76 // count)
+    margin = 0.7 / side
+    grid.figure.subplots_adjust(margin, margin * 0.8, 0.98, 0.99, wspace=0.12, hspace=0.12)
+    if len(groups.names) <= MOST_IN_A_KEY:
+        names = [shorten(name, 44 if count > 2 else 30) for name in groups.names]
+        style.legend(grid.figure, zip(names, groups.colours, strict=True), loc="upper right")
+    return grid

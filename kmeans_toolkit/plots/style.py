@@ -1,0 +1,103 @@
+"""The look that every plot shares. Nothing here touches matplotlib's global settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib import patheffects
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from kmeans_toolkit.explain.wording import shorten
+
+INK, MUTED, RULE, EVERYONE = "#1c1f23", "#5b626b", "#d5d9de", "#c6cbd1"
+SIZE = (4.8, 3.9)  # inches: half a page on a desktop, and still legible across a phone
+
+# From Okabe and Ito's and Paul Tol's schemes, which survive the common kinds of colour blindness.
+PALETTE = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
+    "#d55e00", "#332288", "#999933", "#882255", "#777777",
+)  # fmt: skip
+# Known labels get other colours, so that label 2 is not mistaken for cluster 2.
+LABEL_PALETTE = (
+    "#aa3377", "#44aa99", "#ddaa33", "#004488", "#ee8866",
+    "#77aadd", "#225522", "#bbcc33", "#222222", "#aaaaaa",
+)  # fmt: skip
+DIVERGING = LinearSegmentedColormap.from_list("below_above", ["#7fb0d8", "#ffffff", "#eda06a"])
+SEQUENTIAL = LinearSegmentedColormap.from_list("few_many", ["#ffffff", "#7fb0d8"])
+
+# Pass these to any call that draws the user's text, or two dollar signs would start a formula.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+HALO = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+
+
+def colour(number: int, palette: tuple[str, ...] = PALETTE) -> str:
+    """A cluster's colour. Beyond the palette, its hues return lighter and darker."""
+    lap, place = divmod(int(number) - 1, len(palette))
+    towards, amount = ((0, 0), (1, 0.45), (0, 0.4), (1, 0.22), (0, 0.2))[lap % 5]
+    red, green, blue = np.array(to_rgb(palette[place])) * (1 - amount) + towards * amount
+    return to_hex((red, green, blue))
+
+
+def ink_on(background: str) -> str:
+    """Black or white, whichever reads better on `background`."""
+    luminance = np.array(to_rgb(background)) ** 2.2 @ [0.2126, 0.7152, 0.0722]
+    return "#000000" if luminance > 0.2 else "#ffffff"
+
+
+def blank_axes(size: tuple[float, float] = SIZE) -> Axes:
+    """Axes that pyplot does not know of: a notebook will not show them unasked."""
+    return Figure(figsize=size, layout="constrained").add_subplot()
+
+
+def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
+    """`ax`, or new Axes that a notebook shows, in the shared style."""
+    if ax is None:
+        ax = plt.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(RULE)
+    ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=9, length=3)
+    return ax
+
+
+def title_axes(ax: Axes, x: str = "", y: str = "", limit: int = 50) -> None:
+    ax.set_xlabel(shorten(x, limit), color=INK, fontsize=9.5, **LITERAL)
+    ax.set_ylabel(shorten(y, limit), color=INK, fontsize=9.5, **LITERAL)
+
+
+def name_ticks(axis: Axis, names: Iterable[object], limit: int = 30, **text: Any) -> None:
+    """One tick for each name, at 0, 1, 2…"""
+    labels = [shorten(name, limit) for name in names]
+    axis.set_ticks(range(len(labels)), labels, **LITERAL, **text)
+
+
+def number_ticks(axis: Axis, most: int = 5, *, integer: bool = False) -> None:
+    """A few round ticks, written briefly: 20k, 1.5M."""
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _brief(value, axis)))
+
+
+def _brief(value: float, axis: Axis) -> str:
+    span = np.ptp(axis.get_view_interval())
+    if abs(value) < span * 1e-9:
+        return "0"
+    units = ((1e15, 1, ""), (1e9, 1e9, "bn"), (1e6, 1e6, "M"), (4e3, 1e3, "k"), (0, 1, ""))
+    unit, suffix = next((unit, suffix) for least, unit, suffix in units if span >= least)
+    return f"{value / unit:.12g}{suffix}".replace("-", "−")
+
+
+def legend(owner: Axes | Figure, entries: Iterable[tuple[str, str]], **placement: Any) -> None:
+    """A key of (text, colour) pairs."""
+    texts, colours = zip(*entries, strict=True)
+    dots = [Line2D([], [], marker="o", linestyle="", color=shade) for shade in colours]
+    key = owner.legend(
+        dots, ["-"] * len(dots), frameon=False, fontsize=9, handletextpad=0.1, **placement
+    )
+    # Set afterwards, because matplotlib drops an entry whose text starts with an underscore.
+    for label, text in zip(key.get_texts(), texts, strict=True):
+        label.set(text=shorten(text, 44), color=INK, **LITERAL)

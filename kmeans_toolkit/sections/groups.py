@@ -1,0 +1,111 @@
+"""Who is in each cluster: one overview table, then a card apiece."""
+
+from markupsafe import Markup
+
+from kmeans_toolkit.explain.traits import Distribution
+from kmeans_toolkit.explain.wording import counted, percent, shorten
+from kmeans_toolkit.sections.layout import Section, render
+from kmeans_toolkit.sections.subject import FAIRLY_STABLE, HIGHLY_STABLE, TITLES, Subject, noun
+
+USEFUL_RULE = 0.8
+
+
+def overview(analysis: Subject) -> Section:
+    """Each cluster's name, size, share and strongest traits."""
+    clusters, word = analysis.explanation.clusters, noun(analysis)
+    smallest, largest = (pick(clusters, key=lambda c: c.size) for pick in (min, max))
+    if len(clusters) == 1:
+        finding = f"All {counted(largest.size, 'row')} are in one {word}."
+    elif largest.size <= 1.25 * smallest.size:
+        sizes = " to ".join(f"{size:,}" for size in sorted({smallest.size, largest.size}))
+        finding = f"The {word}s are much the same size, at {sizes} rows each."
+    else:
+        finding = (
+            f"The largest {word}, “{shorten(largest.name, 90)}”, holds {percent(largest.share)} of "
+            f"the rows; the smallest holds {percent(smallest.share)}."
+        )
+    averages = "weighted averages" if analysis.explanation.weighted else "averages"
+    return Section(
+        "overview",
+        TITLES["overview"],
+        finding,
+        [overview_table(analysis)],
+        help=[
+            f"Figures are {averages} in the table’s own units, with missing cells left out. "
+            f"“Overall” is every row together, this {word} included.",
+            f"A name sums up how a {word} differs from the others, and need not fit each member. "
+            "Give your own with the names option.",
+        ],
+    )
+
+
+def overview_table(analysis: Subject) -> Markup:
+    explanation = analysis.explanation
+    return render("groups", "overview", explanation.clusters, noun(analysis), explanation.weighted)
+
+
+def cards(analysis: Subject) -> Section:
+    """A card for each cluster: traits against everyone, who else is there, a rule, stability."""
+    explanation, word = analysis.explanation, noun(analysis)
+    clusters = explanation.clusters
+    if len(clusters) == 1:
+        return Section("cards", TITLES["cards"], f"With one {word}, there is nothing to compare.")
+    rules = [cluster.rule for cluster in clusters if cluster.rule]
+    useful = sum(min(rule.precision, rule.coverage) >= USEFUL_RULE for rule in rules)
+    if useful:
+        which = "each" if useful == len(clusters) else str(useful)
+        finding = (
+            f"For {which} of the {len(clusters)} {word}s, a short rule finds at least four in five "
+            "members and is right at least four times in five."
+        )
+    else:
+        finding = f"No short rule pins down any of these {word}s, so take each as a rough guide."
+    drawn = [
+        render(
+            "groups",
+            "card",
+            cluster,
+            weighted=explanation.weighted,
+            stability=_stability(analysis, cluster.number),
+            outline=_outline,
+        )
+        for cluster in clusters
+    ]
+    return Section(
+        "cards",
+        TITLES["cards"],
+        finding,
+        [render("groups", "cards", drawn, word)],
+        help=[
+            f"Each small chart shows how the {word}’s members spread over a column, in colour, "
+            "against all rows, in grey. Each shape is drawn to its own height, and the ends "
+            "include the few values that lie beyond them.",
+            "“Also stands out” draws on columns that had no say in forming the "
+            f"{word}s. It shows what goes together, not what causes what.",
+            f"A rule is right when a row that meets it is in the {word}. Rules are scored on this "
+            "table, and may do a little worse on new rows.",
+            f"Stability is the overlap (Jaccard index) between a {word} and its closest match when "
+            f"the analysis is repeated on resampled rows: {HIGHLY_STABLE} or more is high, and "
+            f"under {FAIRLY_STABLE} is too low to rely on. Stable means repeatable, which even an "
+            "arbitrary cut can be.",
+        ],
+    )
+
+
+def _stability(analysis: Subject, number: int) -> tuple[str, str] | None:
+    if (score := analysis.stability.get(number)) is None:
+        return None
+    figure = f"{score * 100 // 1 / 100:.2f}" if score < 0.995 else "1.00"  # never up past a limit
+    if score >= HIGHLY_STABLE:
+        return "Repeatable" if analysis.structure == "none" else "Highly stable", figure
+    if score >= FAIRLY_STABLE:
+        return "Fairly repeatable" if analysis.structure == "none" else "Fairly stable", figure
+    return "Unstable: do not rely on it", figure
+
+
+def _outline(distribution: Distribution, side: str) -> str:
+    """An SVG path around a histogram, in a box one unit wide per bin and 100 high."""
+    shares = getattr(distribution, side)
+    tallest = max(shares) or 1
+    steps = "".join(f"V{100 - 100 * share / tallest:.0f}h1" for share in shares)
+    return f"M0 100{steps}V100z"

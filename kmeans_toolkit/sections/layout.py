@@ -1,0 +1,165 @@
+"""The parts that every page is built from. Plain text is always escaped; `Markup` is trusted."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import matplotlib
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from kmeans_toolkit.explain.wording import counted, percent, shorten
+from kmeans_toolkit.plots import style
+
+Block = str  # a paragraph's text, or Markup from one of the functions below
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("kmeans_toolkit.sections"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent=percent, counted=counted, shorten=shorten, colour=style.colour, ink_on=style.ink_on
+    )
+    return environment
+
+
+def render(template: str, macro: str, *args: Any, **kwargs: Any) -> Markup:
+    """Call a macro of `templates/<template>.html`."""
+    module = _templates().get_template(f"{template}.html").module
+    return Markup(getattr(module, macro)(*args, **kwargs))
+
+
+@dataclass(frozen=True, repr=False)
+class Section:
+    """A title, the finding in a sentence or two, what shows it, and folded help on reading it.
+
+    With no title it renders nothing. `folded` hides everything but the title until it is opened.
+    """
+
+    anchor: str = ""
+    title: str = ""
+    finding: str = ""
+    body: Sequence[Block] = ()
+    help: Sequence[Block] = ()
+    folded: bool = False
+
+    def _repr_html_(self) -> str:
+        return str(render("layout", "section", self)) if self.title else ""
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self.finding}".strip()
+
+
+@dataclass(frozen=True, repr=False)
+class Header(Section):
+    """The top of a page: the stylesheet, a line above the heading, the answer and the contents."""
+
+    kicker: str = ""
+    contents: Sequence[tuple[str, str]] = ()  # anchor and title
+    compact: bool = False  # a smaller heading, for a result shown among a notebook's cells
+
+    def _repr_html_(self) -> str:
+        return str(render("layout", "header", self))
+
+
+def figure(drawn: Axes | Figure, alt: str, caption: str = "") -> Markup:
+    """A plot as an SVG image with live text, so that the reader's fonts supply every script.
+
+    The figure is closed. Draw on `plots.style.blank_axes()` to keep pyplot out of it altogether.
+    """
+    sheet = drawn if isinstance(drawn, Figure) else drawn.get_figure(root=True)
+    assert sheet is not None
+    svg = io.BytesIO()
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "kt", "savefig.bbox": "standard"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        sheet.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
+    plt.close(sheet)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    width, height = (round(inches * 96) for inches in sheet.get_size_inches())
+    return render("layout", "figure", source, alt, caption, width, height)
+
+
+def table(
+    frame: pd.DataFrame,
+    caption: str = "",
+    *,
+    index: bool = True,
+    numeric: Iterable[object] | None = None,
+    shades: pd.DataFrame | None = None,
+    marked: Iterable[object] = (),
+    headings: Sequence[str] | None = None,
+) -> Markup:
+    """A DataFrame, its index as the rows' headings. Write numbers as text to set their digits.
+
+    `numeric` names the columns to align right (by default, those that hold numbers), `shades` has
+    a background colour for any cell, `marked` lists the rows to set in bold, and `headings`
+    replaces the columns' names.
+    """
+    right = set(frame.select_dtypes("number").columns if numeric is None else numeric)
+    fills = (pd.DataFrame() if shades is None else shades).reindex_like(frame).astype(object)
+    bold = set(marked)
+    rows = [
+        (name, name in bold, list(zip(map(_cell, cells), colours, strict=True)))
+        for (name, *cells), colours in zip(
+            frame.itertuples(name=None), fills.fillna("").to_numpy(), strict=True
+        )
+    ]
+    heads = list(zip(headings or frame.columns, [name in right for name in frame], strict=True))
+    return render("layout", "table", frame.index.name or "", heads, rows, caption, index)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if pd.isna(value):
+        return "–"
+    if type(value) not in (int, float):
+        return str(value)
+    return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
+
+
+def side_by_side(*blocks: Block) -> Markup:
+    """Blocks in two columns where there is room, and one below the other on a phone."""
+    return render("layout", "side_by_side", blocks)
+
+
+def bullets(items: Iterable[str], kind: str = "") -> Markup:
+    """A list. `kind` is "" or "warnings"."""
+    return render("layout", "bullets", list(items), kind)
+
+
+def facts(entries: Mapping[str, str]) -> Markup:
+    """Terms, each with its value."""
+    return render("layout", "facts", entries)
+
+
+def fold(summary: str, *blocks: Block) -> Markup:
+    return render("layout", "fold", summary, blocks)
+
+
+def subheading(text: str) -> Markup:
+    return Markup("<h3>{}</h3>").format(text)
+
+
+def code(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(text)
+
+
+def badge(number: int) -> Markup:
+    """A cluster's number on its colour."""
+    return render("layout", "badge", number)

@@ -1,0 +1,146 @@
+"""The first screen: how many groups there are, and how far to trust them."""
+
+from collections.abc import Collection
+
+from kmeans_toolkit.explain.wording import counted, listed, shorten
+from kmeans_toolkit.sections.groups import overview_table
+from kmeans_toolkit.sections.layout import Header, Section, bullets, render, subheading
+from kmeans_toolkit.sections.subject import FAIRLY_STABLE, HIGHLY_STABLE, TITLES, Subject, noun
+
+MOST_IN_THE_KEY = 12
+FEW_ROWS = 30
+
+
+def headline(analysis: Subject) -> str:
+    """The answer as plain text."""
+    return " ".join(filter(None, [_finding(analysis), _trust(analysis)]))
+
+
+def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = ()) -> Header:
+    """The top of the page, with its stylesheet.
+
+    The contents list follows the standard report. Say `images=True` if the page has that section,
+    and name in `omit` the anchors of any that it leaves out.
+    """
+    explanation = analysis.explanation
+    applies = {
+        "warnings": bool(analysis.warnings or analysis.changes),
+        "pairs": len(explanation.telling(2)) == 2,
+        "confusion": explanation.confusion is not None,
+        "images": images,
+    }
+    notice = render("groups", "notice", len(analysis.warnings)) if "warnings" not in omit else ""
+    return Header(
+        anchor="answer",
+        kicker=_kicker(analysis),
+        title=analysis.options.title or _heading(analysis),
+        finding=_finding(analysis),
+        body=[
+            render("groups", "trust", _trust(analysis), notice),
+            render("groups", "shares", explanation.clusters, MOST_IN_THE_KEY),
+        ],
+        contents=[item for item in TITLES.items() if applies.get(item[0], True)
+                  if item[0] not in omit],
+    )  # fmt: skip
+
+
+def summary(analysis: Subject) -> Header:
+    """The answer, the warnings and the overview in one, for a notebook."""
+    return Header(
+        kicker=_kicker(analysis),
+        title=analysis.options.title or _heading(analysis),
+        body=[
+            headline(analysis),
+            bullets(analysis.warnings, "warnings") if analysis.warnings else "",
+            overview_table(analysis),
+        ],
+        compact=True,
+    )
+
+
+def warnings(analysis: Subject) -> Section:
+    """What changes the reading, and what changed since the previous model. Nothing, if neither."""
+    changed = "Since the previous model"
+    if not analysis.warnings:
+        changes = Section("warnings", changed, body=[bullets(analysis.changes)])
+        return changes if analysis.changes else Section()
+    body = [bullets(analysis.warnings, "warnings")]
+    if analysis.changes:
+        body += [subheading(changed), bullets(analysis.changes)]
+    return Section("warnings", TITLES["warnings"], body=body)
+
+
+def _kicker(analysis: Subject) -> str:
+    columns = counted(len(analysis.explanation.separation), "column")
+    name = shorten(analysis.table.name)
+    return f"Cluster report · {name} · {counted(analysis.rows, 'row')}, compared on {columns}"
+
+
+def _heading(analysis: Subject) -> str:
+    name = "the table" if analysis.table.name == "table" else shorten(analysis.table.name)
+    if analysis.structure == "none":
+        return f"No natural groups in {name}"
+    if analysis.k == analysis.recommended_k:
+        return f"{analysis.k} {analysis.structure} groups in {name}"
+    return f"A split of {name} into {counted(analysis.k, 'group')}"
+
+
+def _finding(analysis: Subject) -> str:
+    k, rows = analysis.k, counted(analysis.rows_clustered, "row")
+    asked = ", as requested" if analysis.k_was_given else ""
+    if analysis.structure == "none":
+        found = f"No natural groups were found among the {rows}."
+        if k == 1:
+            return f"{found} They are described here as one."
+        return (
+            f"{found} The {k} segments below{asked and asked + ','} are a convenient division of "
+            "a continuum: useful as shorthand, but other borders would serve about as well."
+        )
+    natural = f"{analysis.recommended_k} {analysis.structure} groups"
+    if k != analysis.recommended_k:
+        made = "kept as one group" if k == 1 else f"divided into {k} groups"
+        return f"The {rows} are {made}{asked}. The data itself points to {natural}."
+    if analysis.structure == "distinct":
+        return f"The {rows} fall into {natural}, with few rows in between."
+    return (
+        f"The {rows} fall into {natural}. They shade into one another, "
+        "so a row near a border could belong to either side."
+    )
+
+
+def _trust(analysis: Subject) -> str:
+    sentences = [_repeatability(analysis)]
+    if analysis.rows_clustered < FEW_ROWS:
+        sentences.append(f"With only {analysis.rows_clustered} rows, treat all this as a sketch.")
+    others = sorted(set(analysis.alternatives) - {1, analysis.k, analysis.recommended_k})
+    if others and analysis.structure != "none":
+        sentences.append(f"A split into {listed(others, 'or')} is also reasonable.")
+    if unplaced := analysis.rows - analysis.rows_clustered:
+        sentences.append(f"Another {counted(unplaced, 'row')} could not be placed.")
+    return " ".join(filter(None, sentences))
+
+
+def _repeatability(analysis: Subject) -> str:
+    scores, word = analysis.stability, noun(analysis)
+    if analysis.k == 1 or not scores:
+        return ""
+    weak = [number for number, score in scores.items() if not score >= FAIRLY_STABLE]
+    fair = [number for number, score in scores.items() if FAIRLY_STABLE <= score < HIGHLY_STABLE]
+
+    def which(numbers: list[int]) -> str:
+        if len(numbers) == len(scores):
+            return f"every {word}"
+        if len(numbers) > 6:
+            return f"{len(numbers)} of the {word}s"
+        return f"{word}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+    firm = [number for number in scores if number not in weak + fair]
+    outcomes = [
+        firm and f"{which(firm)} came back almost unchanged",
+        fair and f"{which(fair)} came back with some members swapped",
+        weak and f"{which(weak)} changed too much to be relied on",
+    ]
+    said = f"When the analysis was repeated on resampled rows, {'; '.join(filter(None, outcomes))}."
+    if analysis.structure == "none" and not weak:
+        return f"{said} That makes the division repeatable, not natural."
+    return said

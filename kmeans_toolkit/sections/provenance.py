@@ -1,0 +1,83 @@
+"""How the result came about: what was done to the data, and how to repeat the run."""
+
+import json
+import platform
+from collections import defaultdict
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+
+import pandas as pd
+
+from kmeans_toolkit.explain.wording import counted, listed, shorten
+from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
+from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+
+ROLES = {
+    "feature": "Clustered on",
+    "label": "Compared with",
+    "weight": "Weight",
+    "descriptor": "Describes only",
+    "identifier": "Identifier, set aside",
+    "unused": "Not used",
+}
+LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
+
+
+def preparation(analysis: Subject) -> Section:
+    """The steps from the file to the clustered matrix, and each column's role."""
+    word = noun(analysis)
+    alike = defaultdict(list)
+    for column in analysis.columns:
+        alike[column.role, column.reason].append(shorten(column.name))
+    roles = pd.DataFrame(
+        [
+            (title, listed(names, limit=40), reason)
+            for wanted, title in ROLES.items()
+            for (role, reason), names in alike.items()
+            if role == wanted
+        ],
+        columns=["Role", "Columns", "Why"],
+    )
+    used, columns = len(analysis.explanation.separation), len(analysis.columns)
+    rows = _part(analysis.rows_clustered, analysis.rows, "row")
+    steps = dict.fromkeys([*analysis.table.notes, *analysis.steps])
+    return Section(
+        "preparation",
+        TITLES["preparation"],
+        f"The {word}s were formed from {rows} and {_part(used, columns, 'column')}.",
+        [bullets(steps) if steps else "", table(roles.set_index("Role"))],
+        help=[
+            f"Only the columns that were clustered on decide which {word} a row is in. To change "
+            "a column’s role, use the features, exclude, label and weight options.",
+        ],
+    )
+
+
+def _part(used: int, total: int, thing: str) -> str:
+    if used < total:
+        return f"{used:,} of the {counted(total, thing)}"
+    return {1: f"the one {thing}", 2: f"both {thing}s"}.get(total, f"all {counted(total, thing)}")
+
+
+def appendix(analysis: Subject) -> Section:
+    """Settings, seed, versions, the input's fingerprint and the command that repeats the run."""
+    changed = analysis.options.changed()
+    if "previous" in changed:  # a Windows path splits at either kind of slash
+        changed["previous"] = PureWindowsPath(changed["previous"]).name
+    settings = [
+        f"{name} = {shorten(json.dumps(value, ensure_ascii=False), 400)}"
+        for name, value in changed.items()
+    ]
+    versions = [f"{library} {version(library)}" for library in LIBRARIES]
+    size = f"{counted(analysis.rows, 'row')}, {counted(len(analysis.columns), 'column')}"
+    entries = {
+        "Data": f"{analysis.table.name} ({size})",
+        "Source": analysis.table.credit or "",
+        "Fingerprint": code(analysis.table.fingerprint),
+        "Settings": "; ".join(settings) or "The defaults",
+        "Seed": str(analysis.options.seed),
+        "Versions": ", ".join([*versions, f"Python {platform.python_version()}"]),
+        "To repeat": code(analysis.command),
+    }
+    body = [facts({term: value for term, value in entries.items() if value})]
+    return Section("appendix", TITLES["appendix"], body=body, folded=True)

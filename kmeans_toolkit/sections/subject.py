@@ -1,0 +1,68 @@
+"""What the sections need to know of an analysis, and the words that they share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.tables.roles import Column
+
+HIGHLY_STABLE, FAIRLY_STABLE = 0.85, 0.6
+
+# Each section's anchor and title, in reading order.
+TITLES = {
+    "warnings": "Before you rely on this",
+    "overview": "At a glance",
+    "cards": "Who is in each",
+    "separation": "What sets them apart",
+    "maps": "The map",
+    "pairs": "Pairs of columns",
+    "confusion": "Against the known labels",
+    "images": "As images",
+    "why-k": "Why this number",
+    "preparation": "What was done to the data",
+    "appendix": "Appendix",
+}
+
+
+class Subject(Protocol):
+    """An `Analysis`, seen from below."""
+
+    @property
+    def explanation(self) -> Explanation: ...
+    @property
+    def k(self) -> int: ...
+    @property
+    def structure(self) -> str: ...
+    @property
+    def k_was_given(self) -> bool: ...
+    @property
+    def recommended_k(self) -> int: ...
+    @property
+    def alternatives(self) -> Sequence[int]: ...
+    @property
+    def stability(self) -> Mapping[int, float]: ...
+    @property
+    def warnings(self) -> Sequence[str]: ...
+    @property
+    def changes(self) -> Sequence[str]: ...
+    @property
+    def columns(self) -> Sequence[Column]: ...
+    @property
+    def table(self) -> Table: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def rows_clustered(self) -> int: ...
+    @property
+    def steps(self) -> Sequence[str]: ...
+    @property
+    def options(self) -> Options: ...
+    @property
+    def command(self) -> str: ...
+
+
+def noun(analysis: Subject) -> str:
+    """A group is found in the data; a segment is merely cut out of it."""
+    return "segment" if analysis.structure == "none" else "group"
