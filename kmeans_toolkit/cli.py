@@ -30,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(error, 2)
     except (ReportError, OSError) as error:
         return _fail(error, 1)
+    except Exception as error:
+        return _fail(f"failed with {type(error).__name__}: {error}", 1)
     except KeyboardInterrupt:
         return _fail("stopped before the end.", 130)
     return 0
@@ -90,16 +92,19 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _score(arguments: argparse.Namespace) -> None:
-    from kmeans_toolkit.model import Model
-    from kmeans_toolkit.tables.reading import load_table
-    from kmeans_toolkit.tables.writing import write_csv
-
-    out = Path(arguments.out).expanduser()
+    out = Path(arguments.out).expanduser().resolve()
+    if out.exists() and not out.is_file():
+        raise InputError(f"{arguments.out!r} is not a file. Give a CSV file's path as --out.")
     for given in (Path(name).expanduser() for name in (arguments.model, arguments.data)):
         if out.exists() and given.exists() and out.samefile(given):
             raise InputError(f"--out would overwrite the input {str(given)!r}. Give another file.")
     options = Options.parse(_options(arguments))
-    scored = Model.load(arguments.model).score(load_table(arguments.data, options).frame)
+
+    from kmeans_toolkit.model import Model
+    from kmeans_toolkit.tables.reading import load_table
+    from kmeans_toolkit.tables.writing import write_csv
+
+    scored = Model.load(arguments.model).score(load_table(arguments.data, options))
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".kt-", dir=out.parent) as staging:

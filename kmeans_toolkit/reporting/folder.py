@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +46,14 @@ def staging_folder(folder: Path, say: Callable[[str], None]) -> Iterator[Path]:
     with ExitStack() as cleanup:
         for created in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
             cleanup.callback(_quietly, created.rmdir)  # only if still empty
-        folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(lock_file)
-        try:
-            cleanup.enter_context(lock.acquire(blocking=False))
-        except Timeout:
-            say("Waiting for another run in the same folder")
-            cleanup.enter_context(lock.acquire())
+        for attempt in count():
+            folder.mkdir(parents=True, exist_ok=True)  # again, as a failed run removes its folder
+            with suppress(Timeout, FileNotFoundError):
+                cleanup.enter_context(lock.acquire(timeout=0.5))
+                break
+            if attempt == 0:
+                say("Waiting for another run in the same folder")
         cleanup.callback(_quietly, lock_file.unlink)  # a waiter notices, and locks a new file
         cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
         shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed outright
@@ -89,8 +91,8 @@ def check_replaceable(job: Job, names: Iterable[str]) -> None:
             )
         if path.exists() and not any(path.name in record.digests for record in records):
             raise InputError(
-                f"The report would overwrite {str(path)!r}, which no report here wrote. "
-                "Move that file, or give another folder as out."
+                f"The report would overwrite {str(path)!r}, which no report's notebook there "
+                "lists as its own. Move that file, or give another folder as out."
             )
 
 

@@ -1,7 +1,6 @@
 """Settle what a run will do, from its arguments, its parameter file and its template."""
 
 import hashlib
-import io
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 import yaml
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.options import Options
+from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.reporting.templates import DEFAULT_TEMPLATE, PACKAGE, Template, find_template
 from kmeans_toolkit.tables.bundled import BUNDLED
 
@@ -79,7 +78,7 @@ def plan(
     if source is None:
         name, identity = chosen.path.stem, f"demonstration of {chosen.path.stem}"
     elif not isinstance(source, str | os.PathLike):
-        stored_table = _as_parquet(source)
+        stored_table = _as_parquet(source, parameters.get("decimal"))
         name, identity = "data", f"table {hashlib.sha256(stored_table).hexdigest()[:12]}"
     elif _is_bundled(source, base, default):
         name = identity = data = str(source)
@@ -156,9 +155,13 @@ def _stem(path: Path) -> str:
     return path.stem.strip(". ") or "report"
 
 
-def _as_parquet(table: Any) -> bytes:
+def _as_parquet(table: Any, decimal: str | None) -> bytes:
     from kmeans_toolkit.tables.reading import load_table
 
-    buffer = io.BytesIO()
-    load_table(table, Options()).frame.to_parquet(buffer)
-    return buffer.getvalue()
+    frame = load_table(table, ReadOptions.parse({"decimal": decimal})).as_given()
+    # Parquet holds one plain type in a column; categories and row labels can be any objects.
+    for name in frame.select_dtypes("category"):
+        frame[name] = frame[name].astype("str").astype("category")
+    if frame.index.inferred_type in {"mixed-integer", "interval", "categorical"}:
+        frame.index = frame.index.astype("str")
+    return frame.to_parquet()

@@ -114,7 +114,8 @@ def test_runs_from_threads_into_one_folder_do_not_mix(data, make_template):
 
 
 def test_a_frame_is_stored_for_the_rerun_even_inside_an_event_loop(make_template):
-    frame = pd.DataFrame({"a": [1.5, 2.5, 4.0], 7: ["x", 1, None]})
+    frame = pd.DataFrame({"a": [1.5, 2.5, 4.0], 7: ["x", 1, None], "band": pd.cut([1, 2, 9], 2)})
+    frame.index = ["first", 2, 3]
     template = make_template("import os; assert os.path.getsize(data)", deliver=False)
 
     async def as_in_jupyter():

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
@@ -10,7 +12,7 @@ import pytest
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reporting import execution
 from kmeans_toolkit.reporting.build import report
-from kmeans_toolkit.reporting.folder import is_current
+from kmeans_toolkit.reporting.folder import is_current, staging_folder
 from kmeans_toolkit.reporting.jobs import plan
 
 FIVE = {"shop.html", "shop.ipynb", "labels.csv", "summary.json", "model.json"}
@@ -136,3 +138,17 @@ def test_a_report_is_current_until_an_input_changes(run, data, changed, monkeypa
     assert not is_current(plan(None, None, "shop.yml", None, {"k": 4}))
     os.utime(changed, (1, 1))
     assert not is_current(job)
+
+
+def test_a_waiting_run_outlives_a_failed_one_that_removes_the_folder():
+    waiting = threading.Event()
+
+    def second_run():
+        with staging_folder(OUT, lambda _: waiting.set()) as staging:
+            return staging.is_dir()
+
+    with ThreadPoolExecutor(1) as pool:
+        with staging_folder(OUT, print):
+            second = pool.submit(second_run)
+            assert waiting.wait(60)
+        assert second.result()

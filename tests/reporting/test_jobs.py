@@ -21,7 +21,13 @@ def test_a_parameter_file_is_read_as_typed_and_arguments_win(tmp_path, data, mak
     job = plan(None, None, config, None, {"k": np.int64(5)})
     assert Path(job.parameters.pop("data")).samefile(data)
     assert Path(job.parameters.pop("previous")).samefile("model.json")
-    assert job.parameters == dict(label="NO", title="007", rate=1e-4, k=5, names={"2": "yes"})
+    assert job.parameters == {
+        "label": "NO",
+        "title": "007",
+        "rate": 1e-4,
+        "k": 5,
+        "names": {"2": "yes"},
+    }
     assert job.template.path.samefile(template)
     assert job.folder == tmp_path / "reports" / "march"
 
