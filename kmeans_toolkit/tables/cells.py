@@ -1,6 +1,7 @@
 """Give each column of text its type: whole numbers, decimals or text."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Container, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ from kmeans_toolkit.tables.numerals import (
 EXACT_IN_FLOAT = 2**53
 _SAMPLE = 200
 _STRAY_SHARE = 0.1
+_WITH_UNIT = re.compile(r"-?[\d.,]*\d(?: |(?=°|[kmcµ]?[gml]$))((?:[^\W\d]|[°/]){1,10})")
+_INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234
 
 
@@ -40,34 +43,36 @@ class Column:
 
 
 def type_columns(
-    columns: Mapping[str, Cells], decimal: str | None, sep: str | None
+    columns: Mapping[str, Cells], decimal: str | None, sep: str | None, native: Container[str]
 ) -> tuple[dict[str, Column], list[str]]:
-    """Type columns of text. `sep` is None where the source stores numbers as numbers."""
+    """Type columns of text. The `native` ones were stored as numbers, so 1.234 is a decimal."""
     is_long = any(len(cells) > 10_000 for cells in columns.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
         typed = dict(zip(columns, pool.map(_type_column, columns.values()), strict=True))
     marks = {column.mark for column in typed.values() if column.mark}
     notes = ["Commas in numbers were read as decimal marks."] if "," in marks else []
+    is_guess = False
     for name, column in typed.items():
         if column.doubt is None:
             continue
         example = column.doubt.bare.filter(matches(column.doubt.bare, _EITHER_MARK))[0].as_py()
-        if "." in example and sep is None:
+        if "." in example and name in native:
             mark = "."
         elif decimal or len(marks) == 1:
             mark = decimal or min(marks)
         else:
             mark = _usual_mark(name, column.doubt, example, sep)
-            if "," in example:
-                notes.append(f"Commas in column {name!r} were read as thousands separators.")
+            is_guess = is_guess or "," in example or sep == ";"
         values = column.values if mark == "." else _numbers(column.doubt.plain(mark))
         typed[name] = replace(column, values=values, doubt=None)
+    if is_guess:
+        notes.append("Nothing in the table shows its decimal mark, so it was taken to be a point.")
     return typed, notes
 
 
 def _usual_mark(name: str, doubt: Numerals, example: str, sep: str | None) -> str:
     """The point, where custom makes it safe although nothing in the table proves it."""
-    has_bare_integers = matches(doubt.bare, r"^-?\d{2,3}$").any()
+    has_bare_integers = bool(matches(doubt.bare, r"^-?\d{2,3}$").any())
     if "." in example:
         is_safe = sep != ";" or not has_bare_integers
     else:
@@ -85,7 +90,31 @@ def _type_column(cells: Cells) -> Column:
         return column
     cells = pc.utf8_trim_whitespace(cells)
     filled = keep(cells, ~is_among(pc.ascii_lower(cells), NO_NUMBER))
-    return _plain_column(filled) or _written_column(filled) or _text_column(cells)
+    if column := _plain_column(filled) or _written_column(filled) or _unit_column(filled):
+        return column
+    column = _text_column(cells)
+    if _numeric_share(filled) >= 0.5 and matches(filled, r"[^\d+]").any():
+        return replace(column, remark="mixes numbers with other text, and was kept as typed")
+    return column
+
+
+def _numeric_share(cells: Cells) -> float:
+    """The share of numbers in a sample of the cells that are not missing."""
+    present = cells.drop_null()
+    sample = present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
+    return float(Numerals.of(sample).is_number.mean()) if len(sample) else 1.0
+
+
+def _unit_column(cells: Cells) -> Column | None:
+    """Numbers that all have the same unit typed beside them."""
+    first = _WITH_UNIT.fullmatch(cells.drop_null()[0].as_py())
+    if not first:
+        return None
+    has_unit = pc.ends_with(cells, first[1])
+    if pc.mean(has_unit).as_py() < 1 - _STRAY_SHARE:
+        return None
+    bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(cells, 0, -len(first[1])))
+    return _written_column(pc.if_else(has_unit, bare, cells))
 
 
 def _plain_column(cells: Cells) -> Column | None:
@@ -98,24 +127,20 @@ def _plain_column(cells: Cells) -> Column | None:
         return None
     if values.dtype.kind == "i":
         return None if _has_leading_zeros(cells) else Column(values)
-    is_exact = np.count_nonzero(np.abs(values) < EXACT_IN_FLOAT) == len(cells) - cells.null_count
+    is_ordinary = not np.isinf(values).any()
     shows_point = (matches(head, r"\.") & ~matches(head, _EITHER_MARK)).any()
-    return Column(values, mark=".") if is_exact and shows_point else None
+    return Column(values, mark=".") if is_ordinary and shows_point else None
 
 
 def _written_column(cells: Cells) -> Column | None:
     """Numbers in any spelling, with a few stray words. None if the column is text."""
-    present = cells.drop_null()
-    sample = present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
-    if len(sample) and Numerals.of(sample).is_number.mean() < _STRAY_SHARE:
+    if _numeric_share(cells) < _STRAY_SHARE:
         return None
     numerals = Numerals.of(cells)
     is_stray = np.asarray(cells.is_valid()) & ~numerals.is_number
-    if not _are_strays(cells.filter(is_stray), cells.filter(numerals.is_number)):
-        if 2 * is_stray.sum() > len(present):
-            return None
-        remark = "mixes numbers with many words, and was read as text"
-        return replace(_text_column(cells), remark=remark)
+    words = cells.filter(is_stray)
+    if not _are_strays(words.filter(~matches(words, _INFINITY)), cells.filter(numerals.is_number)):
+        return None
     plain = numerals.plain(numerals.mark or ".")
     values = _numbers(plain)
     if not matches(plain, "[.eE]").any():
@@ -141,7 +166,7 @@ def without(column: Column, is_stray: np.ndarray, words: list[str]) -> Column:
 
 
 def _are_strays(words: Cells, numbers: Cells) -> bool:
-    """Whether the words are slips in a numeric column: rare, or one or two ways to say "unknown"."""
+    """Whether words are slips among numbers: rare, or one or two ways to say "unknown"."""
     if len(words) <= max(_STRAY_SHARE * len(numbers), len(numbers) > 1):
         return True
     spellings = len(words.unique())
@@ -156,8 +181,8 @@ def _numbers(plain: Cells) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         if plain.null_count == 0:
             plain[:_SAMPLE].cast(pa.int64())
-            return plain.cast(pa.int64()).to_numpy()
-    return plain.cast(pa.float64()).to_numpy()
+            return np.require(plain.cast(pa.int64()).to_numpy(), requirements="W")
+    return np.require(plain.cast(pa.float64()).to_numpy(), requirements="W")
 
 
 def _has_leading_zeros(integers: Cells) -> bool:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, compress, islice
 
 import numpy as np
 import pyarrow as pa
@@ -31,16 +31,18 @@ _SPACED_CELL = {
     WIDE_SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+(?: [^ \t\r\n]+)*)'),
 }
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_RULE = re.compile(r"(?=.*(?:---|===))[-=+|: ]+\s*")
+_RULE = re.compile(r"(?=.*(?:---|===))[-=+|: ]+\s*|```\w*\s*")
 _HEAD_LINES = 200
 
 
 def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
     """The cells of UTF-8 text, and the separator, which is found unless given."""
+    if b"\0" in data:  # fixed-width exports pad with a few; more mean another kind of file
+        if data[:1000].count(0) > len(data[:1000]) / 4:
+            raise InputError("The file is not text in a known encoding. Set the encoding option.")
+        data = data.replace(b"\0", b"")
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     head = list(islice(lines, _HEAD_LINES))
-    if any("\0" in line for line in head):
-        raise InputError("The file is not text in a known encoding. Set the encoding option.")
     offset = sum(len(line.encode()) for line in head)
     if head and (declared := _DECLARATION.fullmatch(head[0])):
         sep, head[0] = sep or declared[1], "\n"
@@ -48,7 +50,7 @@ def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
     sep = _find_separator(head) if sep is None else _given_separator(sep)
     if rest := _even_rows(data, offset, head, sep):
         return Grid.stack([Grid.of(_records(head, sep)), rest]), sep
-    return Grid.of(_records((line for part in (head, lines) for line in part), sep)), sep
+    return Grid.of(_records(chain(head, lines), sep)), sep
 
 
 def _given_separator(sep: str) -> str:
@@ -65,28 +67,32 @@ def _find_separator(head: list[str]) -> str:
     with_comma = [line for line in lines if "," in line]
     if with_comma and "," not in lines[0] and not np.isnan(rough_numbers(with_comma)).any():
         return NO_SEPARATOR  # one named column of numbers such as 1,5
-    scores = {sep: _score(lines, sep) for sep in SEPARATORS}
-    best = max(scores, key=lambda sep: scores[sep])
-    return best if scores[best] > 0 else NO_SEPARATOR
+    fits = {sep: _fit(lines, sep) for sep in SEPARATORS}
+    is_delimited = any(even == 1 for sep, (even, _) in fits.items() if sep not in _SPACED_CELL)
+    if is_delimited and fits[SPACES][1] < 1:
+        del fits[SPACES], fits[WIDE_SPACES]
+    best = max(fits, key=lambda sep: fits[sep][0] * (1 + fits[sep][1]))
+    return best if fits[best][0] else NO_SEPARATOR
 
 
-def _score(lines: list[str], sep: str) -> float:
+def _fit(lines: list[str], sep: str) -> tuple[float, float]:
+    """How evenly `sep` splits the lines, and the share of numbers among the cells: 0 to 1."""
     try:
         rows = [cells for _, cells in _records(lines, sep, strict=False)]
     except InputError:
-        return 0
+        return 0, 0
     sizes = Counter(len(cells) for cells in rows if len(cells) > 1)
     cells = [cell for row in rows for cell in row if cell.strip()]
     if not cells or sizes.total() < 0.3 * len(rows):
-        return 0
+        return 0, 0
     evenness = (max(sizes.values()) + sizes.total()) / (2 * len(rows))
-    numeric = float(np.mean(~np.isnan(rough_numbers(cells))))
-    if sep in _SPACED_CELL:  # any prose has spaces, and they also cut up other separators' cells
-        if evenness < 1 and not numeric:
-            return 0
-        evenness *= 1 - np.mean([cell[-1] in ",;|" or ";" in cell for cell in cells])
-        numeric *= 1 - np.mean(["\t" in line for line in lines]) * (numeric < 1)
-    return evenness * (1 + numeric)
+    is_number = ~np.isnan(rough_numbers(cells))
+    if sep in _SPACED_CELL:  # any prose has spaces, and so do other separators' cells
+        if not is_number.any() and (evenness < 1 or max(sizes) < 3):
+            return 0, 0
+        with_others = sum(bool(re.search("[,;|]", cell)) for cell in compress(cells, ~is_number))
+        evenness *= 1 - min(with_others / len(rows), 0.9)
+    return evenness, float(is_number.mean())
 
 
 def _records(lines: Iterable[str], sep: str, strict: bool = True) -> Iterator[Record]:
@@ -129,6 +135,8 @@ def _even_rows(data: bytes, offset: int, head: list[str], sep: str) -> Grid | No
     width = max(len(cells) for _, cells in _records(head[-5:], sep, strict=False))
     line_count = _count(data, offset, line_end) + (not data.endswith(line_end))
     check_shape(line_count, width)
+    if not width:
+        return None
     names = [str(position) for position in range(width)]
     try:
         table = pyarrow.csv.read_csv(

@@ -57,7 +57,8 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, list[str]]:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         chosen: tuple[str, list[list[Any]]] = (book.sheet_names[0], [])
         for name in visible if sheet is None else [sheet]:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = cells.to_python(skip_empty_area=False)
             with_numbers = (row for row in rows if any(type(cell) in (int, float) for cell in row))
             has_numbers = len(list(islice(with_numbers, 3))) == 3
             if has_numbers or len(rows) > len(chosen[1]):
@@ -110,12 +111,13 @@ def read_npy(data: bytes) -> pd.DataFrame:
 
 def read_json(data: bytes) -> pd.DataFrame:
     """JSON Lines, or one array of records. Nested fields become columns such as `address.town`."""
-    records, parts, rows, names = _json_records(data), [], 0, set()
-    while batch := list(islice(records, 10_000)):
-        rows += len(batch)
-        names.update(*batch)
-        check_shape(rows, len(names))
-        parts.append(pd.json_normalize(batch).map(as_text).astype("str"))
+    records, parts, rows, names = _json_records(data), [], 0, set[str]()
+    with _opening("JSON"):
+        while batch := list(islice(records, 10_000)):
+            rows += len(batch)
+            names.update(*batch)
+            check_shape(rows, len(names))
+            parts.append(pd.json_normalize(batch))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
@@ -123,11 +125,12 @@ def _json_records(data: bytes) -> Iterator[dict[str, Any]]:
     # Whole numbers stay text for now, or long ids would lose digits beside a null.
     decode = json.JSONDecoder(parse_int=str).decode
     is_array = re.match(rb"\s*\[", data)
-    for number, line in enumerate([data] if is_array else data.splitlines(), 1):
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for number, line in enumerate([data] if is_array else io.BytesIO(data), 1):
         if not line.strip():
             continue
         try:
-            value = decode(line.decode())
+            value = decode(line.decode().rstrip())
             records = value if is_array else [value]
             if not all(isinstance(record, dict) for record in records):
                 raise ValueError

@@ -1,6 +1,7 @@
 """Bring frames and arrays to the same column names and types as a file's."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -72,8 +73,18 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def arrow_numbers(series: pd.Series) -> Cells:
+    """A numeric column, as integers where it is whole: Arrow writes a long float as 1.2e+10."""
+    numbers = pa.table({"cells": series})["cells"]
+    with suppress(pa.ArrowException):
+        return numbers.cast(pa.int64())
+    return numbers
+
+
 def text_cells(series: pd.Series) -> Cells:
     """Any column as text."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return arrow_numbers(series).cast(pa.string()).fill_null("")
     if isinstance(series.dtype, pd.StringDtype):
         return pa.table({"cells": series})["cells"].fill_null("")
     return pa.chunked_array([[as_text(value) for value in series.astype(object)]], pa.string())

@@ -59,11 +59,12 @@ def find_start(head: Sample) -> tuple[int, bool]:
     if is_named.any():
         fits = head.sizes <= np.median(head.sizes[head.body])
         before_gap = np.append(after_gap[1:], False)
-        best = max(np.flatnonzero(is_named), key=lambda r: (filled[r], fits[r], not before_gap[r]))
+        ranks = list(zip(is_named, filled, fits, ~before_gap, words, strict=True))
+        best = ranks.index(max(ranks))
         has_blank_corner = best and is_named[best - 1] and not is_filled[best - 1, in_use.argmax()]
         if has_blank_corner and filled[best - 1] == filled[best] - 1 and is_units(head, best):
             best -= 1
-        return int(best), True
+        return best, True
     first = int(is_wide.argmax())
     if _has_names(head, first):
         return first, True
@@ -116,7 +117,8 @@ def is_units(head: Sample, row: int) -> bool:
         return False
     is_numeric = head.is_numeric
     units = head.texts[row, is_numeric & head.is_word[row]]
-    if not len(units) or not np.isnan(head.numbers[row, is_numeric]).all():
+    has_marks = len(units) or (head.texts[row, is_numeric] == "-").any()
+    if not has_marks or not np.isnan(head.numbers[row, is_numeric]).all():
         return False
     if all(_NO_UNIT.fullmatch(text) for text in head.texts[row, ~is_numeric]):
         return True

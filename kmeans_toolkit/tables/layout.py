@@ -16,7 +16,7 @@ _TOTAL = re.compile(
     r"|(summe|gesamt\w*|insgesamt|totale|totaal|totalt|somme|suma|итого|合計|合计|总计):?",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"[#*(©].*|\w[\w ]*: .*|\d+ (rows?|records?)\b.*|(\S+ ){4}.*", re.DOTALL)
+_REMARK = re.compile(r"[#*(©`].*|\w[\w ]*: .*|\d+ (rows?|records?)\b.*|(\S+ ){4}.*", re.DOTALL)
 _TAIL_ROWS = 30
 
 
@@ -51,6 +51,9 @@ def cut_table(
             notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
             body = body.drop(repeats)
     body = _without_ending(body, head, notes)
+    if len(body) > 3 and _sums_up(body[:1], body[1:], head):
+        notes.append("Dropped a row of totals at the top.")
+        body = body[1:]
     if not len(body):
         raise InputError(
             "The table has column names but no rows. If that line is data, set header to none."
@@ -87,7 +90,8 @@ def _start(grid: Grid, head: Sample, header: int | Literal["none"] | None) -> tu
 def _without_ending(body: Grid, head: Sample, notes: list[str]) -> Grid:
     """Drop footnotes and rows of totals from the end."""
     tail = body[-_TAIL_ROWS:]
-    texts, filled = tail.texts(), (tail.texts() != "").sum(axis=1)
+    texts = tail.texts()
+    filled = (texts != "").sum(axis=1)
     usual = (
         np.median((head.texts[head.body] != "").sum(axis=1))
         if len(body) > 9
@@ -120,7 +124,7 @@ def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:
     columns = np.flatnonzero(head.is_numeric & ~np.isnan(last.numbers[0]))[:20]
     values = last.numbers[0, columns]
     if not len(columns):
-        return is_labelled and head.is_numeric.any() and (last.texts != "").sum() == 1
+        return bool(is_labelled and head.is_numeric.any() and (last.texts != "").sum() == 1)
     typical = np.fmax.reduce(head.numbers[head.body][:-3, columns], initial=0)
     if not is_labelled and (len(data) < 4 or len(columns) < 2 or (values > typical).mean() <= 0.5):
         return False

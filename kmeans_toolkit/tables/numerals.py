@@ -1,27 +1,16 @@
 """The ways people write a number, and the ways they leave one out."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
-SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
-NO_TEXT = (
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "<NA>",
-    "\\N",
-    "?",
-    *SPREADSHEET_ERRORS,
-)
+_SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
+NO_TEXT = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", *_SHEET_ERRORS)
 # Among numbers more spellings mean "nothing": among words, "None" and "-" can be answers.
 NO_NUMBER = frozenset(
     {word.lower() for word in NO_TEXT} | {"", "none", "n.a.", ".", "..", "...", "-", "--", "–", "—"}

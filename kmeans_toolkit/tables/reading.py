@@ -1,5 +1,6 @@
 """From a file, a bundled name, a frame or an array to a typed table."""
 
+import codecs
 import hashlib
 import os
 import re
@@ -12,7 +13,6 @@ from typing import Any
 
 import charset_normalizer
 import pandas as pd
-import pyarrow as pa
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
@@ -25,7 +25,7 @@ from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.layout import cut_table
 from kmeans_toolkit.tables.limits import check_bytes, check_shape
 
-_DEFAULTS = ReadOptions()
+_DEFAULTS = ReadOptions.parse({})
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _COLUMN_NOTES = 10
 
@@ -54,7 +54,8 @@ class Table:
         """The frame with the words that were read as missing back in their cells."""
         frame = self.frame.copy(deep=False)
         for name, words in self.removed.items():
-            cells = pd.array(pa.array(frame[name]).cast(pa.large_string()), dtype="str")
+            cells = pd.array(text_cells(frame[name]), dtype="str")
+            cells[frame[name].isna().to_numpy()] = None
             cells[words.index.to_numpy()] = words.array
             frame[name] = cells
         return frame
@@ -96,16 +97,15 @@ def _from_file(path: Path, options: ReadOptions) -> Table:
         elif data.startswith(b"\x93NUMPY"):
             table = _from_frame(formats.read_npy(data), options)
         else:
-            text = _decode(data, options.encoding)
-            del data  # here and below: a large file is held at most twice at a time
-            data = text.removeprefix("\ufeff").rstrip("\x1a").encode(errors="replace")
-            del text
-            if _JSON.match(data):
+            notes = []
+            data = _to_utf8(data, options.encoding, notes)
+            data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+            if _JSON.match(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
                 table = _from_frame(formats.read_json(data), options)
             else:
                 grid, sep = split_text(data, options.sep)
-                del data
-                notes = [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
+                del data  # a large file need not be held while its cells are typed
+                notes += [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
                 table = _from_grid(grid, sep, options, notes)
     return replace(table, name=path.name, file_hash=digest.result().hexdigest())
 
@@ -124,26 +124,31 @@ def _read_bytes(path: Path) -> bytes:
         ) from None
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
+def _to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     if encoding is not None:
         try:
-            return data.decode(encoding)
+            return data.decode(encoding).encode()
         except (LookupError, ValueError):
             raise InputError(
-                f"The file cannot be decoded as {encoding!r}. Give another encoding, such as cp1251."
+                f"The file cannot be decoded as {encoding!r}. Set another encoding option."
             ) from None
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Tables are not prose. Judged as such, valid UTF-8 with many − signs loses to Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
     if match is None:
         raise InputError(
             "The file is not UTF-8, UTF-16 or Windows-1252 text. Set the encoding option."
         )
-    return str(match)
+    if match.encoding == "cp1252":
+        notes.append("The text was read as Windows-1252. If letters look wrong, set the encoding.")
+    return data if match.encoding == "utf_8" else str(match).encode()
 
 
 def _from_grid(grid: Grid, sep: str | None, options: ReadOptions, notes: list[str]) -> Table:
     names, cells, layout_notes = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
     texts = dict(zip(unique_names(names), cells, strict=True))
-    columns, number_notes = type_columns(texts, options.decimal, sep)
+    columns, number_notes = type_columns(texts, options.decimal, sep, () if sep else texts)
     return _assemble(columns, pd.RangeIndex(len(cells[0])), notes + layout_notes + number_notes)
 
 
@@ -151,17 +156,23 @@ def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
     check_shape(*frame.shape)
     if frame.empty:
         raise InputError(
-            f"The table has {len(frame)} rows and {frame.shape[1]} columns. Give at least one of each."
+            f"The table has {len(frame)} rows and {frame.shape[1]} columns. Give one with data."
         )
     given = dict(zip(unique_names(frame.columns), (s for _, s in frame.items()), strict=True))
     stored = {name: stored_column(series) for name, series in given.items()}
     texts = {name: text_cells(given[name]) for name, column in stored.items() if column is None}
-    typed, notes = type_columns(texts, options.decimal, None)
-    return _assemble({name: stored[name] or typed[name] for name in given}, frame.index, notes)
+    native = {name for name in texts if pd.api.types.infer_dtype(given[name]) != "string"}
+    typed, notes = type_columns(texts, options.decimal, None, native)
+    columns = {name: stored[name] or typed[name] for name in given}
+    return _assemble(columns, frame.index, notes, is_borrowed=True)
 
 
-def _assemble(columns: Mapping[str, Column], index: pd.Index, notes: list[str]) -> Table:
-    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, index=index)
+def _assemble(
+    columns: Mapping[str, Column], index: pd.Index, notes: list[str], is_borrowed: bool = False
+) -> Table:
+    values = {name: column.values for name, column in columns.items()}
+    # A copy also gathers the columns in blocks, which pandas needs to be quick on a wide table.
+    frame = pd.DataFrame(values, index=index, copy=is_borrowed or len(values) > 50)
     remarks = [f"Column {name!r} {c.remark}." for name, c in columns.items() if c.remark]
     if len(remarks) > _COLUMN_NOTES + 1:
         rest = len(remarks) - _COLUMN_NOTES

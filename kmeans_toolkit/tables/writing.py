@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kmeans_toolkit.tables.frames import text_cells
+from kmeans_toolkit.tables.frames import arrow_numbers, text_cells
 from kmeans_toolkit.tables.numerals import Cells, keep, matches
 
 _FORMULA = r"^\s*(?:[=@＝＠]|[-+－＋]\s*\S)|^[\t\r]"
@@ -30,9 +31,9 @@ def write_csv(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
             pyarrow.csv.write_csv(block, file, pyarrow.csv.WriteOptions(include_header=start == 0))
 
 
-def _cells(series: pd.Series) -> pa.Array | Cells:
-    if series.dtype.kind in "iuf" and not isinstance(series.dtype, pd.SparseDtype):
-        return pa.array(series, from_pandas=True)
+def _cells(series: pd.Series) -> Cells:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return arrow_numbers(series)
     return _inert(text_cells(series.astype("str") if series.dtype.kind in "bM" else series))
 
 
