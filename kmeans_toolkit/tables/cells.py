@@ -49,7 +49,7 @@ def type_columns(
     is_long = any(len(cells) > 10_000 for cells in columns.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
         typed = dict(zip(columns, pool.map(_type_column, columns.values()), strict=True))
-    marks = {column.mark for column in typed.values() if column.mark}
+    marks = {column.mark for name, column in typed.items() if column.mark and name not in native}
     notes = ["Commas in numbers were read as decimal marks."] if "," in marks else []
     is_guess = False
     for name, column in typed.items():
@@ -143,7 +143,7 @@ def _written_column(cells: Cells) -> Column | None:
         return None
     plain = numerals.plain(numerals.mark or ".")
     values = _numbers(plain)
-    if not matches(plain, "[.eE]").any():
+    if not (values > np.floor(values)).any() and not matches(plain, "[.eE]").any():
         loses_digits = values.dtype.kind == "f" and (np.abs(values) >= EXACT_IN_FLOAT).any()
         if loses_digits or _has_leading_zeros(plain):
             return None

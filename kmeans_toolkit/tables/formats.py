@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -67,6 +68,8 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, list[str]]:
                 break
     place, count = book.sheet_names.index(chosen[0]) + 1, len(book.sheet_names)
     grid = Grid.of(enumerate(([as_text(cell) for cell in row] for row in chosen[1]), 1))
+    fractions = (at for row in chosen[1] for at, c in enumerate(row) if type(c) is float and c % 1)
+    grid = replace(grid, native=frozenset(fractions))
     return grid, [f"Read sheet {place} of {count}."] if count > 1 else []
 
 

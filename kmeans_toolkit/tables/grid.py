@@ -20,6 +20,7 @@ class Grid:
     columns: list[Cells]
     lines: np.ndarray  # each row's line in the file, counted from 1
     sizes: np.ndarray  # how many cells each row had
+    native: frozenset[int] = frozenset()  # columns in which a workbook stored fractions as numbers
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "Grid":

@@ -22,8 +22,8 @@ _TAIL_ROWS = 30
 
 def cut_table(
     grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False
-) -> tuple[list[str], list[Cells], list[str]]:
-    """The table's names (blank where it has none), its columns, and notes on what was left out."""
+) -> tuple[dict[int, str], Grid, list[str]]:
+    """The names of the columns in use (by position; may be blank), the data rows, and notes."""
     is_hollow = grid.sizes > 1
     empty = grid.rows_where(lambda _, cells: _is_blank(cells))
     grid = grid.drop(empty)
@@ -59,8 +59,8 @@ def cut_table(
             "The table has column names but no rows. If that line is data, set header to none."
         )
     names = _line_up(body, names, is_spaced, notes)
-    kept = [at for at, name in enumerate(names) if name or not _is_empty(body.columns[at])]
-    return [names[at] for at in kept], [body.columns[at] for at in kept], notes
+    kept = {at: name for at, name in enumerate(names) if name or not _is_empty(body.columns[at])}
+    return kept, body, notes
 
 
 def _trimmed_is(cells: Cells, text: str) -> np.ndarray:

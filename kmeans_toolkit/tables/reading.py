@@ -146,10 +146,12 @@ def _to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
 
 
 def _from_grid(grid: Grid, sep: str | None, options: ReadOptions, notes: list[str]) -> Table:
-    names, cells, layout_notes = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
-    texts = dict(zip(unique_names(names), cells, strict=True))
-    columns, number_notes = type_columns(texts, options.decimal, sep, () if sep else texts)
-    return _assemble(columns, pd.RangeIndex(len(cells[0])), notes + layout_notes + number_notes)
+    given, body, layout_notes = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
+    positions = dict(zip(unique_names(given.values()), given, strict=True))
+    texts = {name: body.columns[at] for name, at in positions.items()}
+    native = {name for name, at in positions.items() if at in grid.native}
+    columns, number_notes = type_columns(texts, options.decimal, sep, native)
+    return _assemble(columns, pd.RangeIndex(len(body)), notes + layout_notes + number_notes)
 
 
 def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:

@@ -62,6 +62,15 @@ def test_sheets(tmp_path):
         read_table(path, sheet="date")
 
 
+def test_numbers_typed_as_text_in_a_sheet_share_a_decimal_mark(tmp_path):
+    rows = [["a", "b", "c"], ["1.234", "2,5", 0.25], ["2.345", "3,5", 0.5]]
+    assert read_table(workbook(tmp_path / "a.xlsx", data=rows)).iloc[0].tolist() == [
+        1234,
+        2.5,
+        0.25,
+    ]
+
+
 def test_a_sheet_with_a_far_cell_is_refused_before_it_is_loaded(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1000000"] = 1
