@@ -128,7 +128,8 @@ def _plain_column(cells: Cells) -> Column | None:
     if values.dtype.kind == "i":
         return None if _has_leading_zeros(cells) else Column(values)
     is_ordinary = not np.isinf(values).any()
-    shows_point = (matches(head, r"\.") & ~matches(head, _EITHER_MARK)).any()
+    texts = filter(None, head.to_pylist())
+    shows_point = any("." in text and not re.match(_EITHER_MARK, text) for text in texts)
     return Column(values, mark=".") if is_ordinary and shows_point else None
 
 
@@ -180,7 +181,8 @@ def _are_strays(words: Cells, numbers: Cells) -> bool:
 def _numbers(plain: Cells) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         if plain.null_count == 0:
-            plain[:_SAMPLE].cast(pa.int64())
+            for length in (1, _SAMPLE):  # each cell that fails costs time
+                plain[:length].cast(pa.int64())
             return np.require(plain.cast(pa.int64()).to_numpy(), requirements="W")
     return np.require(plain.cast(pa.float64()).to_numpy(), requirements="W")
 

@@ -141,7 +141,7 @@ def _even_rows(data: bytes, offset: int, head: list[str], sep: str) -> Grid | No
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[offset:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**10 * width)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**12 * width)),
             pyarrow.csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
