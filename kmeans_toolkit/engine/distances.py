@@ -1,0 +1,148 @@
+"""Exact distances, in float64, from rows to centres."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from kmeans_toolkit.engine.compiling import helper, kernel, read_only
+from kmeans_toolkit.engine.lanes import (
+    LANES,
+    SQUARE,
+    greatest,
+    least,
+    load,
+    magnitude,
+    repeat,
+    store,
+    transpose_square,
+    where_less,
+)
+
+
+class Form(IntEnum):
+    SQUARED = 0
+    ABSOLUTE = 1
+    OVERLAP = 2
+
+
+def pairwise(
+    rows: np.ndarray,
+    centres: np.ndarray,
+    form: Form = Form.SQUARED,
+    categorical: int = 0,
+    mismatch: float = 1.0,
+) -> np.ndarray:
+    """A rows × centres table. Each of the last `categorical` columns adds `mismatch` or nothing."""
+    out = np.empty((len(centres), len(rows)))
+    centres = read_only(centres.astype(np.float64, copy=False))
+    _pairwise(read_only(rows), centres, int(form), categorical, float(mismatch), out)
+    return out.T
+
+
+@helper
+def gather(
+    data: np.ndarray, picked: np.ndarray, first: int, origin: np.ndarray, tile: np.ndarray
+) -> None:
+    """Lay sixteen picked rows, less the origin, side by side: one column to a row of `tile`."""
+    columns = data.shape[1]
+    if columns < SQUARE:
+        for column in range(columns):
+            offset = origin[column]
+            for lane in range(LANES):
+                tile[column, lane] = data[np.uintp(picked[np.uintp(first + lane)]), column] - offset
+        return
+    for lane in range(0, LANES, SQUARE):
+        for column in range(0, columns, SQUARE):
+            fitting = min(column, columns - SQUARE)  # the last square overlaps the one before
+            transpose_square(data, picked, first + lane, fitting, origin, tile, lane)
+
+
+@helper
+def squared_distance(data: np.ndarray, row: int, centres: np.ndarray, cluster: int) -> float:
+    total = 0.0
+    for column in range(data.shape[1]):
+        difference = data[np.uintp(row), column] - centres[np.uintp(cluster), column]
+        total += difference * difference
+    return total
+
+
+@kernel
+def _pairwise(
+    data: np.ndarray,
+    centres: np.ndarray,
+    form: int,
+    categorical: int,
+    mismatch: float,
+    out: np.ndarray,
+) -> None:
+    rows, columns = data.shape
+    numeric = columns - categorical
+    tile = np.empty((columns + 1, LANES))
+    picked = np.empty(LANES, np.intp)
+    origin = np.zeros(columns, data.dtype)
+    zero = repeat(0.0)
+    for first in range(0, rows, LANES):
+        for lane in range(LANES):
+            picked[lane] = min(first + lane, rows - 1)
+        gather(data, picked, np.intp(0), origin, tile)
+        for cluster in range(len(centres)):
+            total = zero
+            if form == Form.SQUARED.value:
+                for column in range(numeric):
+                    difference = load(tile, column, 0) - repeat(centres[cluster, column])
+                    total = total + difference * difference
+            elif form == Form.ABSOLUTE.value:
+                for column in range(numeric):
+                    total = total + magnitude(load(tile, column, 0) - repeat(centres[cluster, column]))
+            else:
+                width, height = load(tile, 0, 0), load(tile, 1, 0)
+                anchor_width, anchor_height = repeat(centres[cluster, 0]), repeat(centres[cluster, 1])
+                shared = least(width, anchor_width) * least(height, anchor_height)
+                union = width * height + anchor_width * anchor_height - shared
+                total = greatest(repeat(1.0) - shared / union, zero)
+            for column in range(numeric, columns):
+                apart = magnitude(load(tile, column, 0) - repeat(centres[cluster, column]))
+                total = total + where_less(zero, apart, repeat(mismatch), zero)
+            if first + LANES <= rows:
+                store(total, out, cluster, first)
+            else:
+                store(total, tile, columns, 0)
+                for lane in range(rows - first):
+                    out[cluster, first + lane] = tile[columns, lane]
+
+
+@kernel
+def two_nearest(
+    costs: np.ndarray, labels: np.ndarray, best: np.ndarray, second: np.ndarray
+) -> None:
+    """From a centres × rows table, each row's nearest centre and its two lowest costs."""
+    for row in range(costs.shape[1]):
+        labels[row], best[row], second[row] = 0, np.inf, np.inf
+    for cluster in range(costs.shape[0]):
+        for row in range(costs.shape[1]):
+            cost, lowest = costs[cluster, row], best[row]
+            labels[row] = cluster if cost < lowest else labels[row]
+            second[row] = min(second[row], max(cost, lowest))
+            best[row] = min(cost, lowest)
+
+
+@kernel
+def own_costs(data: np.ndarray, centres: np.ndarray, labels: np.ndarray, out: np.ndarray) -> None:
+    """Each row's squared distance to its own centre."""
+    for row in range(len(data)):
+        out[row] = squared_distance(data, row, centres, labels[row])
+
+
+@kernel
+def add_drift(drift: np.ndarray, moves: np.ndarray) -> None:
+    """Add to each cluster the most by which these moves of the centres can cut a row's margin.
+
+    A row's margin is the distance to its second-nearest centre less that to its nearest. By the
+    triangle inequality it shrinks by at most its own centre's move plus the longest other move.
+    """
+    longest = runner_up = 0.0
+    for move in moves:
+        runner_up = max(runner_up, min(move, longest))
+        longest = max(longest, move)
+    for cluster in range(len(moves)):
+        drift[cluster] += moves[cluster] + (runner_up if moves[cluster] == longest else longest)

@@ -1,0 +1,199 @@
+"""Rows under Euclidean distance. Dense ones take the fast path."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kmeans_toolkit.engine.compiling import kernel
+from kmeans_toolkit.engine.distances import own_costs, pairwise
+from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
+from kmeans_toolkit.engine.screening import GROUP, assign_blocks, merge_blocks, pack_centres
+from kmeans_toolkit.engine.threads import over_ranges
+
+_NO_WEIGHTS = np.empty(0)
+_NO_WEIGHTS.flags.writeable = False
+
+
+class Euclidean(Metric):
+    """Squared straight-line distance, with means as centres."""
+
+    name = "euclidean"
+    exact_centre = squared = takes_sparse = True
+    factor = 1.0  # the cost of a squared length of one
+
+    def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        costs = pairwise(rows, centres)
+        return costs if self.factor == 1 else self.factor * costs
+
+    def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+        return self.project(cluster_means(rows, labels, k))
+
+    def hold(self, data: Matrix, weights: np.ndarray | None = None) -> Rows:
+        return (SparseRows if sparse.issparse(data) else EuclideanRows)(data, weights, self)
+
+
+def cluster_means(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+    members = sparse.csc_array((rows.weights, labels, np.arange(rows.count + 1)), (k, rows.count))
+    sums = (members.tocsr() @ rows.data).toarray() if rows.is_sparse else members @ rows.data
+    return sums / np.bincount(labels, rows.weights, k)[:, None]
+
+
+class SparseRows(Rows):
+    metric: Euclidean
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return self.data.power(2).sum(axis=1)[:, None]
+
+    def measure(self, centres: np.ndarray) -> Callable[[Any], np.ndarray]:
+        slopes, lengths = np.ascontiguousarray(-2 * centres.T), (centres**2).sum(axis=1)
+
+        def costs(which: Any) -> np.ndarray:
+            squares = self.data[which] @ slopes + lengths + self._lengths[which]
+            return self.metric.factor * np.maximum(squares, 0)
+
+        return costs
+
+
+class EuclideanRows(Rows):
+    metric: Euclidean
+
+    def blocks(self, k: int) -> tuple[int, int]:
+        """Rows in a block, and blocks. Neither depends on the machine, so nor do the sums."""
+        most = max(2**31 // (k * self.columns), 1)  # a block is never long enough to hold up Ctrl-C
+        blocks = 2 ** int(np.log2(min(max(self.count / max(512, 64 * k), 1), 32)))
+        size = max(min(-(-self.count // blocks), most), 16 * k)
+        return size, -(-self.count // size)
+
+    @cached_property
+    def variance(self) -> float:
+        size, blocks = self.blocks(1)
+        moments = np.zeros((blocks, 2, self.columns))
+        anchor = self.take(int(self.weights.argmax()))
+
+        def add(first: int, last: int) -> None:
+            _add_moments(self.data, self.weights, anchor, size, first, last, moments)
+
+        over_ranges(add, blocks, self.data.size / 2 + 2 * self.count)
+        mean, mean_square = moments.sum(axis=0) / self.weights.sum()
+        return max(float((mean_square - mean**2).mean()), 0.0)
+
+    def run(self, bounded: bool = True) -> EuclideanRun:
+        return EuclideanRun(self, bounded)
+
+    def _place(self, centres: np.ndarray) -> EuclideanRun:
+        run = EuclideanRun(self, bounded=True)
+        run.start(centres, tally=False)
+        run.scan(centres)
+        return run
+
+    def labels(self, centres: np.ndarray) -> np.ndarray:
+        return self._place(centres).labels
+
+    def nearest(self, centres: np.ndarray, only: np.ndarray | None = None) -> Nearest:
+        """As for any rows, except that `runner_up` is a lower bound, good to float32."""
+        if only is not None:
+            return super().nearest(centres, only)
+        run = self._place(centres)
+        cost = run.costs()
+        second = np.sqrt(cost)
+        second += run.expiry * self.metric.factor**0.5
+        return Nearest(run.labels, cost, np.square(second, out=second))
+
+    def own_costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        costs = np.empty(self.count)
+
+        def measure(start: int, stop: int) -> None:
+            own_costs(self.data[start:stop], centres, labels[start:stop], costs[start:stop])
+
+        over_ranges(measure, self.count, self.data.size / 2 + 2 * self.count)
+        return costs if self.metric.factor == 1 else self.metric.factor * costs
+
+
+class EuclideanRun(LocalRun):
+    rows: EuclideanRows
+
+    def start(self, centres: np.ndarray, tally: bool = True) -> None:
+        rows, (k, columns) = self.rows, centres.shape
+        self.centres = np.array(centres, dtype=np.float64, order="C")
+        self.labels = np.full(rows.count, k, np.int32)
+        self.expiry = np.zeros(rows.count)
+        self.counts = np.empty(k)
+        self._drift = np.zeros(k + 1)
+        self._origin = _origin_for(self.centres).astype(rows.data.dtype)
+        self._packed = np.zeros((-(-k // GROUP) * GROUP, columns + 1), np.float32)
+        self._block_rows, self._blocks = rows.blocks(k)
+        self._weights = rows.weights if tally else _NO_WEIGHTS
+        self._totals = np.zeros((self._blocks * k * tally, columns + 2))
+        self._peaks = np.zeros((k, 2))
+        self._row_work = 4 + columns / 3 + k * (columns + 6) / 40
+        self._due = rows.count
+
+    def scan(self, centres: np.ndarray) -> int:
+        if not self.bounded:
+            self.expiry.fill(0)
+        largest = pack_centres(centres, self.centres, self._origin, self._packed, self._drift)
+
+        def assign(first: int, last: int) -> tuple[int, int]:
+            return assign_blocks(
+                self.rows.data, self._weights, self._origin, self.centres, self._packed, largest,
+                self._drift, self.labels, self.expiry, self._totals, self._block_rows, first, last,
+            )  # fmt: skip
+
+        moved, self._due, work = 0, 0, self.rows.count + self._due * self._row_work
+        for part_moved, part_due in over_ranges(assign, self._blocks, work):
+            moved += part_moved
+            self._due += part_due
+        return moved
+
+    def assign(self, centres: np.ndarray) -> int:
+        if not self.passes:
+            self.start(centres)
+        moved = self.scan(centres)
+        self._count_pass(self._due)
+        if not self._merge():
+            self.start(centres)
+            self.scan(centres)
+            self._merge()
+        return moved
+
+    def _merge(self) -> bool:
+        self._means = np.empty_like(self.centres)
+        return merge_blocks(self._totals, self._origin, self._peaks, self._means, self.counts)
+
+    def update(self) -> np.ndarray:
+        return self.rows.metric.project(self._means)
+
+
+def _origin_for(centres: np.ndarray) -> np.ndarray:
+    """A point to measure from: zero, except in columns whose offset would swamp their spread."""
+    ordered, last = np.sort(centres, axis=0), len(centres) - 1
+    middle = ordered[last // 2]
+    return middle * (abs(middle) > 2 * (ordered[last - last // 4] - ordered[last // 4]))
+
+
+@kernel
+def _add_moments(
+    data: np.ndarray,
+    weights: np.ndarray,
+    anchor: np.ndarray,
+    block_rows: int,
+    first_block: int,
+    last_block: int,
+    moments: np.ndarray,
+) -> None:
+    for block in range(first_block, last_block):
+        sums, squares = np.zeros(len(anchor)), np.zeros(len(anchor))
+        for row in range(block * block_rows, min((block + 1) * block_rows, len(data))):
+            weight = weights[np.uintp(row)]
+            for column in range(len(anchor)):
+                value = data[np.uintp(row), column] - anchor[column]
+                sums[column] += weight * value
+                squares[column] += weight * value * value
+        for column in range(len(anchor)):
+            moments[block, 0, column], moments[block, 1, column] = sums[column], squares[column]

@@ -1,0 +1,246 @@
+"""The built-in metrics besides the Euclidean, and finding a metric by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+
+from kmeans_toolkit.engine.compiling import kernel
+from kmeans_toolkit.engine.distances import Form, pairwise
+from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
+from kmeans_toolkit.engine.rows import Matrix, Metric, Rows
+from kmeans_toolkit.engine.threads import over_ranges
+from kmeans_toolkit.errors import InputError, unknown
+
+
+class Cosine(Euclidean):
+    """One minus the cosine of the angle, which is half the squared distance between unit rows."""
+
+    name = "cosine"
+    squared = False
+    factor = 0.5
+
+    def prepare(self, data: Matrix) -> Matrix:
+        data = data.astype(np.float64, copy=False)
+        squares = data.power(2).sum(axis=1) if sparse.issparse(data) else np.einsum("ij,ij->i", data, data)
+        _refuse(self, squares == 0, "is all zeros, so it has no direction")
+        return _divide_rows(data, np.sqrt(squares))
+
+    def project(self, means: np.ndarray) -> np.ndarray:
+        means[~means.any(axis=1), 0] = 1  # rows that cancel out are equally far from any direction
+        return means / np.sqrt(np.einsum("ij,ij->i", means, means))[:, None]
+
+
+class Manhattan(Metric):
+    """The sum of absolute differences, with medians as centres."""
+
+    name = "manhattan"
+    triangle = exact_centre = True
+
+    def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return pairwise(rows, centres, Form.ABSOLUTE)
+
+    def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+        medians, order = np.empty((k, rows.columns)), rows.column_order
+        halves = np.bincount(labels, rows.weights, k) / 2
+        weights = rows.weights if rows.weighted else rows.weights[:0]
+
+        def find(start: int, stop: int) -> None:
+            _medians(rows.data, weights, order, labels, halves, start, stop, medians)
+
+        over_ranges(find, rows.columns, order.size)
+        return medians
+
+
+class EarthMovers(Manhattan):
+    """The work to turn one histogram into another, with bins one unit apart.
+
+    That is the Manhattan distance between their cumulative shares.
+    """
+
+    name = "emd"
+
+    def prepare(self, data: Matrix) -> Matrix:
+        shares = _distributions(self, data)
+        return np.cumsum(shares, axis=1, out=shares)
+
+    def project(self, means: np.ndarray) -> np.ndarray:
+        return np.sort(means, axis=1)
+
+    def restore(self, centres: np.ndarray) -> np.ndarray:
+        return np.maximum(np.diff(centres, axis=1, prepend=0), 0)
+
+
+class KullbackLeibler(Metric):
+    """The divergence, in nats, from a row's shares to its centre's, with means as centres.
+
+    A `smoothing` share of each centre is spread evenly, so that a zero never costs infinity.
+    """
+
+    name = "kl"
+    takes_sparse = True
+
+    def __init__(self, smoothing: float = 1e-12) -> None:
+        self.smoothing = smoothing
+
+    def prepare(self, data: Matrix) -> Matrix:
+        return _distributions(self, data)
+
+    def distance(self, rows: Matrix, centres: np.ndarray) -> np.ndarray:
+        return np.maximum(self._cross_entropy(centres)(rows) - _entropy(rows)[:, None], 0)
+
+    def project(self, means: np.ndarray) -> np.ndarray:
+        return means / means.sum(axis=1, keepdims=True)
+
+    def _cross_entropy(self, centres: np.ndarray) -> Callable[[Matrix], np.ndarray]:
+        smooth = centres * (1 - self.smoothing) + self.smoothing / centres.shape[1]
+        surprise = np.ascontiguousarray(-np.log(smooth).T)
+        return lambda rows: rows @ surprise
+
+    def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+        return cluster_means(rows, labels, k)
+
+    def hold(self, data: Matrix, weights: np.ndarray | None = None) -> Rows:
+        return _Distributions(data, weights, self)
+
+
+class _Distributions(Rows):
+    """Rows whose entropies, the dearest part of a divergence, are worked out once."""
+
+    metric: KullbackLeibler
+
+    def __init__(self, data: Matrix, weights: np.ndarray | None, metric: Metric) -> None:
+        super().__init__(data, weights, metric)
+        self._entropies = _entropy(data)
+
+    def measure(self, centres: np.ndarray) -> Callable[[Any], np.ndarray]:
+        cross_entropy = self.metric._cross_entropy(centres)
+
+        def divergences(which: Any) -> np.ndarray:
+            costs = cross_entropy(self.data[which])
+            costs -= self._entropies[which, None]
+            return np.maximum(costs, 0, out=costs)
+
+        return divergences
+
+
+class BoxOverlap(Metric):
+    """One minus the intersection over union of boxes that share a corner.
+
+    No centre minimises it exactly. The median width and height come close.
+    """
+
+    name = "iou"
+    centres = Manhattan.centres
+
+    def prepare(self, data: Matrix) -> Matrix:
+        if data.shape[1] != 2:
+            raise InputError(
+                f"The iou metric takes two columns, width and height, not {data.shape[1]}. "
+                "Name those two as the features."
+            )
+        _refuse(self, (data <= 0).any(axis=1), "has a width or height that is not positive")
+        return data
+
+    def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return pairwise(rows, centres, Form.OVERLAP)
+
+
+class Prototypes(Metric):
+    """k-prototypes: squared distance on numbers, plus `mismatch` for each category that differs.
+
+    The last `categorical` columns hold codes from 0. With no other columns, this is k-modes.
+    """
+
+    name = "prototypes"
+    exact_centre = True
+
+    def __init__(self, categorical: int, mismatch: float = 1.0) -> None:
+        self.categorical, self.mismatch = categorical, mismatch
+
+    def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return pairwise(rows, centres, Form.SQUARED, self.categorical, self.mismatch)
+
+    def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+        centres = cluster_means(rows, labels, k)
+        for column in range(rows.columns - self.categorical, rows.columns):
+            codes = rows.data[:, column].astype(np.intp)
+            levels = codes.max() + 1
+            votes = np.bincount(labels * levels + codes, rows.weights, k * levels)
+            centres[:, column] = votes.reshape(k, levels).argmax(axis=1)
+        return centres
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (Euclidean, Cosine, Manhattan, KullbackLeibler, EarthMovers, BoxOverlap)
+}
+
+
+def find_metric(metric: object) -> Metric:
+    """The metric with this name, or any object with `distance` and `centre` methods."""
+    if isinstance(metric, Metric):
+        return metric
+    if isinstance(metric, type):
+        raise InputError(f"metric is the class {metric.__name__}. Pass {metric.__name__}().")
+    if hasattr(metric, "distance") and hasattr(metric, "centre"):
+        custom = Metric()
+        vars(custom).update(distance=metric.distance, centre=metric.centre)
+        return custom
+    if isinstance(metric, str) and metric in METRICS:
+        return METRICS[metric]()
+    raise unknown("metric", metric, METRICS)
+
+
+def _refuse(metric: Metric, faulty: np.ndarray, fault: str) -> None:
+    if faulty.any():
+        raise InputError(
+            f"Row {faulty.argmax() + 1:,} (counting from 1) {fault}, which the {metric.name} metric "
+            f"cannot take. Remove such rows ({faulty.sum():,} in all) or choose another metric."
+        )
+
+
+def _divide_rows(data: Matrix, divisors: np.ndarray) -> Matrix:
+    return sparse.diags_array(1 / divisors) @ data if sparse.issparse(data) else data / divisors[:, None]
+
+
+def _distributions(metric: Metric, data: Matrix) -> Matrix:
+    _refuse(metric, (data < 0).sum(axis=1) > 0, "has a negative count")
+    totals = data.sum(axis=1, dtype=np.float64)
+    _refuse(metric, totals == 0, "is all zeros")
+    return _divide_rows(data, totals)
+
+
+def _entropy(rows: Matrix) -> np.ndarray:
+    if not sparse.issparse(rows):
+        return -xlogy(rows, rows).sum(axis=1)
+    terms = xlogy(rows.data, rows.data)
+    return -sparse.csr_array((terms, rows.indices, rows.indptr), rows.shape).sum(axis=1)
+
+
+@kernel
+def _medians(
+    data: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    labels: np.ndarray,
+    halves: np.ndarray,
+    first_column: int,
+    last_column: int,
+    medians: np.ndarray,
+) -> None:
+    """Walk each column in sorted order, noting where each cluster passes half of its weight."""
+    for column in range(first_column, last_column):
+        remaining = halves.copy()
+        for position in range(order.shape[1]):
+            row = np.uintp(order[column, position])
+            cluster = np.uintp(labels[row])
+            before = remaining[cluster]
+            after = before - (weights[row] if len(weights) else 1.0)
+            remaining[cluster] = after
+            if before * after <= 0 and after < before:
+                value = np.float64(data[row, column])
+                # Where exactly half lies on each side, the median is midway between them.
+                medians[cluster, column] = value if before else (medians[cluster, column] + value) / 2

@@ -1,0 +1,124 @@
+"""Escape the local optimum in which Lloyd's algorithm stops."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kmeans_toolkit.engine.compiling import kernel
+from kmeans_toolkit.engine.distances import squared_distance
+from kmeans_toolkit.engine.euclidean import EuclideanRows
+from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.seeding import draw
+
+Settle = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
+
+_DEEPEST = 5
+_WORTHWHILE = 1e-4  # the least relative gain that counts as progress
+
+
+def breathe(rows: Rows, fit: Fit, settle: Settle, spare: int, rng: np.random.Generator) -> Fit:
+    """Breathing k-means: add centres where the error is greatest, then drop the least useful.
+
+    Each breath that gains nothing makes the next shallower. `spare` caps the extra centres.
+    """
+    depth = min(_DEEPEST, fit.k, spare)
+    latest = fit
+    while depth:
+        swollen = settle(add_centres(rows, latest, depth, rng))
+        latest = settle(_drop_centres(rows, swollen.centres, depth))
+        depth -= not latest.inertia < fit.inertia * (1 - _WORTHWHILE)
+        fit = min(fit, latest, key=lambda candidate: candidate.inertia)
+    return fit
+
+
+def add_centres(rows: Rows, fit: Fit, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The fit's centres, and a row from each of the `count` clusters with the greatest error."""
+    costs = rows.own_costs(fit.centres, fit.labels) * rows.weights
+    worst = np.argsort(-np.bincount(fit.labels, costs), kind="stable")[:count]
+    added = [draw(costs * (fit.labels == cluster), 1, rng)[0] for cluster in worst]
+    return np.vstack([fit.centres, rows.take(added)])
+
+
+def _drop_centres(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
+    found = rows.nearest(centres)
+    usefulness = np.bincount(found.labels, (found.runner_up - found.cost) * rows.weights)
+    kept, spared = np.ones(len(centres), bool), set()
+    for cluster in np.argsort(usefulness, kind="stable"):
+        if count and cluster not in spared:
+            kept[cluster] = False
+            count -= 1
+            # Two close centres each look useless while the other is there: drop only one.
+            apart = rows.metric.distance(centres, centres[[cluster]])[:, 0]
+            spared.add(np.where(kept, apart, np.inf).argmin())
+    return centres[kept]
+
+
+def swap(rows: Rows, fit: Fit, settle: Settle, trials: int, rng: np.random.Generator) -> Fit:
+    """Random swap: move a centre or two onto other rows, and keep the result when it is better."""
+    for _ in range(trials):
+        centres = fit.centres.copy()
+        moving = rng.permutation(fit.k)[: rng.integers(1, 3)]
+        odds = rows.own_costs(fit.centres, fit.labels) * rows.weights
+        centres[moving] = rows.take(draw(odds, len(moving), rng))
+        if (trial := polish(rows, settle(centres), settle)).inertia < fit.inertia:
+            fit = trial
+    return fit
+
+
+def polish(rows: Rows, fit: Fit, settle: Settle, rounds: int = 3) -> Fit:
+    """Hartigan's moves: a row changes cluster if that pays once both centres have followed it."""
+    if not isinstance(rows, EuclideanRows) or rows.metric.name != "euclidean":
+        return fit
+    for _ in range(rounds):
+        centres, labels = rows.metric.centres(rows, fit.labels, fit.k), fit.labels.copy()
+        masses = np.bincount(labels, rows.weights)
+        if not _move_rows(rows.data, rows.weights, _movable(rows, fit, masses), centres, masses, labels):
+            break
+        fit = min(fit, settle(centres), key=lambda candidate: candidate.inertia)
+    return fit
+
+
+def _movable(rows: Rows, fit: Fit, masses: np.ndarray) -> np.ndarray:
+    """The rows near enough to a boundary that moving them might pay."""
+    found = rows.nearest(fit.centres)
+    leeway = 1 + 4 * rows.weights / masses.min()
+    return np.flatnonzero((found.runner_up < found.cost * leeway) & (rows.weights > 0))
+
+
+@kernel
+def _move_rows(
+    data: np.ndarray,
+    weights: np.ndarray,
+    movable: np.ndarray,
+    centres: np.ndarray,
+    masses: np.ndarray,
+    labels: np.ndarray,
+) -> bool:
+    changed = False
+    for _ in range(10):
+        moves = 0
+        for row in movable:
+            weight, old = weights[row], np.intp(labels[row])
+            if masses[old] <= weight * (1 + 1e-6):
+                continue
+            saving = squared_distance(data, row, centres, old) * masses[old] / (masses[old] - weight)
+            new, price = old, saving * (1 - 1e-9)
+            for cluster in range(len(centres)):
+                cost = squared_distance(data, row, centres, cluster) * masses[cluster]
+                if cluster != old and cost < price * (masses[cluster] + weight):
+                    new, price = cluster, cost / (masses[cluster] + weight)
+            if new == old:
+                continue
+            masses[old] -= weight
+            masses[new] += weight
+            for column in range(data.shape[1]):
+                value = data[row, column]
+                centres[old, column] -= (value - centres[old, column]) * weight / masses[old]
+                centres[new, column] += (value - centres[new, column]) * weight / masses[new]
+            labels[row] = new
+            moves += 1
+        if not moves:
+            break
+        changed = True
+    return changed

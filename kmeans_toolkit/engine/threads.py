@@ -1,0 +1,80 @@
+"""Share work between the cores.
+
+Kernels release the GIL and run on an ordinary pool, which, unlike numba's own threading layers,
+survives a fork and concurrent callers.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Work is counted in rough nanoseconds on one core.
+WORTH_A_THREAD = 200_000
+_SHORT_TASK = 2_000_000
+_LONGEST_TASK = 100_000_000  # Ctrl-C is noticed between tasks
+
+_this_thread = threading.local()
+
+
+@cache
+def thread_count() -> int:
+    return min(numba.config.NUMBA_NUM_THREADS, joblib.cpu_count())  # type: ignore[attr-defined]
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_name_prefix="kmeans-toolkit")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`task` of every item, in order. The calling thread takes its share of the work."""
+    if getattr(_this_thread, "sharing", False) or len(items) < 2:
+        return [task(item) for item in items]
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(items)
+
+    def work() -> None:
+        _this_thread.sharing = True
+        try:
+            while True:
+                try:
+                    position, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[position] = task(item)
+        finally:
+            _this_thread.sharing = False
+            waiting.clear()  # after a failure or Ctrl-C, the other threads stop too
+
+    others = [_pool().submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    work()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    return results
+
+
+def over_ranges(task: Callable[[int, int], Result], size: int, work: float) -> list[Result]:
+    """`task(start, stop)` over the whole of `range(size)`, in as many parts as `work` repays.
+
+    The parts depend on the machine, so a task must give the same answer however it is cut.
+    """
+    if work < WORTH_A_THREAD:
+        return [task(0, size)]
+    rounds = max(min(work // _SHORT_TASK, 8), work // _LONGEST_TASK, 1)
+    parts = min(size, int(rounds) * thread_count())
+    return each(lambda part: task(size * part // parts, size * (part + 1) // parts), range(parts))

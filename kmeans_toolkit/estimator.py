@@ -1,0 +1,163 @@
+"""The engine as a scikit-learn estimator."""
+
+from numbers import Real
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows, to_start
+from kmeans_toolkit.engine.metrics import find_metric
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.errors import InputError, unknown
+
+_ALGORITHMS = ("auto", "lloyd", "hamerly")
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """k-means clustering of numbers, taken as they are.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters, or "auto" for that of `choose_k`.
+    metric : "euclidean", "cosine", "manhattan", "kl", "emd", "iou", or an object with the
+        methods `distance(rows, centres)` and `centre(rows, weights)`.
+    init : "k-means++", "k-means++-plain", "k-means||", "random", "random-partition",
+        "random-range", "farthest-first", "pca-split", an array of centres, or a label for each row.
+    n_init : the number of starts. "auto" is ten for a random start that is not refined, else one.
+    refine : whether to search on from Lloyd's result. "auto" does, unless `init` is an array.
+    algorithm : "lloyd" computes every distance; "hamerly" skips those that the triangle
+        inequality rules out; "auto" skips where the metric allows. The labels are the same.
+    max_iter, tol : Lloyd stops when no label changes, after `max_iter` updates, or when the
+        centres' squared moves sum to at most `tol` times the columns' mean variance.
+    random_state : a seed or a generator.
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, inertia_, n_clusters_ : the best clustering found.
+    n_iter_, converged_, skipped_ : of the last Lloyd run over all rows; `skipped_` is the share of
+        distances that it never computed.
+    choice_ : with n_clusters="auto", the evidence for the number of clusters.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = "auto",
+        *,
+        metric: Any = "euclidean",
+        init: Any = "k-means++",
+        n_init: int | Literal["auto"] = "auto",
+        refine: bool | Literal["auto"] = "auto",
+        algorithm: str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.init = init
+        self.n_init = n_init
+        self.refine = refine
+        self.algorithm = algorithm
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        search = self._search()
+        rows = self._rows(X, sample_weight, reset=True)
+        if self.algorithm == "hamerly" and not rows.run().bounded:
+            raise InputError(
+                "algorithm='hamerly' needs dense rows and a metric that obeys the triangle "
+                "inequality. Use algorithm='auto'."
+            )
+        rng = to_generator(self.random_state)
+        fit = search.fit(rows, self._cluster_count(rows, rng), rng)
+        self.cluster_centers_ = rows.metric.restore(fit.centres)
+        self.labels_, self.inertia_, self.n_clusters_ = fit.labels, fit.inertia, fit.k
+        self.n_iter_, self.converged_, self.skipped_ = fit.n_iter, fit.converged, fit.skipped
+        self._fitted = self.cluster_centers_.copy(), fit.centres
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The number of each row's nearest centre."""
+        centres = self._centres()
+        return self._rows(X).labels(centres)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each row's distance to each centre."""
+        centres = self._centres()
+        rows = self._rows(X)
+        costs = rows.costs(centres).T
+        return np.sqrt(costs, out=costs) if rows.metric.squared else costs
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the inertia of these rows."""
+        centres = self._centres()
+        rows = self._rows(X, sample_weight)
+        return -rows.total(rows.nearest(centres).cost)
+
+    def _rows(self, X: Any, weights: Any = None, reset: bool = False) -> Rows:
+        rows = to_rows(X, self.metric, weights)
+        if reset and type(X) is np.ndarray:  # scikit-learn's checks outlast a small fit
+            self.n_features_in_ = rows.columns
+            vars(self).pop("feature_names_in_", None)
+        else:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return rows
+
+    def _centres(self) -> np.ndarray:
+        """The centres as the metric takes them: to the last bit, unless the user has set others."""
+        if not hasattr(self, "_fitted"):
+            check_is_fitted(self, "cluster_centers_")
+        elif np.array_equal(self._fitted[0], self.cluster_centers_):
+            return self._fitted[1]
+        return find_metric(self.metric).prepare(np.array(self.cluster_centers_, float, order="C"))
+
+    def _search(self) -> Search:
+        if self.algorithm not in _ALGORITHMS:
+            raise unknown("algorithm", self.algorithm, _ALGORITHMS)
+        if self.refine not in ("auto", True, False):
+            raise InputError(f"refine cannot be {self.refine!r}. Give True, False or 'auto'.")
+        if not isinstance(self.tol, Real) or not 0 <= self.tol < np.inf:
+            raise InputError(f"tol cannot be {self.tol!r}. Give a number from 0.")
+        named = isinstance(self.init, str)
+        refine = named if self.refine == "auto" else bool(self.refine)
+        varies = named and self.init != "pca-split"
+        auto_restarts = 10 if varies and not refine else 1
+        restarts = auto_restarts if self.n_init == "auto" else to_count("n_init", self.n_init)
+        return Search(
+            start=to_start(self.init),
+            restarts=restarts if varies or refine else 1,
+            refine=refine,
+            bounded=self.algorithm != "lloyd",
+            max_iter=to_count("max_iter", self.max_iter),
+            tol=float(self.tol),
+        )
+
+    def _cluster_count(self, rows: Rows, rng: np.random.Generator) -> int:
+        vars(self).pop("choice_", None)
+        if self.n_clusters != "auto":
+            return to_count("n_clusters", self.n_clusters)
+        if not isinstance(self.init, str):
+            return np.shape(self.init)[0] if np.ndim(self.init) == 2 else len(np.unique(self.init))
+        from kmeans_toolkit.selection.choice import choose
+
+        self.choice_ = choose(rows, "auto", rng)
+        return self.choice_.k
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = find_metric(self.metric).takes_sparse
+        return tags
