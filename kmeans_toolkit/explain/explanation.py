@@ -22,10 +22,11 @@ from kmeans_toolkit.explain.projection import Projection, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rule
 from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
 from kmeans_toolkit.explain.wording import Notation
+from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 from kmeans_toolkit.tables.roles import Column
 
 SEARCHED_ROWS = 10_000
-PLOTTED_ROWS = 2_000
+PLOTTED_ROWS = 2_500
 LISTED_ROWS = 3
 
 
@@ -37,7 +38,8 @@ class Cluster:
     share: float  # of the rows
     weight_share: float
     traits: tuple[Trait, ...]  # from the features
-    descriptors: tuple[Trait, ...]  # from columns that had no say in the clustering
+    outcome: Trait | None  # from the label
+    descriptors: tuple[Trait, ...]  # from other columns that had no say in the clustering
     totals: tuple[Total, ...]
     rule: Rule | None
     typical: tuple[str, ...]  # rows by name, nearest the centre first; only under show_rows
@@ -100,10 +102,11 @@ def explain_clusters(
             if column.kind in ("number", "category") or is_datetime64_any_dtype(frame[column.name])
         ]
 
-    features, descriptors = profiles_of("feature"), profiles_of("descriptor", "label")
+    features, descriptors = profiles_of("feature"), profiles_of("descriptor")
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
     traits = find_traits(features, sample, limit=6)
+    outcomes = find_traits(profiles_of("label"), sample, limit=1)
     described = find_traits(descriptors, sample, limit=4)
     totals = find_totals([*features, *descriptors], everyone.k)
     named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), names)
@@ -113,6 +116,7 @@ def explain_clusters(
         candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:4]]
         members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
         nearest = members[np.argsort(distances[members], kind="stable")]
+        anonymous = show_rows or everyone.sizes[code] >= FEWEST_SHARING
         return Cluster(
             number=number,
             name=named[number],
@@ -120,7 +124,8 @@ def explain_clusters(
             share=float(everyone.sizes[code] / len(frame)),
             weight_share=float(everyone.masses[code] / everyone.masses.sum()),
             traits=traits[code],
-            descriptors=described[code],
+            outcome=next(iter(outcomes[code]), None) if anonymous else None,
+            descriptors=described[code] if anonymous else (),
             totals=totals[code],
             rule=find_rule(candidates, code, everyone, sample),
             typical=_row_names(frame, columns, nearest[:LISTED_ROWS]),

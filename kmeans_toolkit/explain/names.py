@@ -1,5 +1,6 @@
 """A name for each cluster that a person would say, and that no other cluster has."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -10,6 +11,9 @@ Phrase = tuple[str, str]  # a qualifier and what it qualifies
 
 PLAIN = {"high": "high", "low": "low", "none": "no", "middle": "mid-range"}
 SUPERLATIVE = PLAIN | {"high": "highest", "low": "lowest"}
+OF_COUNTS = {"high": "more", "low": "fewer", "highest": "most", "lowest": "fewest"}
+OF_AGE = {"high": "older", "low": "younger", "highest": "oldest", "lowest": "youngest"}
+PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
 
 
 def name_clusters(
@@ -22,13 +26,14 @@ def name_clusters(
     said = Counter(map(spoken, columns))
     words = {c: spoken(c) if said[spoken(c)] == 1 else shorten(c) for c in columns}
     drafts = {n: _drafts(n, found, words) for n, found in traits.items() if n not in given}
-    taken = {name.casefold() for name in given.values()}
+    taken = Counter(name.casefold() for name in given.values())
     while True:
         uses = Counter(frozenset(left[0]) for left in drafts.values())
+        texts = taken + Counter(_say(left[0]).casefold() for left in drafts.values())
         clashing = [
             left
             for left in drafts.values()
-            if len(left) > 1 and (uses[frozenset(left[0])] > 1 or _say(left[0]).casefold() in taken)
+            if len(left) > 1 and max(uses[frozenset(left[0])], texts[_say(left[0]).casefold()]) > 1
         ]
         if not clashing:
             return {n: given[n] if n in given else _say(drafts[n][0]) for n in traits}
@@ -40,12 +45,8 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
     """Names from the plainest to the most exact."""
     if not traits:
         return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
-    first, *rest = traits
-    strong = [trait for trait in rest if trait.strength >= first.strength / 2]
-    # "High income, low visits" says more than two columns that rise together.
-    contrast = [t for t in strong if t.direction != first.direction]
-    pair = [first, *([t for t in contrast if t.strength >= first.strength * 0.7] or strong)[:1]]
-    three = [*pair, *(trait for trait in rest if trait not in pair)][:3]
+    pair = [trait for trait in traits[:2] if trait.strength >= traits[0].strength / 2]
+    three = traits[:3]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
         plain,
@@ -60,20 +61,38 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
     word = words[trait.column]
     if trait.category is not None:
         often = "" if trait.inside > 0.95 else "mostly " if trait.inside > 0.5 else "often "
+        if trait.inside < trait.overall:
+            often = "never " if not trait.inside else "less often "
         return "", f"{word} {often}{shorten(trait.category, 30)}"
-    if scale is None:
+    if scale is None or trait.direction == "around":
         return "", f"{mention(word)} around {trait.inside_text}"
     qualifier = (scale if trait.extreme else PLAIN)[trait.direction]
+    if word == "age" and qualifier in OF_AGE:
+        return "", OF_AGE[qualifier]
+    if trait.count and PLURAL.search(word):
+        return OF_COUNTS.get(qualifier, qualifier), word
     if any(map(str.isalpha, word)):
         return qualifier, word
     return f"{'zero' if qualifier == 'no' else qualifier} at", word
+
+
+def _without_repeats(things: list[str]) -> list[str]:
+    """Say a shared word once: petal length and width; web and store purchases."""
+    words = [thing.split() for thing in things]
+    if len(things) > 1 and all(len(parts) == 2 for parts in words):
+        firsts, lasts = zip(*words, strict=True)
+        if len(set(firsts)) == 1:
+            return [things[0], *lasts[1:]]
+        if len(set(lasts)) == 1:
+            return [*firsts[:-1], things[-1]]
+    return things
 
 
 def _say(phrases: Sequence[Phrase]) -> str:
     parts = []
     for qualifier in dict.fromkeys(qualifier for qualifier, _ in phrases):
         things = [thing for other, thing in phrases if other == qualifier]
-        joined = listed(things, "or" if qualifier == "no" else "and")
+        joined = listed(_without_repeats(things), "or" if qualifier == "no" else "and")
         parts.append(f"{qualifier} {joined}" if qualifier else ", ".join(things))
     name = ", ".join(parts)
     return name[0].upper() + name[1:] if name.split()[0].islower() else name

@@ -26,7 +26,7 @@ NOT_ADDITIVE = frozenset({
     "unit",
 })  # fmt: skip
 
-Direction = Literal["high", "low", "none", "middle", "category"]
+Direction = Literal["high", "low", "none", "middle", "around", "category"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Trait:
     overall_text: str
     category: str | None = None
     extreme: bool = False  # no other cluster goes as far
+    count: bool = False  # small whole numbers, such as children
     distribution: Distribution | None = None
 
     @property
@@ -73,14 +74,25 @@ def find_traits(
 ) -> list[tuple[Trait, ...]]:
     """Each cluster's strongest traits, at most one per column."""
     strengths = np.array([_strengths(p) for p in profiles]).reshape(len(profiles), sample.k)
-    return [
-        tuple(
-            _trait(profiles[place], code, float(by_column[place]), sample)
-            for place in np.argsort(-by_column, kind="stable")[:limit]
-            if by_column[place] > 0
-        )
-        for code, by_column in enumerate(strengths.T)
-    ]
+    found = []
+    for code, by_column in enumerate(strengths.T):
+        places = np.argsort(-by_column, kind="stable")[: 3 * limit]
+        places = places[by_column[places] > by_column.max(initial=0) / 4]
+        traits: dict[tuple[float, float], Trait] = {}
+        for place in places:
+            if len(traits) < limit:  # columns that give the very same figures say one thing
+                trait = _trait(profiles[place], code, float(by_column[place]), sample)
+                traits.setdefault((trait.inside, trait.overall), trait)
+        found.append(_contrast_second(list(traits.values())))
+    return found
+
+
+def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
+    """High income with few visits says more than two columns that rise together."""
+    for place, trait in enumerate(traits):
+        if trait.direction != traits[0].direction and trait.strength >= 0.7 * traits[0].strength:
+            return (traits[0], trait, *traits[1:place], *traits[place + 1 :])
+    return tuple(traits)
 
 
 def _strengths(profile: Profile) -> np.ndarray:
@@ -98,11 +110,16 @@ def _leans(profile: NumberProfile) -> np.ndarray:
 
 
 def _middling(profile: NumberProfile) -> np.ndarray:
-    """How tightly a cluster keeps to the middle of a column, with clusters on both sides."""
+    """How tightly a cluster keeps to one part of a column, with clusters on both sides."""
     means, tightness = profile.means, 1 - ratio(profile.spreads, profile.spread)
     flanked = (means > np.fmin.reduce(means)) & (means < np.fmax.reduce(means))
-    central = flanked & (np.abs(profile.dominance) < 2 * CLEAR_LEAD) & (profile.separation > 0.4)
-    return np.where(central & (tightness > 0.3), tightness / 2, 0)
+    kept = flanked & (tightness > 0.4) & (profile.separation > 0.4)
+    return np.where(kept, tightness / np.where(_central(profile), 2, 4), 0)
+
+
+def _central(profile: NumberProfile) -> np.ndarray:
+    lowest, highest = np.fmin.reduce(profile.means), np.fmax.reduce(profile.means)
+    return np.abs(profile.means - (lowest + highest) / 2) < 0.3 * (highest - lowest)
 
 
 def _category_leads(profile: CategoryProfile) -> np.ndarray:
@@ -111,15 +128,21 @@ def _category_leads(profile: CategoryProfile) -> np.ndarray:
     chance = np.sqrt(ratio(np.abs(profile.overall * (1 - profile.overall)), counts))
     clear = (profile.shares - profile.overall > 2.5 * chance) | (profile.dominance > 0.6)
     marked = (profile.dominance >= 0.12) | (profile.shares >= 2 * profile.overall + 0.02)
+    if _is_flag(profile):
+        marked[:, 0] |= profile.shares[:, 1] <= profile.overall[1] / 2 - 0.01
     leads = np.where(clear & marked & (profile.counts >= FEWEST_SHARING), profile.dominance, 0)
-    if profile.levels[: profile.named] in {("0", "1"), ("False", "True"), ("No", "Yes")}:
-        leads[:, 0] /= 2  # having something says more than lacking it
     return leads[:, : profile.named]
+
+
+def _is_flag(profile: CategoryProfile) -> bool:
+    levels = tuple(level.lower() for level in profile.levels)
+    return levels in {("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")}
 
 
 def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> Trait:
     if isinstance(profile, CategoryProfile):
-        level = int(_category_leads(profile)[code].argmax())
+        # People quote how many have something, even when the news is how few do.
+        level = 1 if _is_flag(profile) else int(_category_leads(profile)[code].argmax())
         inside, overall = float(profile.shares[code, level]), float(profile.overall[level])
         category = profile.levels[level]
         subject = f"{mention(profile.name)} is {shorten(category)}:"
@@ -128,10 +151,11 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
     mean, others = float(profile.means[code]), np.delete(profile.means, code)
     direction: Direction = "high" if mean > profile.mean else "low"
     if not _leans(profile)[code]:
-        direction = "middle"
+        direction = "middle" if _central(profile)[code] else "around"
     elif mean == 0 and profile.notation.positive:
         direction = "none"
-    write = profile.notation.write
+    write, sampled = profile.notation.write, profile.values[sample.rows]
+    known = sampled[~np.isnan(sampled)]
     return Trait(
         column=profile.name,
         direction=direction,
@@ -142,6 +166,7 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
         inside_text=write(mean),
         overall_text=write(profile.mean),
         extreme=not (others >= mean).any() or not (others <= mean).any(),
+        count=bool((known % 1 == 0).all() and (known >= 0).all() and (known <= 100).all()),
         distribution=_distribution(profile, code, sample),
     )
 
@@ -151,11 +176,14 @@ def bin_edges(values: np.ndarray, cover: Iterable[float] = (), bins: int = BINS)
     values = values[~np.isnan(values)]
     bulk = np.quantile(values, [0.005, 0.995], method="nearest") if len(values) else [0.0]
     low, high = np.nanmin([*bulk, *cover]), np.nanmax([*bulk, *cover])
-    rough = (high - low or abs(low) or 1) / bins
+    rough = (high - low or abs(low) or 1) / min(bins, max(8, len(values) // 3))
     step = next(s for m in (1, 2, 2.5, 5, 10) if (s := m * 10.0 ** magnitude(rough)) >= rough * 0.7)
-    if not (values % 1).any():  # bins of whole numbers must each hold equally many of them
+    whole = not (values % 1).any()
+    if whole:  # each bin must hold equally many whole numbers
         step = np.ceil(step)
-    return step * np.arange(np.floor(low / step), np.floor(high / step) + 2)
+    first = np.floor(low / step)
+    last = np.floor(high / step) + 1 if whole else np.ceil(high / step)
+    return step * (first + np.arange(max(last - first, 1) + 1))
 
 
 def bin_places(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -17,11 +17,12 @@ class Notation:
     def write(self, value: float) -> str:
         if math.isnan(value):
             return "–"
-        rounded = round(float(value), self.decimals)
+        # Rounding to tens or hundreds leaves three digits, and no fewer.
+        rounded = round(float(value), max(self.decimals, min(2 - magnitude(value), 0)))
         if self.positive and value and not rounded:  # a small amount is not the same as none
-            return f"{value:.1g}" if value < 1 else f"{value:.0f}"
+            return f"{value:.1g}"
         if rounded and (self.decimals > 7 or abs(rounded) >= 1e15):
-            digits = self.decimals + magnitude(rounded)
+            digits = max(self.decimals + magnitude(rounded), 0)
             return f"{rounded:.{min(digits, 15)}e}".replace("-", "−")
         if not rounded:
             return "0"
@@ -72,7 +73,10 @@ def mention(column: str) -> str:
 def spoken(column: str) -> str:
     """A column's name as it is said: `MonthlyCharges (EUR)` gives `monthly charges`."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$", "", column)
+    if any(map(str.isdigit, text)):  # a code, such as pixel_3_4, reads best as it is
+        return shorten(text, 36)
     text = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Za-z])\.(?=[A-Za-z])", " ", text)
+    text = re.sub(r"(?i)^(num|nb|mnt|amt|(number|num|no|amount) of) +(?=\w{3})", "", text)
     shouted = text.isupper() and sum(map(str.isalpha, text)) > 4
     words = [w.lower() if shouted or (w.istitle() and len(w) > 2) else w for w in text.split()]
     return shorten(" ".join(words) or column, 36)

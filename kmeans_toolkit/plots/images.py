@@ -22,7 +22,7 @@ def centre_images(result: Result, ax: Axes | None = None, *, shape: Shape | None
     (height, width), (pitch_y, pitch_x) = _draw_sheet(ax, result, lines, shape, spacing=0.4)
     for place, number in enumerate(means.index):
         line, slot = divmod(place, across)
-        _badge(ax, slot * pitch_x + width / 2, line * pitch_y - height * 0.17, number)
+        style.badge(ax, slot * pitch_x + width / 2, line * pitch_y - height * 0.17, number)
     ax.set_ylim(top=-height * 0.35)
     return ax
 
@@ -37,7 +37,7 @@ def sample_images(
     lines = [explanation.sample.loc[[number]].to_numpy()[:count] for number in numbers]
     (height, width), (pitch_y, _) = _draw_sheet(ax, result, lines, shape, spacing=0.12)
     for line, number in enumerate(numbers):
-        _badge(ax, -width * 0.6, line * pitch_y + height / 2, number)
+        style.badge(ax, -width * 0.6, line * pitch_y + height / 2, number)
     ax.set_xlim(left=-width * 1.1)
     return ax
 
@@ -52,13 +52,6 @@ def samples_size(k: int, count: int = 10) -> tuple[float, float]:
 
 def _across(k: int) -> int:
     return min(k, 4 if k <= 16 else 7)
-
-
-def _badge(ax: Axes, x: float, y: float, number: int) -> None:
-    fill = style.colour(number)
-    disc = {"boxstyle": "circle,pad=0.25", "facecolor": fill, "linewidth": 0}
-    ink = style.ink_on(fill)
-    ax.text(x, y, str(number), ha="center", va="center", size=8, color=ink, bbox=disc)
 
 
 def _draw_sheet(

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from kmeans_toolkit.explain.traits import bin_edges
 from kmeans_toolkit.explain.wording import percent, shorten
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, stack
@@ -29,16 +30,8 @@ def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings:
     ax.set_aspect("equal", adjustable="datalim")
     crowded = len(explanation.clusters) > MOST_IN_A_KEY
     for cluster, (x, y) in zip(explanation.clusters, projection.centres, strict=True):
-        fill = style.colour(cluster.number) if by == "cluster" else "#ffffff"
-        edge = "white" if by == "cluster" else style.INK
-        ax.text(
-            *(x, y, str(cluster.number)),
-            **{"ha": "center", "va": "center", "weight": "bold", "size": 6.5 if crowded else 9},
-            color=style.ink_on(fill),
-            bbox={"boxstyle": "circle,pad=0.25", "facecolor": fill, "edgecolor": edge},
-            zorder=5,
-            in_layout=False,
-        )
+        fill = "" if by == "cluster" else "white"
+        style.badge(ax, x, y, cluster.number, fill, size=6.5 if crowded else 9)
     _arrows(ax, projection.loadings, projection.points, loadings)
     if by == "label" and len(groups.names) <= MOST_IN_A_KEY:
         short = [shorten(name, 18) for name in groups.names]
@@ -56,7 +49,8 @@ def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings:
 
 def _dots(ax: Axes, points: np.ndarray, colours: np.ndarray, scale: float) -> None:
     area = np.clip(9000 / len(points), 7, 26) * scale
-    ax.scatter(*points.T, s=area, c=colours, alpha=0.65, linewidths=0, rasterized=True)
+    x, y = points.T
+    ax.scatter(x, y, s=area, c=colours, alpha=0.65, linewidths=0, rasterized=True)
 
 
 def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) -> None:
@@ -72,14 +66,19 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
         x, y = tip * reach
         arrow = {"arrowstyle": "->", "color": style.INK, "linewidth": 0.7, "shrinkA": 0}
         ax.annotate("", (x, y), (0, 0), arrowprops=arrow).set_in_layout(False)
-        ax.text(
-            *(x, y + np.copysign(0.03 * reach, y), shorten(name, 22)),
-            **{"ha": "center", "va": "center", "size": 8.5, "color": style.INK, **style.LITERAL},
-            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0},
-            zorder=4,
-            in_layout=False,
-        )
+        backing = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
+        beyond = y + np.copysign(0.03 * reach, y)
+        label = ax.text(x, beyond, shorten(name, 22), bbox=backing, zorder=4, **style.LITERAL)
+        label.set(ha="center", va="center", fontsize=8.5, color=style.INK, in_layout=False)
         ax.update_datalim([(x * 1.3, y * 1.2)])
+
+
+def _limits(values: pd.Series, means: pd.Series) -> tuple[float, float]:
+    """A range with every point in it, save those so far out that the rest would be squeezed."""
+    low, high = bin_edges(values.to_numpy(), means)[[0, -1]]
+    near = values[values.between(low - (high - low) / 2, high + (high - low) / 2)]
+    low, high = np.nanmin([low, near.min()]), np.nanmax([high, near.max()])
+    return low - (high - low) * 0.04, high + (high - low) * 0.04
 
 
 def pairplot(
@@ -98,6 +97,8 @@ def pairplot(
     side = min(6.4, 2.5 * count + 0.6)
     grid = Grid(frame, corner=True, height=side / count, despine=False)
     colours = to_rgba_array(groups.colours)[groups.codes]
+    stagger = 11 if max(map(len, frame.columns)) > 64 // count else 0  # points
+    limits = [_limits(frame[name], explanation_of(result).profiles[name]) for name in frame]
     for row, column in zip(*np.tril_indices(count), strict=True):
         ax = style.axes(grid.axes[row, column])
         if row == column:
@@ -108,11 +109,15 @@ def pairplot(
             ax.spines["left"].set_visible(False)
         else:
             _dots(ax, frame.iloc[:, [column, row]].to_numpy(), colours, scale=0.5)
+            ax.set_ylim(limits[row])
+        ax.set_xlim(limits[column])
         style.number_ticks(ax.xaxis, 3)
         style.number_ticks(ax.yaxis, 3)
         x = frame.columns[column] if row == count - 1 else ""
-        style.title_axes(ax, x, "" if column else frame.columns[row], limit=76 // count)
-    margin = 0.7 / side
+        style.title_axes(ax, x, "" if column else frame.columns[row], 26, size=8.5)
+        ax.xaxis.labelpad += stagger * (column % 2)
+        ax.yaxis.labelpad += stagger * (row % 2)
+    margin = (0.7 + stagger / 72) / side
     grid.figure.subplots_adjust(margin, margin * 0.8, 0.98, 0.99, wspace=0.12, hspace=0.12)
     if len(groups.names) <= MOST_IN_A_KEY:
         names = [shorten(name, 44 if count > 2 else 30) for name in groups.names]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib import patheffects
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -25,15 +24,14 @@ PALETTE = (
 )  # fmt: skip
 # Known labels get other colours, so that label 2 is not mistaken for cluster 2.
 LABEL_PALETTE = (
-    "#aa3377", "#44aa99", "#ddaa33", "#004488", "#ee8866",
-    "#77aadd", "#225522", "#bbcc33", "#222222", "#aaaaaa",
+    "#aa3377", "#aabb22", "#223355", "#ee8866", "#44aa99",
+    "#77aadd", "#225522", "#eecc66", "#aa88ee", "#999999",
 )  # fmt: skip
 DIVERGING = LinearSegmentedColormap.from_list("below_above", ["#7fb0d8", "#ffffff", "#eda06a"])
 SEQUENTIAL = LinearSegmentedColormap.from_list("few_many", ["#ffffff", "#7fb0d8"])
 
 # Pass these to any call that draws the user's text, or two dollar signs would start a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-HALO = [patheffects.withStroke(linewidth=2.5, foreground="white")]
 
 
 def colour(number: int, palette: tuple[str, ...] = PALETTE) -> str:
@@ -65,9 +63,9 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
     return ax
 
 
-def title_axes(ax: Axes, x: str = "", y: str = "", limit: int = 50) -> None:
-    ax.set_xlabel(shorten(x, limit), color=INK, fontsize=9.5, **LITERAL)
-    ax.set_ylabel(shorten(y, limit), color=INK, fontsize=9.5, **LITERAL)
+def title_axes(ax: Axes, x: str = "", y: str = "", limit: int = 50, size: float = 9.5) -> None:
+    ax.set_xlabel(shorten(x, limit), color=INK, fontsize=size, **LITERAL)
+    ax.set_ylabel(shorten(y, limit), color=INK, fontsize=size, **LITERAL)
 
 
 def name_ticks(axis: Axis, names: Iterable[object], limit: int = 30, **text: Any) -> None:
@@ -89,6 +87,14 @@ def _brief(value: float, axis: Axis) -> str:
     units = ((1e15, 1, ""), (1e9, 1e9, "bn"), (1e6, 1e6, "M"), (4e3, 1e3, "k"), (0, 1, ""))
     unit, suffix = next((unit, suffix) for least, unit, suffix in units if span >= least)
     return f"{value / unit:.12g}{suffix}".replace("-", "−")
+
+
+def badge(ax: Axes, x: float, y: float, number: int, fill: str = "", size: float = 9) -> None:
+    """A cluster's number on a disc of its own colour, or of `fill`."""
+    edge, fill = INK if fill else "white", fill or colour(number)
+    disc = {"boxstyle": "circle,pad=0.25", "facecolor": fill, "edgecolor": edge}
+    text = ax.text(x, y, str(number), ha="center", va="center", bbox=disc, zorder=5)
+    text.set(color=ink_on(fill), fontweight="bold", fontsize=size, in_layout=False)
 
 
 def legend(owner: Axes | Figure, entries: Iterable[tuple[str, str]], **placement: Any) -> None:

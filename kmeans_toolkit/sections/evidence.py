@@ -1,5 +1,7 @@
 """The tables behind the clusters: which columns separate them, and how they match a label."""
 
+from typing import Any
+
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.colors import to_hex
@@ -51,7 +53,8 @@ def _what_separates(shares: pd.Series, word: str) -> str:
     amounts = " to ".join(dict.fromkeys(map(percent, leading.iloc[[-1, 0]])))
     whose = "its variance" if len(leading) == 1 else "the variance of each"
     most = "differ most in" if len(shares) > len(leading) else "differ in"
-    finding = f"The {word}s {most} {listed(map(mention, leading.index))}, explaining {amounts} of "
+    names = listed(map(mention, leading.index))
+    finding = f"The {word}s {most} {names}, and account for {amounts} of "
     idle = shares.index[shares < min(0.05, shares.iloc[0] / 5)]
     if len(idle) > 3:
         return f"{finding}{whose}. They hardly differ in {len(idle):,} of the columns."
@@ -61,9 +64,9 @@ def _what_separates(shares: pd.Series, word: str) -> str:
 
 
 def _profile_tables(explanation: Explanation, names: list[str], caption: str) -> list[Block]:
-    def write(name: str, value: object) -> str:
+    def write(name: str, value: Any) -> str:
         notation = explanation.notations.get(name)
-        return notation.write(value) if notation else shorten(value or "–", 30)  # type: ignore[arg-type]
+        return notation.write(value) if notation else shorten(value or "–", 30)
 
     cells = pd.DataFrame(
         {n: explanation.profiles[n].map(lambda v, n=n: write(n, v)) for n in names}
@@ -74,7 +77,10 @@ def _profile_tables(explanation: Explanation, names: list[str], caption: str) ->
         Markup("{}{}").format(percent(share), render("layout", "bar", share, MUTED))
         for share in explanation.separation[names]
     ]
-    margins = {"Overall": [write(n, explanation.overall[n]) for n in names], "Explained": explained}
+    margins: dict[str, list] = {
+        "Overall": [write(n, explanation.overall[n]) for n in names],
+        "Explained": explained,
+    }
     return _by_cluster(cells.T.rename_axis("Column"), shades, margins, caption)
 
 
@@ -99,7 +105,7 @@ def confusion(analysis: Subject) -> Section:
         return Section()
     word, counts, label = noun(analysis), found.table, shorten(found.column)
     totals = counts.sum(axis=1)
-    shades = counts.div(totals, axis=0).map(lambda share: to_hex(SEQUENTIAL(share)))
+    shades = counts.div(totals, axis=0).map(lambda share: to_hex(SEQUENTIAL(float(share))))
     caption = f"Rows by {label} and {word}. The darker a cell, the more of its line it holds."
     if found.binned:
         caption += f" The values of {label} are cut into bands."
@@ -129,5 +135,21 @@ def _agreement(found: Confusion, word: str) -> str:
     return (
         f"The {word}s {grade.format(mention(found.column))}: the adjusted Rand index is {index}, "
         f"where 1 is a perfect match. Purity is {percent(found.purity)}, against "
-        f"{percent(found.baseline)} with no {word}s at all."
+        f"{percent(found.baseline)} with no {word}s at all.{_rates(found, word)}"
+    )
+
+
+def _rates(found: Confusion, word: str) -> str:
+    """A two-valued label, such as churn, can vary a great deal by cluster and yet match none."""
+    counts = found.table.loc[:, found.table.sum() >= FEWEST_SHARING]
+    if len(counts) != 2 or counts.shape[1] < 2:
+        return ""
+    rarer = counts.sum(axis=1).idxmin()
+    rates = counts.loc[rarer] / counts.sum()
+    if rates.max() - rates.min() < 0.05:
+        return ""
+    return (
+        f" The share of rows where {mention(found.column)} is {shorten(rarer)} runs from "
+        f"{percent(rates.min())} in {word} {rates.idxmin()} to {percent(rates.max())} in "
+        f"{word} {rates.idxmax()}."
     )

@@ -104,7 +104,8 @@ def pairs(analysis: Subject) -> Section:
         help=[
             "Each panel plots one column against another, in the table’s own units. Look for gaps "
             f"between the colours: where they merely meet, the border between {word}s runs through "
-            "a crowd. The histograms show each column alone, with the colours stacked.",
+            "a crowd. The histograms show each column alone, with the colours stacked. A few "
+            "values far from the rest may lie beyond the axes.",
         ],
     )
 

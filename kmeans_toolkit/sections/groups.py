@@ -5,9 +5,19 @@ from markupsafe import Markup
 from kmeans_toolkit.explain.traits import Distribution
 from kmeans_toolkit.explain.wording import counted, percent, shorten
 from kmeans_toolkit.sections.layout import Section, render
-from kmeans_toolkit.sections.subject import FAIRLY_STABLE, HIGHLY_STABLE, TITLES, Subject, noun
+from kmeans_toolkit.sections.subject import (
+    FAIRLY_STABLE,
+    HIGHLY_STABLE,
+    TITLES,
+    Subject,
+    grade,
+    noun,
+    which,
+)
 
-USEFUL_RULE = 0.8
+GOOD_RULE = 0.8
+STABLE = {"high": "Highly stable", "fair": "Fairly stable", "low": "Unstable: do not rely on it"}
+REPEATABLE = STABLE | {"high": "Repeatable", "fair": "Fairly repeatable"}
 
 
 def overview(analysis: Subject) -> Section:
@@ -32,7 +42,8 @@ def overview(analysis: Subject) -> Section:
         [overview_table(analysis)],
         help=[
             f"Figures are {averages} in the table’s own units, with missing cells left out. "
-            f"“Overall” is every row together, this {word} included.",
+            f"“Overall” is every row together, this {word} included. A line in italics is "
+            "about the label, which played no part in the clustering.",
             f"A name sums up how a {word} differs from the others, and need not fit each member. "
             "Give your own with the names option.",
         ],
@@ -50,16 +61,16 @@ def cards(analysis: Subject) -> Section:
     clusters = explanation.clusters
     if len(clusters) == 1:
         return Section("cards", TITLES["cards"], f"With one {word}, there is nothing to compare.")
-    rules = [cluster.rule for cluster in clusters if cluster.rule]
-    useful = sum(min(rule.precision, rule.coverage) >= USEFUL_RULE for rule in rules)
+    useful = [
+        c.number for c in clusters if c.rule and min(c.rule.precision, c.rule.coverage) >= GOOD_RULE
+    ]
+    finding = f"No short rule pins down any of these {word}s, so take each rule as a rough guide."
     if useful:
-        which = "each" if useful == len(clusters) else str(useful)
+        rest = " For the rest, a rule is only a rough guide." * (len(useful) < len(clusters))
         finding = (
-            f"For {which} of the {len(clusters)} {word}s, a short rule finds at least four in five "
-            "members and is right at least four times in five."
+            f"A short rule can pick out {which(analysis, useful)}, finding at least "
+            f"{percent(GOOD_RULE)} of the members with few mistakes.{rest}"
         )
-    else:
-        finding = f"No short rule pins down any of these {word}s, so take each as a rough guide."
     drawn = [
         render(
             "groups",
@@ -95,12 +106,9 @@ def cards(analysis: Subject) -> Section:
 def _stability(analysis: Subject, number: int) -> tuple[str, str] | None:
     if (score := analysis.stability.get(number)) is None:
         return None
-    figure = f"{score * 100 // 1 / 100:.2f}" if score < 0.995 else "1.00"  # never up past a limit
-    if score >= HIGHLY_STABLE:
-        return "Repeatable" if analysis.structure == "none" else "Highly stable", figure
-    if score >= FAIRLY_STABLE:
-        return "Fairly repeatable" if analysis.structure == "none" else "Fairly stable", figure
-    return "Unstable: do not rely on it", figure
+    verdict = (REPEATABLE if analysis.structure == "none" else STABLE)[grade(score)]
+    rounded = round(score, 2)
+    return verdict, f"{rounded if grade(rounded) == grade(score) else rounded - 0.01:.2f}"
 
 
 def _outline(distribution: Distribution, side: str) -> str:

@@ -5,10 +5,15 @@ from collections.abc import Collection
 from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, render, subheading
-from kmeans_toolkit.sections.subject import FAIRLY_STABLE, HIGHLY_STABLE, TITLES, Subject, noun
+from kmeans_toolkit.sections.subject import TITLES, Subject, grade, which
 
 MOST_IN_THE_KEY = 12
 FEW_ROWS = 30
+ON_RESAMPLING = {
+    "high": "came back almost unchanged",
+    "fair": "came back with some members swapped",
+    "low": "changed too much to be relied on",
+}
 
 
 def headline(analysis: Subject) -> str:
@@ -28,7 +33,7 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
         "pairs": len(explanation.telling(2)) == 2,
         "confusion": explanation.confusion is not None,
         "images": images,
-    }
+    } | dict.fromkeys(omit, False)
     notice = render("groups", "notice", len(analysis.warnings)) if "warnings" not in omit else ""
     return Header(
         anchor="answer",
@@ -39,9 +44,8 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
             render("groups", "trust", _trust(analysis), notice),
             render("groups", "shares", explanation.clusters, MOST_IN_THE_KEY),
         ],
-        contents=[item for item in TITLES.items() if applies.get(item[0], True)
-                  if item[0] not in omit],
-    )  # fmt: skip
+        contents=[entry for entry in TITLES.items() if applies.get(entry[0], True)],
+    )
 
 
 def summary(analysis: Subject) -> Header:
@@ -121,26 +125,15 @@ def _trust(analysis: Subject) -> str:
 
 
 def _repeatability(analysis: Subject) -> str:
-    scores, word = analysis.stability, noun(analysis)
-    if analysis.k == 1 or not scores:
+    if analysis.k == 1 or not analysis.stability:
         return ""
-    weak = [number for number, score in scores.items() if not score >= FAIRLY_STABLE]
-    fair = [number for number, score in scores.items() if FAIRLY_STABLE <= score < HIGHLY_STABLE]
-
-    def which(numbers: list[int]) -> str:
-        if len(numbers) == len(scores):
-            return f"every {word}"
-        if len(numbers) > 6:
-            return f"{len(numbers)} of the {word}s"
-        return f"{word}{'s' * (len(numbers) > 1)} {listed(numbers)}"
-
-    firm = [number for number in scores if number not in weak + fair]
+    grades = {number: grade(score) for number, score in sorted(analysis.stability.items())}
     outcomes = [
-        firm and f"{which(firm)} came back almost unchanged",
-        fair and f"{which(fair)} came back with some members swapped",
-        weak and f"{which(weak)} changed too much to be relied on",
+        f"{which(analysis, numbers)} {outcome}"
+        for level, outcome in ON_RESAMPLING.items()
+        if (numbers := [number for number in grades if grades[number] == level])
     ]
-    said = f"When the analysis was repeated on resampled rows, {'; '.join(filter(None, outcomes))}."
-    if analysis.structure == "none" and not weak:
+    said = f"When the analysis was repeated on resampled rows, {'; '.join(outcomes)}."
+    if analysis.structure == "none" and "low" not in grades.values():
         return f"{said} That makes the division repeatable, not natural."
     return said

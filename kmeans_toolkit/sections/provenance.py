@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import PureWindowsPath
 
 import pandas as pd
+from markupsafe import Markup
 
 from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
@@ -17,7 +18,7 @@ ROLES = {
     "label": "Compared with",
     "weight": "Weight",
     "descriptor": "Describes only",
-    "identifier": "Identifier, set aside",
+    "identifier": "Identifier",
     "unused": "Not used",
 }
 LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
@@ -29,14 +30,16 @@ def preparation(analysis: Subject) -> Section:
     alike = defaultdict(list)
     for column in analysis.columns:
         alike[column.role, column.reason].append(shorten(column.name))
+    line = Markup("{}<small>{}</small>")
     roles = pd.DataFrame(
         [
-            (title, listed(names, limit=40), reason)
+            (title, line.format(listed(names, limit=40), reason))
             for wanted, title in ROLES.items()
             for (role, reason), names in alike.items()
             if role == wanted
         ],
-        columns=["Role", "Columns", "Why"],
+        columns=["Role", "Columns, and why"],
+        dtype=object,
     )
     used, columns = len(analysis.explanation.separation), len(analysis.columns)
     rows = _part(analysis.rows_clustered, analysis.rows, "row")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.wording import listed
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.tables.roles import Column
@@ -20,7 +21,7 @@ TITLES = {
     "pairs": "Pairs of columns",
     "confusion": "Against the known labels",
     "images": "As images",
-    "why-k": "Why this number",
+    "why-k": "Why this k",
     "preparation": "What was done to the data",
     "appendix": "Appendix",
 }
@@ -61,6 +62,20 @@ class Subject(Protocol):
     def options(self) -> Options: ...
     @property
     def command(self) -> str: ...
+
+
+def which(analysis: Subject, numbers: Sequence[int]) -> str:
+    """Some of the clusters, within a sentence: "groups 1 and 3"."""
+    word = noun(analysis)
+    if len(numbers) == analysis.k:
+        return f"every {word}"
+    if len(numbers) > 6:
+        return f"{len(numbers)} of the {word}s"
+    return f"{word}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def grade(stability: float) -> str:
+    return "high" if stability >= HIGHLY_STABLE else "fair" if stability >= FAIRLY_STABLE else "low"
 
 
 def noun(analysis: Subject) -> str:
