@@ -66,6 +66,18 @@ class Explanation:
     def rows(self) -> int:
         return sum(cluster.size for cluster in self.clusters)
 
+    @property
+    def steps(self) -> pd.Series | None:
+        """The features as numbers, where they are named in order like years or minutes.
+
+        Names that count from 0 are an array's positions, and imply no order.
+        """
+        names = self.deviations.columns
+        steps = pd.to_numeric(pd.Series(names, names), errors="coerce")
+        if len(steps) < 5 or not (np.isfinite(steps).all() and steps.is_monotonic_increasing):
+            return None
+        return None if steps.iloc[0] == 0 and steps.iloc[-1] == len(steps) - 1 else steps
+
     def telling(self, count: int) -> list[str]:
         """The numeric features that separate the clusters best."""
         return [name for name in self.separation.index if name in self.deviations][:count]

@@ -106,7 +106,8 @@ def _strengths(profile: Profile) -> np.ndarray:
 def _leans(profile: NumberProfile) -> np.ndarray:
     """Whether most members lie on one side of the others, with the mean on that side too."""
     agrees = np.sign(profile.means - profile.mean) == np.sign(profile.dominance)
-    return agrees & (np.abs(profile.dominance) >= CLEAR_LEAD)
+    in_between = _central(profile) & (_middling(profile) > 0)
+    return agrees & (np.abs(profile.dominance) >= np.where(in_between, 2, 1) * CLEAR_LEAD)
 
 
 def _middling(profile: NumberProfile) -> np.ndarray:
@@ -155,6 +156,7 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
     elif mean == 0 and profile.notation.positive:
         direction = "none"
     write, sampled = profile.notation.write, profile.values[sample.rows]
+    colon = ":" if profile.name[-1:].isdigit() else ""
     known = sampled[~np.isnan(sampled)]
     return Trait(
         column=profile.name,
@@ -162,7 +164,7 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
         strength=strength,
         inside=mean,
         overall=profile.mean,
-        subject=mention(profile.name) + (":" if profile.name[-1:].isdigit() else ""),
+        subject=mention(profile.name) + (" is mid-range:" if direction == "middle" else colon),
         inside_text=write(mean),
         overall_text=write(profile.mean),
         extreme=not (others >= mean).any() or not (others <= mean).any(),

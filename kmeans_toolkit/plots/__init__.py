@@ -2,6 +2,7 @@
 
 from kmeans_toolkit.plots.clusters import (
     confusion,
+    curves,
     distributions,
     histogram,
     profiles,
@@ -14,6 +15,7 @@ from kmeans_toolkit.plots.scatter import pairplot, pca
 __all__ = [
     "centre_images",
     "confusion",
+    "curves",
     "distributions",
     "histogram",
     "pairplot",

@@ -19,6 +19,7 @@ from kmeans_toolkit.plots.results import (
 )
 
 MOST_IN_A_KEY = 12
+CURVES_SIZE = (6.0, 3.2)
 
 
 def sizes(result: Result, ax: Axes | None = None) -> Axes:
@@ -55,6 +56,24 @@ def profiles(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
     texts = [list(map(explanation.notations[c].write, explanation.profiles[c])) for c in columns]
     ax = _heat_map(result, ax, columns, texts, 0.75)
     ax.imshow(explanation.deviations[columns].T, style.DIVERGING, vmin=-2, vmax=2, aspect="auto")
+    return ax
+
+
+def curves(result: Result, ax: Axes | None = None) -> Axes:
+    """Each cluster's means as a line, for features that form a series, such as one per year."""
+    explanation = explanation_of(result)
+    names = explanation.deviations.columns
+    steps = np.arange(len(names)) if explanation.steps is None else explanation.steps.to_numpy()
+    ax = style.axes(ax, CURVES_SIZE)
+    ax.plot(steps, explanation.overall[names].astype(float), color=style.MUTED, linestyle=":")
+    for number, means in explanation.profiles[names].iterrows():
+        ax.plot(steps, means, color=style.colour(number), linewidth=1.8)
+        farthest = explanation.deviations.loc[number].abs().fillna(0).argmax()
+        style.badge(ax, steps[farthest], means.iloc[farthest], number, size=8)
+    style.number_ticks(ax.xaxis, 7, integer=explanation.steps is None)
+    style.number_ticks(ax.yaxis)
+    style.title_axes(ax, "Column", "Average")
+    ax.margins(y=0.1)
     return ax
 
 

@@ -9,8 +9,9 @@ from matplotlib.colors import to_hex
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
-from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL
-from kmeans_toolkit.sections.layout import Block, Section, badge, fold, render, table
+from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
+from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
+from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 
@@ -30,6 +31,12 @@ def separation(analysis: Subject) -> Section:
     body = _profile_tables(explanation, names[:shown], caption)
     if analysis.k > 2 * CLUSTERS_ACROSS:
         body = [body[0], fold(f"The other {word}s", *body[1:])]
+    if explanation.steps is not None:
+        lines = curves(explanation, blank_axes(CURVES_SIZE))
+        alt = f"Line chart of each {word}’s average across the columns."
+        body.insert(
+            0, figure(lines, alt, "Averages, column by column. The dotted line is all rows.")
+        )
     if folded:
         every = len(folded) + shown == len(names)
         more = f"The {'other' if every else 'next'} {len(folded)} of {len(names):,} columns"

@@ -12,7 +12,7 @@ from kmeans_toolkit.plots.images import Shape, centres_size, samples_size
 from kmeans_toolkit.plots.results import By
 from kmeans_toolkit.plots.scatter import MAP_SIZE
 from kmeans_toolkit.plots.style import blank_axes
-from kmeans_toolkit.sections.layout import Block, Section, figure, side_by_side, table
+from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
 
 
@@ -36,11 +36,16 @@ def maps(analysis: Subject) -> Section:
         )
         for by, what in _colourings(analysis)
     ]
+    uncoloured = ""
+    if (found := explanation.confusion) and len(found.table) > MOST_IN_A_KEY:
+        uncoloured = (
+            f"There are too many values of {mention(found.column)} to tell apart by colour."
+        )
     return Section(
         "maps",
         TITLES["maps"],
         f"This flat view keeps {percent(kept)} of the variation between rows, {caveat}.",
-        [side_by_side(*drawn, _loadings(explanation.projection.loadings))],
+        [side_by_side(*drawn, _loadings(explanation.projection.loadings)), note(uncoloured)],
         help=[
             "Each point is a row, and similar rows lie close together. The axes are the first two "
             "principal components (PCA): the blends of the prepared columns along which rows "

@@ -156,6 +156,11 @@ def subheading(text: str) -> Markup:
     return Markup("<h3>{}</h3>").format(text)
 
 
+def note(text: str) -> Markup:
+    """A line of small print, or nothing."""
+    return Markup('<p class="kt-note"><small>{}</small></p>').format(text) if text else Markup()
+
+
 def code(text: str) -> Markup:
     return Markup("<code>{}</code>").format(text)
 

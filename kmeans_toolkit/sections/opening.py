@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.sections.groups import overview_table
-from kmeans_toolkit.sections.layout import Header, Section, bullets, render, subheading
+from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
 from kmeans_toolkit.sections.subject import TITLES, Subject, grade, which
+from kmeans_toolkit.tables.reading import Table
 
 MOST_IN_THE_KEY = 12
 FEW_ROWS = 30
@@ -43,6 +44,7 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
         body=[
             render("groups", "trust", _trust(analysis), notice),
             render("groups", "shares", explanation.clusters, MOST_IN_THE_KEY),
+            note(analysis.table.credit or ""),
         ],
         contents=[entry for entry in TITLES.items() if applies.get(entry[0], True)],
     )
@@ -76,17 +78,23 @@ def warnings(analysis: Subject) -> Section:
 
 def _kicker(analysis: Subject) -> str:
     columns = counted(len(analysis.explanation.separation), "column")
-    name = shorten(analysis.table.name)
-    return f"Cluster report · {name} · {counted(analysis.rows, 'row')}, compared on {columns}"
+    size = f"{counted(analysis.rows, 'row')}, compared on {columns}"
+    return " · ".join(filter(None, ["Cluster report", _name(analysis), size]))
+
+
+def _name(analysis: Subject) -> str:
+    return "" if analysis.table.name == Table.name else shorten(analysis.table.name)
 
 
 def _heading(analysis: Subject) -> str:
-    name = "the table" if analysis.table.name == "table" else shorten(analysis.table.name)
+    name = _name(analysis) or "the table"
     if analysis.structure == "none":
         return f"No natural groups in {name}"
     if analysis.k == analysis.recommended_k:
         return f"{analysis.k} {analysis.structure} groups in {name}"
-    return f"A split of {name} into {counted(analysis.k, 'group')}"
+    if analysis.k == 1:
+        return f"All of {name} as one group"
+    return f"A split of {name} into {analysis.k} groups"
 
 
 def _finding(analysis: Subject) -> str:

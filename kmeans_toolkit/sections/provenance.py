@@ -75,12 +75,11 @@ def appendix(analysis: Subject) -> Section:
     size = f"{counted(analysis.rows, 'row')}, {counted(len(analysis.columns), 'column')}"
     entries = {
         "Data": f"{analysis.table.name} ({size})",
-        "Source": analysis.table.credit or "",
         "Fingerprint": code(analysis.table.fingerprint),
         "Settings": "; ".join(settings) or "The defaults",
         "Seed": str(analysis.options.seed),
         "Versions": ", ".join([*versions, f"Python {platform.python_version()}"]),
         "To repeat": code(analysis.command),
     }
-    body = [facts({term: value for term, value in entries.items() if value})]
+    body = [facts(entries)]
     return Section("appendix", TITLES["appendix"], body=body, folded=True)

@@ -47,6 +47,7 @@ def test_separation_is_the_share_of_variance_between_clusters():
 def test_names_and_sentences_say_what_differs():
     explanation = explained(*shoppers())
     assert names_of(explanation)[::2] == ["Low income, more visits", "High income, no visits"]
+    assert "mid-range income" in names_of(explanation)[1].lower()
     richest = explanation.clusters[2]
     assert richest.traits[1].sentence.startswith("visits 0 against 1")
     assert richest.descriptors[0].sentence == "plan is gold: 92% against 15% overall"
