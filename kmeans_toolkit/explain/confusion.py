@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.explain.profiles import as_floats, pool_rare
 from kmeans_toolkit.explain.wording import Notation, magnitude
-from kmeans_toolkit.tables.cleaning import as_categories
+from kmeans_toolkit.tables.cleaning import as_categories, holds_numbers
 
 MOST_NUMERIC_CLASSES = 30
 BANDS = 5
@@ -78,7 +78,7 @@ def _adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
 
 def is_a_measure(label: pd.Series) -> bool:
     """Whether a label's values are amounts, too many to stand for a group each."""
-    if not is_numeric_dtype(label):
+    if not holds_numbers(label):
         return False
     values = label.dropna().unique().astype(float)
     if len(values) <= 2 * BANDS:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype
 
 from kmeans_toolkit.explain.confusion import Confusion, as_periods, compare_with_label, is_a_measure
 from kmeans_toolkit.explain.membership import Membership
@@ -22,7 +22,7 @@ from kmeans_toolkit.explain.projection import Projection, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rule
 from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
 from kmeans_toolkit.explain.wording import Notation
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, holds_numbers
 from kmeans_toolkit.tables.roles import Column
 
 SEARCHED_ROWS = 10_000
@@ -145,10 +145,9 @@ def explain_clusters(
         )
 
     label = next((frame[column.name] for column in columns if column.role == "label"), None)
-    measured = _measurements(frame, columns)
-    means = {
-        name: (numeric.get(name) or profile_numbers(frame[name], everyone, plotted)).means
-        for name in measured
+    measured = {
+        name: numeric.get(name) or profile_numbers(frame[name], everyone, plotted)
+        for name in _measurements(frame, columns)
     }
     deviations = {name: (p.means - p.mean) / (p.spread or np.inf) for name, p in numeric.items()}
     return Explanation(
@@ -161,11 +160,10 @@ def explain_clusters(
         breaks=find_breaks(features, everyone),
         projection=project(points, point_columns, everyone, plotted.rows, rng),
         confusion=None if label is None else compare_with_label(label, everyone, plotted.rows),
-        means=pd.DataFrame(means, index=numbers),
+        means=pd.DataFrame({name: p.means for name, p in measured.items()}, index=numbers),
         sample=pd.DataFrame(
-            frame.iloc[plotted.rows][measured].to_numpy(dtype=float, na_value=np.nan),
+            {name: profile.values[plotted.rows] for name, profile in measured.items()},
             index=numbers[plotted.codes],
-            columns=measured,
         ),
         sample_weights=plotted.weights,
         weighted=weights is not None,
@@ -177,7 +175,7 @@ def _profile(cells: pd.Series, column: Column, everyone: Membership, sample: Mem
         return profile_categories(as_periods(cells), everyone)
     if column.role == "label":
         averaged = is_a_measure(cells)
-    elif column.role == "descriptor" and column.kind == "category" and is_numeric_dtype(cells):
+    elif column.role == "descriptor" and column.kind == "category" and holds_numbers(cells):
         levels = cells.dropna().unique().astype(float)
         averaged = len(levels) > 10 and are_years(levels)
     else:
@@ -189,13 +187,12 @@ def _profile(cells: pd.Series, column: Column, everyone: Membership, sample: Mem
 
 def _measurements(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
     """Numeric columns that take part, and constant ones, such as an image's blank corners."""
-    types = frame.dtypes.to_dict()
     return [
         c.name
         for c in columns
-        if c.name in types and is_numeric_dtype(types[c.name])
         if c.role in ("feature", "descriptor")
         or (c.role == "unused" and frame[c.name].nunique() == 1)
+        if holds_numbers(frame[c.name])
     ]
 
 

@@ -60,9 +60,11 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
 def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | None) -> Phrase:
     word = words[trait.column]
     if trait.category is not None:
-        often = "" if trait.inside > 0.95 else "mostly " if trait.inside > 0.5 else "often "
-        if trait.inside < trait.overall:
-            often = "never " if not trait.inside else "less often "
+        lacking = trait.inside < trait.overall
+        share = 1 - trait.inside if lacking else trait.inside
+        often = "" if share > 0.95 else "mostly " if share > 0.5 else "more often "
+        if trait.direction == "flag":
+            return often + ("without" if lacking else "with"), word
         return "", f"{word} {often}{shorten(trait.category, 30)}"
     if scale is None or trait.direction == "around":
         return "", f"{mention(word)} around {trait.inside_text}"
@@ -92,7 +94,9 @@ def _say(phrases: Sequence[Phrase]) -> str:
     parts = []
     for qualifier in dict.fromkeys(qualifier for qualifier, _ in phrases):
         things = [thing for other, thing in phrases if other == qualifier]
-        joined = listed(_without_repeats(things), "or" if qualifier == "no" else "and")
+        joined = listed(
+            _without_repeats(things), "or" if qualifier.endswith(("no", "without")) else "and"
+        )
         parts.append(f"{qualifier} {joined}" if qualifier else ", ".join(things))
     name = ", ".join(parts)
     return name[0].upper() + name[1:] if name.split()[0].islower() else name

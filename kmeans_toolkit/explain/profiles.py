@@ -103,7 +103,8 @@ def _notation(values: np.ndarray, spread: float, positive: bool) -> Notation:
     if are_years(ordered):
         return Notation(0 if spread > 5 else 1, grouped=False)
     # Three digits of the spread, or two where the first is large enough to carry the contrast.
-    return Notation(2 - magnitude(3 * min(spread, middle_half or spread)), positive=positive)
+    decimals = 2 - magnitude(3 * min(spread, middle_half or spread))
+    return Notation(decimals, positive=positive, spread=spread)
 
 
 def pool_rare(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...], int]:

@@ -11,6 +11,7 @@ import pandas as pd
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile
 from kmeans_toolkit.explain.wording import listed, magnitude, mention, shorten
+from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 
 MOST_COLUMNS = 3
 MOST_CONDITIONS = 4
@@ -43,6 +44,8 @@ def find_rule(
     rows, members = sample.rows, sample.codes == code
     stands_for = (everyone.sizes / sample.sizes)[sample.codes]
     size = int(everyone.sizes[code])
+    if size < FEWEST_SHARING:  # some rule fits any handful of rows, and would single them out
+        return None
     score = 2 * size / (size + len(everyone.rows))
     chosen: dict[tuple[str, str], Condition] = {}
     for _ in range(MOST_CONDITIONS):

@@ -26,7 +26,7 @@ NOT_ADDITIVE = frozenset({
     "unit",
 })  # fmt: skip
 
-Direction = Literal["high", "low", "none", "middle", "around", "category"]
+Direction = Literal["high", "low", "none", "middle", "around", "category", "flag"]
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,8 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
         category = profile.levels[level]
         subject = f"{mention(profile.name)} is {shorten(category)}:"
         texts = subject, percent(inside), percent(overall)
-        return Trait(profile.name, "category", strength, inside, overall, *texts, category)
+        kind: Direction = "flag" if _is_flag(profile) else "category"
+        return Trait(profile.name, kind, strength, inside, overall, *texts, category)
     mean, others = float(profile.means[code]), np.delete(profile.means, code)
     direction: Direction = "high" if mean > profile.mean else "low"
     if not _leans(profile)[code]:

@@ -13,20 +13,24 @@ class Notation:
     decimals: int
     grouped: bool = True
     positive: bool = False
+    spread: float = 0.0  # the standard deviation
 
     def write(self, value: float) -> str:
         if math.isnan(value):
             return "–"
-        # Rounding to tens or hundreds leaves three digits, and no fewer.
-        rounded = round(float(value), max(self.decimals, min(2 - magnitude(value), 0)))
+        # Three digits at least before the point, and no more than four where the spread allows.
+        decimals = max(self.decimals, min(2 - magnitude(value), 0))
+        if self.spread:
+            decimals = min(decimals, max(2 - magnitude(self.spread), 3 - magnitude(value)))
+        rounded = round(float(value), decimals)
         if self.positive and value and not rounded:  # a small amount is not the same as none
             return f"{value:.1g}"
-        if rounded and (self.decimals > 7 or abs(rounded) >= 1e15):
-            digits = max(self.decimals + magnitude(rounded), 0)
+        if rounded and (decimals > 7 or abs(rounded) >= 1e15):
+            digits = max(decimals + magnitude(rounded), 0)
             return f"{rounded:.{min(digits, 15)}e}".replace("-", "−")
         if not rounded:
             return "0"
-        return f"{rounded:{',' if self.grouped else ''}.{max(self.decimals, 0)}f}".replace("-", "−")
+        return f"{rounded:{',' if self.grouped else ''}.{max(decimals, 0)}f}".replace("-", "−")
 
     def exact(self, value: float) -> str:
         """A round number, such as a threshold, with no digit added or lost."""

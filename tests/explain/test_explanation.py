@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from kmeans_toolkit.explain import explain_clusters
 from kmeans_toolkit.explain.wording import Notation, percent, spoken
+from kmeans_toolkit.tables.roles import Column
 from tests.explain.examples import columns_of, explained, shoppers
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -181,6 +182,18 @@ def test_wording():
         "–",
     ]
     assert Notation(1, positive=True).write(0.004) == "0.004"
+    assert Notation(8, spread=0.1).write(0.04071808) == "0.04072"
     assert [spoken(name) for name in ("NumWebVisits", "GDP (USD)", "CASH_ADVANCE")] == [
         "web visits", "GDP", "cash advance",
     ]  # fmt: skip
+
+
+def test_numbers_held_as_objects_are_plotted_and_flags_are_named_by_presence():
+    frame = pd.DataFrame({"x": np.arange(20).astype(object), "wings": np.arange(20) < 10})
+    columns = Column("x", "feature", "number", ""), Column("wings", "feature", "category", "")
+    labels, points, rng = np.repeat([1, 2], 10), frame.to_numpy(float), np.random.default_rng(0)
+    explanation = explain_clusters(
+        frame, columns, labels, points, list(frame), distances=labels, names={}, rng=rng
+    )
+    assert sorted(explanation.sample["x"]) == list(range(20))
+    assert names_of(explanation) == ["With wings, low x", "Without wings, high x"]
