@@ -5,7 +5,7 @@ import csv
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -92,12 +92,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _score(arguments: argparse.Namespace) -> None:
-    out = Path(arguments.out).expanduser().resolve()
-    if out.exists() and not out.is_file():
-        raise InputError(f"{arguments.out!r} is not a file. Give a CSV file's path as --out.")
-    for given in (Path(name).expanduser() for name in (arguments.model, arguments.data)):
-        if out.exists() and given.exists() and out.samefile(given):
-            raise InputError(f"--out would overwrite the input {str(given)!r}. Give another file.")
+    out = _output_file(arguments.out, "CSV", arguments.model, arguments.data)
     options = Options.parse(_options(arguments))
 
     from kmeans_toolkit.model import Model
@@ -105,17 +100,48 @@ def _score(arguments: argparse.Namespace) -> None:
     from kmeans_toolkit.tables.writing import write_csv
 
     scored = Model.load(arguments.model).score(load_table(arguments.data, options))
+    _write_whole(out, lambda path: write_csv(scored.frame, path))
+    _warn(scored.warnings)
+    print(printable(out))
+
+
+def _quantize(arguments: argparse.Namespace) -> None:
+    name = arguments.out or f"{Path(arguments.image).stem}-{arguments.k}.png"
+    out = _output_file(name, "PNG", arguments.image)
+    if out.suffix.lower() != ".png":
+        raise InputError(f"--out cannot be {name!r}. Give a name that ends in .png.")
+    if out.exists() and not arguments.out:
+        raise InputError(f"{name!r} exists already. Name it as --out to replace it.")
+
+    from kmeans_toolkit.domains.colours import reduce_colours
+    from kmeans_toolkit.domains.images import load_picture
+
+    result = reduce_colours(load_picture(arguments.image), arguments.k, arguments.seed)
+    _write_whole(out, lambda path: path.write_bytes(result.png))
+    print(f"Colours: {len(result.palette)}. PSNR: {result.psnr:.1f} dB. {len(result.png):,} bytes.")
+    print(printable(out))
+
+
+def _output_file(name: str, kind: str, *inputs: str) -> Path:
+    out = Path(name).expanduser().resolve()
+    if out.exists() and not out.is_file():
+        raise InputError(f"{name!r} is not a file. Give a {kind} file's path as --out.")
+    for given in (Path(path).expanduser() for path in inputs):
+        if out.exists() and given.exists() and out.samefile(given):
+            raise InputError(f"--out would overwrite the input {str(given)!r}. Give another file.")
+    return out
+
+
+def _write_whole(out: Path, write: Callable[[Path], object]) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".kt-", dir=out.parent) as staging:
-            write_csv(scored.frame, Path(staging, out.name))
+            write(Path(staging, out.name))
             Path(staging, out.name).replace(out)
     except OSError as error:
         raise InputError(
             f"Cannot write {str(out)!r}: {error.strerror or error}. Give another file as --out."
         ) from error
-    _warn(scored.warnings)
-    print(printable(out))
 
 
 def _template(arguments: argparse.Namespace) -> None:
@@ -173,6 +199,12 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     score.add_argument("data", metavar="DATA", help=DATA_HELP)
     score.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write")
     _add_options(score, ReadOptions)
+
+    add = command("quantize", _quantize, "reduce a picture to an indexed PNG").add_argument
+    add("image", metavar="IMAGE", help="a PNG, JPEG, TIFF, WebP or other picture")
+    add("--k", type=int, default=16, help="the number of colours, up to 256 (default: 16)")
+    add("--out", metavar="FILE.png", help="default: NAME-K.png")
+    add("--seed", type=int, default=0, help="the random seed (default: 0)")
 
     template = command("template", _template, "copy a template notebook out, to edit")
     template.add_argument("name", metavar="NAME", help="a shipped template, such as table")

@@ -1,0 +1,1 @@
+"""Whole jobs on data other than an ordinary table."""

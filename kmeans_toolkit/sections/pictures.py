@@ -1,0 +1,150 @@
+"""The pages on a picture: its palettes, and its segments."""
+
+import base64
+import io
+import math
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+from PIL import Image
+
+from kmeans_toolkit.explain.wording import counted, listed, percent
+from kmeans_toolkit.sections.layout import Header, Section, badge, side_by_side, table
+
+_PREVIEW_PIXELS = 1_200_000  # for a whole page, which keeps any page small enough to email
+_PICTURE = Markup(
+    '<figure><img src="data:image/{kind};base64,{data}" alt="{caption}" style="max-height:70vh;'
+    'object-fit:contain;{checks}">{below}<figcaption>{caption}</figcaption></figure>'
+)
+_CHECKS = "background:repeating-conic-gradient(#ddd 0 25%,#fff 0 50%) 0 0/16px 16px"
+_STRIP = Markup('<div style="display:flex;height:22px;margin-top:6px">{}</div>')
+_SWATCH = Markup('<span title="{0}" style="flex:1;background:{0}"></span>')
+
+
+def palette_answer(study: Any, title: str | None = None) -> Header:
+    chosen = study.versions[study.k]
+    return _header(
+        study.picture,
+        title or f"{study.picture.name} in {counted(len(chosen.palette), 'colour')}",
+        f"Each pixel needs {counted(chosen.bits, 'bit')}, {1 - chosen.bits / 24:.1%} less than the "
+        f"24 of full colour. The indexed PNG takes {_size(len(chosen.png))}, against "
+        f"{_size(study.full_colour_bytes)} for a full-colour PNG. PSNR: {_decibels(chosen.psnr)}.",
+    )
+
+
+def palettes(study: Any) -> Section:
+    """The original and every version, each above its palette."""
+    among = len(study.versions) + 1
+    shown = [_picture(study.picture.image, "The original", among)]
+    for version in _different(study):
+        caption = f"{counted(len(version.palette), 'colour')}, PSNR {_decibels(version.psnr)}"
+        strip = _STRIP.format(Markup().join(map(_SWATCH.format, version.codes)))
+        shown.append(_picture(version.image, caption, among, strip))
+    finding = "Each palette runs from its commonest colour to its rarest."
+    return Section("palettes", "Side by side", finding, [side_by_side(*shown)])
+
+
+def palette_costs(study: Any) -> Section:
+    """Quality against size."""
+    rows = {
+        str(len(v.palette)): (
+            _decibels(v.psnr),
+            v.bits,
+            f"{1 - v.bits / 24:.1%}",
+            _size(len(v.png)),
+        )
+        for v in _different(study)
+    }
+    rows["Full colour"] = ("–", 24, "–", _size(study.full_colour_bytes))
+    columns = ["PSNR", "Bits per pixel", "Fewer bits", "PNG file"]
+    frame = pd.DataFrame(list(rows.values()), pd.Index(rows, name="Colours"), columns)
+    given = study.picture.file_bytes
+    marked = [str(len(study.versions[study.k].palette))]
+    return Section(
+        "costs",
+        "Quality and size",
+        "File sizes are measured on the full-size PNGs."
+        + (f" The file that was given takes {_size(given)}." if given else ""),
+        [table(frame, numeric=columns, marked=marked)],
+        help=[
+            "PSNR compares the visible pixels with the original’s. Higher is closer, and 3 dB more "
+            "means half the squared error. PNG compresses its pixels, so files do not shrink in "
+            "step with the bits. For a photo, a JPEG is often smaller still."
+        ],
+    )
+
+
+def segment_answer(result: Any, title: str | None = None) -> Header:
+    used = [f"{name} (weight {weight:g})" for name, weight in result.weights.items() if weight]
+    return _header(
+        result.picture,
+        title or f"{result.picture.name} in {counted(result.k, 'segment')}",
+        f"Pixels were grouped by {listed(used)}. The largest segment holds "
+        f"{percent(result.sizes[0] / result.sizes.sum())} of them.",
+    )
+
+
+def segments(result: Any) -> Section:
+    """The picture, the overlay, the label image and the cut-out, with each segment's size."""
+    views = {
+        "The original": result.picture.image,
+        "The segments over the picture": result.overlay(),
+        "The label image": result.label_image(),
+        "Without the background": result.cutout(),
+    }
+    shown = [_picture(image, caption, len(views)) for caption, image in views.items()]
+    rows = [
+        (
+            badge(n),
+            f"{size:,}",
+            percent(size / result.sizes.sum()),
+            "yes" * (n in result.background),
+        )
+        for n, size in enumerate(result.sizes, 1)
+    ]
+    frame = pd.DataFrame(rows, columns=["Segment", "Pixels", "Share", "Background"], dtype=object)
+    return Section(
+        "segments",
+        "The segments",
+        f"Removing the background leaves {percent(result.foreground.mean())} of the picture.",
+        [
+            side_by_side(*shown[:2]),
+            side_by_side(*shown[2:]),
+            table(frame, index=False, numeric=["Pixels", "Share"]),
+        ],
+        help=[
+            "A segment is a set of similar pixels, not an object, and it can lie in several "
+            "pieces. More weight on position makes segments more compact. Unless the background "
+            "option lists them, the segments that line the top and sides count as background."
+        ],
+    )
+
+
+def _header(picture: Any, title: str, finding: str) -> Header:
+    kicker = "{} · {:,} × {:,} pixels".format(picture.name, *picture.image.size)
+    return Header(title=title, finding=finding, body=[picture.credit], kicker=kicker)
+
+
+def _different(study: Any) -> list[Any]:
+    """A picture with few colours comes out the same at every larger k."""
+    return list({len(version.palette): version for version in study.versions.values()}.values())
+
+
+def _picture(image: Image.Image, caption: str, among: int, below: str = "") -> Markup:
+    """A reduced copy. A palette image stays one, so it shows only its own colours."""
+    side = min(640, math.isqrt(_PREVIEW_PIXELS // among))
+    small, file, kind = image.copy(), io.BytesIO(), "png" if image.mode == "P" else "webp"
+    small.thumbnail((side, side))
+    small.save(file, kind, quality=88, alpha_quality=50)
+    data = base64.b64encode(file.getvalue()).decode()
+    checks = _CHECKS if small.convert("RGBA").getchannel("A").getextrema() != (255, 255) else ""
+    return _PICTURE.format(kind=kind, data=data, caption=caption, below=below, checks=checks)
+
+
+def _decibels(psnr: float) -> str:
+    return f"{psnr:.1f} dB" if math.isfinite(psnr) else "∞ (no loss)"
+
+
+def _size(count: int) -> str:
+    return f"{count / 1000:,.{int(count < 1e5)}f} kB" if count < 1e6 else f"{count / 1e6:.1f} MB"

@@ -1,0 +1,3 @@
+title: Nine anchors for generated boxes
+template: anchors
+k: 9

@@ -1,0 +1,3 @@
+title: A flower and its background
+template: segment
+k: 4
