@@ -9,6 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from kmeans_toolkit.errors import InputError, unknown
 
+# Set in the kernel that builds a report: the folder that takes its files.
+STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
+
 
 def _refuse_flag(value: Any) -> Any:
     if isinstance(value, bool):

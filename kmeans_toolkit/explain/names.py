@@ -4,8 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import pandas as pd
+
 from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.explain.wording import listed, mention, shorten, spoken
+from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 
 Phrase = tuple[str, str]  # a qualifier and what it qualifies
 
@@ -100,3 +103,15 @@ def _say(phrases: Sequence[Phrase]) -> str:
         parts.append(f"{qualifier} {joined}" if qualifier else ", ".join(things))
     name = ", ".join(parts)
     return name[0].upper() + name[1:] if name.split()[0].islower() else name
+
+
+def name_after_labels(counts: pd.DataFrame) -> dict[int, str]:
+    """From a label-by-cluster table: the few labels that make up most of each cluster."""
+    names: dict[int, str] = {}
+    for number, column in counts.items():
+        ranked = column.sort_values(ascending=False, kind="stable")
+        needed = int((ranked.cumsum() <= 0.6 * ranked.sum()).sum()) + 1
+        main = listed(sorted(shorten(label, 20) for label in ranked.index[:needed]))
+        name = f"Mostly {main}" if needed <= 4 and ranked.sum() >= FEWEST_SHARING else "A mixture"
+        names[number] = f"{name} ({number})" if name in names.values() else name
+    return names

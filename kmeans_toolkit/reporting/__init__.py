@@ -1,10 +1,11 @@
 """Run a template notebook and publish its report."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
+from kmeans_toolkit.options import STAGING_VARIABLE, Options
 
 
 class ReportError(RuntimeError):
@@ -18,6 +19,11 @@ def deliver(result: Any) -> None:
     """
     if staging := os.environ.get(STAGING_VARIABLE):
         result.save(Path(staging))
+
+
+def options_in(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """The options among a notebook's parameters: call it with `globals()`."""
+    return {name: namespace[name] for name in Options.model_fields if name in namespace}
 
 
 def printable(text: object) -> str:

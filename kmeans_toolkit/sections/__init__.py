@@ -6,6 +6,7 @@ from kmeans_toolkit.sections.groups import cards, overview
 from kmeans_toolkit.sections.layout import Header, Section
 from kmeans_toolkit.sections.opening import answer, headline, summary, warnings
 from kmeans_toolkit.sections.provenance import appendix, preparation
+from kmeans_toolkit.sections.reasons import choice
 
 __all__ = [
     "Header",
@@ -13,6 +14,7 @@ __all__ = [
     "answer",
     "appendix",
     "cards",
+    "choice",
     "confusion",
     "headline",
     "images",

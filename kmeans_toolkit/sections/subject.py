@@ -15,12 +15,12 @@ HIGHLY_STABLE, FAIRLY_STABLE = 0.85, 0.6
 TITLES = {
     "warnings": "Before you rely on this",
     "overview": "At a glance",
+    "images": "As images",
     "cards": "Who is in each",
     "separation": "What sets them apart",
     "maps": "The map",
     "pairs": "Pairs of columns",
     "confusion": "Against the known labels",
-    "images": "As images",
     "why-k": "Why this k",
     "preparation": "What was done to the data",
     "appendix": "Appendix",

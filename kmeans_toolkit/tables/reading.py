@@ -15,7 +15,7 @@ import charset_normalizer
 import pandas as pd
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.options import ReadOptions
+from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.tables import formats
 from kmeans_toolkit.tables.bundled import BUNDLED
 from kmeans_toolkit.tables.cells import Column, type_columns
@@ -49,6 +49,13 @@ class Table:
             return self.file_hash[:12]
         rows = pd.util.hash_pandas_object(self.frame, index=False).to_numpy()
         return hashlib.sha256(repr(list(self.frame)).encode() + rows.tobytes()).hexdigest()[:12]
+
+    def with_own_label(self, options: Options) -> Options:
+        """A bundled table brings its label, unless the options give that column another role."""
+        claimed = (*(options.features or ()), *options.exclude, options.weight)
+        if options.label is None and self.label and self.label not in claimed:
+            return options.model_copy(update={"label": self.label})
+        return options
 
     def as_given(self) -> pd.DataFrame:
         """The frame with the words that were read as missing back in their cells."""

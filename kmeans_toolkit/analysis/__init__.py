@@ -1,0 +1,1 @@
+"""The whole job on a table: read, prepare, choose k, fit, number and explain."""

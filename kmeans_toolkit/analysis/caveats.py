@@ -1,0 +1,61 @@
+"""Warnings that change how a result should be read, each with what to do."""
+
+from collections.abc import Iterator, Mapping
+
+from kmeans_toolkit.analysis.fitting import Fitted
+from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.wording import listed, mention, percent
+from kmeans_toolkit.sections.subject import FAIRLY_STABLE
+from kmeans_toolkit.selection.choice import Choice
+
+
+def find_caveats(
+    setting: Setting,
+    choice: Choice,
+    fitted: Fitted,
+    explanation: Explanation,
+    stability: Mapping[int, float],
+) -> Iterator[str]:
+    yield from fitted.warnings
+    if choice.wrong_shape:
+        yield (
+            "The rows form separate shapes, such as rings, curves or long stripes, that k-means "
+            "cuts across. Try a method that follows shapes: HDBSCAN or spectral clustering."
+        )
+    if not fitted.fit.converged:
+        yield "The fit was still moving when it stopped. Try a smaller k, or another seed."
+    separation = explanation.separation
+    if len(separation) > 1 and separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
+        unscaled = setting.preparation.scale == "none" and setting.distance.name == "euclidean"
+        yield (
+            f"One column, {mention(separation.index[0])}, decides the split almost alone. "
+            + ("Set scale to auto, or exclude it," if unscaled else "Exclude it")
+            + " to see whether the other columns form groups."
+        )
+    if tiny := [c.number for c in explanation.clusters if c.size < min(5, explanation.rows / 20)]:
+        yield (
+            f"{_clusters(tiny, 'holds', 'hold')} fewer than five rows, too few to be a group. "
+            "Check those rows for errors, or choose a smaller k."
+        )
+    if shaky := [n for n, score in stability.items() if score < FAIRLY_STABLE and n not in tiny]:
+        yield (
+            f"{_clusters(shaky, 'does', 'do')} not come back reliably when the rows are resampled. "
+            "Base no decision on who is in there, or try a smaller k."
+        )
+    prepared = setting.prepared
+    if (filled := prepared.filled.mean()) > 0.1:
+        yield (
+            f"{percent(filled)} of the cells were missing and were filled in, which pulls rows "
+            "towards the middle. Exclude the emptiest columns to see whether the result holds."
+        )
+    if (unplaced := 1 - prepared.placed.mean()) > 0.1:
+        yield (
+            f"{percent(unplaced)} of the rows are too empty to place, and may differ from the rest. "
+            "Choose features that those rows have, to bring them in."
+        )
+
+
+def _clusters(numbers: list[int], singular: str, plural: str) -> str:
+    several = len(numbers) > 1
+    return f"Cluster{'s' * several} {listed(numbers, limit=8)} {plural if several else singular}"

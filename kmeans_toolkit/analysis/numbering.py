@@ -1,0 +1,85 @@
+"""Give the clusters their numbers: by size, or as an earlier model had them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.wording import counted, percent
+from kmeans_toolkit.model import Model
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.selection.stability import jaccard
+
+_SAME_CLUSTER = 0.3  # the least overlap at which a cluster is still the earlier one
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    ids: np.ndarray  # for each fitted cluster
+    last_id: int
+    names: dict[int, str] = field(default_factory=dict)
+    changes: tuple[str, ...] = ()
+
+
+def number_clusters(setting: Setting, labels: np.ndarray, previous: Model | None) -> Numbering:
+    sizes = np.bincount(labels)
+    first_rows = [np.argmax(labels == cluster) for cluster in range(len(sizes))]
+    largest_first = np.lexsort((first_rows, -sizes))
+    if previous is None:
+        return Numbering(np.argsort(largest_first) + 1, len(sizes))
+    return _carry_over(setting, labels, largest_first, previous)
+
+
+def _carry_over(
+    setting: Setting, labels: np.ndarray, largest_first: np.ndarray, previous: Model
+) -> Numbering:
+    """Clusters match by the rows that they share, which holds even if the features have changed."""
+    from scipy.optimize import linear_sum_assignment  # a slow import
+
+    old = sorted(previous.clusters, key=lambda cluster: cluster.id)
+    before = previous.predict(setting.table)[setting.prepared.placed].fillna(0).to_numpy(int)
+    codes = pd.Index([cluster.id for cluster in old]).get_indexer(before)
+    overlap = jaccard(labels[codes >= 0], codes[codes >= 0], len(largest_first), len(old))
+    pairs = zip(
+        *linear_sum_assignment(overlap * (overlap >= _SAME_CLUSTER), maximize=True), strict=True
+    )
+    heirs = {int(was): int(now) for now, was in pairs if overlap[now, was] >= _SAME_CLUSTER}
+
+    ids, last_id = np.zeros(len(largest_first), int), previous.last_id
+    shares, old_rows = np.bincount(labels) / len(labels), sum(cluster.size for cluster in old)
+    changes = []
+    for position, cluster in enumerate(old):
+        share = percent(cluster.size / old_rows)
+        if (heir := heirs.get(position)) is None:
+            changes.append(f"Cluster {cluster.id} ({cluster.name}), which held {share}, is gone.")
+            continue
+        ids[heir] = cluster.id
+        if share != percent(shares[heir]):
+            changes.append(f"Cluster {cluster.id} went from {share} to {percent(shares[heir])}.")
+    for new in largest_first[ids[largest_first] == 0]:
+        ids[new] = last_id = last_id + 1
+        changes.append(f"Cluster {last_id} is new, with {percent(shares[new])} of the rows.")
+    moved = np.count_nonzero(ids[labels] != before)
+    summary = (
+        f"{len(heirs)} of the previous {counted(len(old), 'cluster')} carried over. "
+        f"The previous model would place {moved:,} of these {len(labels):,} rows differently."
+    )
+    names = {old[position].id: old[position].name for position in heirs}
+    return Numbering(ids, last_id, names, (summary, *changes))
+
+
+def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
+    numbers = sorted(ids)
+    if isinstance(options.names, dict):
+        if unknown := sorted(set(options.names) - set(numbers)):
+            raise InputError(f"names has cluster {unknown[0]}, but the clusters are {numbers}.")
+        return dict(options.names)
+    if len(options.names) > len(numbers):
+        raise InputError(
+            f"names has {len(options.names)} names for {len(numbers)} clusters. "
+            f"Give at most {len(numbers)}, or set k."
+        )
+    return dict(zip(numbers, options.names, strict=False))

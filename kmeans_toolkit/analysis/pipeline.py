@@ -1,0 +1,123 @@
+"""The steps of an analysis, in order."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kmeans_toolkit.analysis.caveats import find_caveats
+from kmeans_toolkit.analysis.fitting import choose_for, fit_table, stability_of
+from kmeans_toolkit.analysis.numbering import given_names, number_clusters
+from kmeans_toolkit.analysis.progress import Progress
+from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.analysis.setting import Setting, set_up
+from kmeans_toolkit.engine.lloyd import too_few_rows
+from kmeans_toolkit.engine.threads import one_blas_thread
+from kmeans_toolkit.explain import Explanation, explain_clusters
+from kmeans_toolkit.explain.drift import Baseline
+from kmeans_toolkit.model import FORMAT, Model, SavedCluster, lengths, on_every_row, reach_of
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.coordinates import to_points
+from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
+
+
+def analyze(source: Any, **options: Any) -> Analysis:
+    """Find and describe the groups in a table: a file, a bundled name, a frame or an array.
+
+    `kmeans_toolkit.Options` lists the options.
+    """
+    parsed = Options.parse(options)
+    with Progress(steps=5) as progress:
+        progress.begin("Reading and preparing the table")
+        previous = Model.load(parsed.previous) if parsed.previous else None
+        setting = set_up(source, parsed)
+        if parsed.k != "auto" and (distinct := setting.rows.distinct(parsed.k)) < parsed.k:
+            raise too_few_rows(parsed.k, distinct)
+        progress.begin("Choosing k")
+        return conclude(setting, choose_for(setting), previous, progress)
+
+
+def conclude(
+    setting: Setting, choice: Choice, previous: Model | None, progress: Progress
+) -> Analysis:
+    """The steps that depend on k."""
+    options, rows, prepared = setting.options, setting.rows, setting.prepared
+    frame, preparation = setting.table.frame, setting.preparation
+
+    with one_blas_thread():
+        progress.begin("Fitting every row")
+        fitted = fit_table(setting, choice)
+        fit = fitted.fit
+        numbering = number_clusters(setting, fit.labels, previous)
+        ids = numbering.ids.tolist()
+        names = numbering.names | given_names(options, ids)
+
+        progress.begin("Checking stability")
+        sample = rows.subset(choice.sample, choice.sample_weights)
+        sampled_labels = fit.labels[choice.sample]
+        values = silhouette_table(sample, [sampled_labels])[0]
+        silhouette = Silhouette(values, numbering.ids[sampled_labels], sample.weights)
+        stability = dict(
+            sorted(zip(ids, stability_of(sample, fitted, options.seed).tolist(), strict=True))
+        )
+
+    progress.begin("Describing the clusters")
+    distances = lengths(rows.own_costs(fit.centres, fit.labels), rows.metric)
+    explanation = explain_fit(setting, numbering.ids[fit.labels], distances, names)
+    described = {cluster.number: cluster for cluster in explanation.clusters}
+    clusters = tuple(
+        SavedCluster(number, described[number].name, described[number].size, tuple(centre), reach)
+        for number, centre, reach in zip(
+            ids, fit.centres.tolist(), reach_of(distances, fit.labels, fit.k), strict=True
+        )
+    )
+    baseline = Baseline.of(preparation, prepared)
+    central_rows = (
+        () if fitted.exemplars is None else frame.index[prepared.placed][fitted.exemplars]
+    )
+    return Analysis(
+        table=setting.table,
+        options=options,
+        columns=setting.columns,
+        labels=on_every_row(numbering.ids[fit.labels], prepared, frame.index, "cluster"),
+        inertia=fit.inertia,
+        model=Model(FORMAT, preparation, setting.distance, clusters, baseline, numbering.last_id),
+        choice=choice,
+        explanation=explanation,
+        silhouette=silhouette,
+        stability=stability,
+        exemplars=dict(sorted(zip(ids, central_rows, strict=False))),
+        steps=(*preparation.describe(frame, prepared), *fitted.steps),
+        warnings=tuple(find_caveats(setting, choice, fitted, explanation, stability)),
+        changes=numbering.changes,
+    )
+
+
+def explain_fit(
+    setting: Setting, labels: np.ndarray, distances: np.ndarray, names: Mapping[int, str]
+) -> Explanation:
+    rows, placed = setting.rows, setting.prepared.placed
+    cleaned = setting.preparation.clean(setting.table.frame)
+    return explain_clusters(
+        cleaned if placed.all() else cleaned[placed],
+        setting.columns,
+        labels,
+        to_points(rows),
+        _point_columns(setting),
+        distances=distances,
+        weights=rows.weights if rows.weighted else None,
+        names=names,
+        show_rows=setting.options.show_rows,
+        rng=np.random.default_rng([setting.options.seed, 2]),
+    )
+
+
+def _point_columns(setting: Setting) -> list[str]:
+    """The names of the columns of `to_points`."""
+    numbers, categories = setting.preparation.numbers, setting.preparation.categories
+    names = [number.name for number in numbers]
+    for category, codes in zip(categories, setting.prepared.matrix.T[len(numbers) :], strict=True):
+        levels = (*category.levels, "other")
+        names += [f"{category.name}: {levels[int(code)]}" for code in np.unique(codes)]
+    return names

@@ -1,0 +1,205 @@
+"""Everything that one analysis found, and the files that it writes."""
+
+import csv
+import io
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+
+import pandas as pd
+
+from kmeans_toolkit.analysis.numbering import given_names
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.names import name_after_labels
+from kmeans_toolkit.model import Model
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.silhouette import Silhouette
+from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.tables.roles import Column
+from kmeans_toolkit.tables.writing import with_columns, write_csv
+
+SUMMARY_FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """Clusters count from 1, with the same number and colour in every table, plot and file."""
+
+    table: Table
+    options: Options
+    columns: tuple[Column, ...]
+    labels: pd.Series  # on the input's index; <NA> for a row that could not be placed
+    inertia: float
+    model: Model
+    choice: Choice
+    explanation: Explanation
+    silhouette: Silhouette  # of the rows in `choice.sample`
+    stability: Mapping[int, float]  # mean Jaccard overlap under resampling
+    exemplars: Mapping[int, Any]  # each centre's index in the input, where centres are rows
+    steps: tuple[str, ...]
+    warnings: tuple[str, ...]
+    changes: tuple[str, ...]  # since the previous model
+
+    @property
+    def k(self) -> int:
+        return self.model.k
+
+    @property
+    def structure(self) -> str:
+        return self.choice.structure
+
+    @property
+    def k_was_given(self) -> bool:
+        return self.options.k != "auto"
+
+    @property
+    def recommended_k(self) -> int:
+        return self.choice.k
+
+    @property
+    def alternatives(self) -> tuple[int, ...]:
+        return self.choice.alternatives
+
+    @property
+    def features(self) -> list[str]:
+        return [column.name for column in self.columns if column.role == "feature"]
+
+    @property
+    def label(self) -> str | None:
+        return next((column.name for column in self.columns if column.role == "label"), None)
+
+    @property
+    def rows(self) -> int:
+        return len(self.labels)
+
+    @property
+    def rows_clustered(self) -> int:
+        return self.explanation.rows
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """Each cluster's mean, or commonest category, in the table's own units."""
+        return self.explanation.profiles
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """Each cluster's name, size, share and stability."""
+        rows = [
+            (c.number, c.name, c.size, c.share, self.stability[c.number])
+            for c in self.explanation.clusters
+        ]
+        heads = ["cluster", "name", "size", "share", "stability"]
+        return pd.DataFrame(rows, columns=heads).set_index("cluster")
+
+    @property
+    def roles(self) -> pd.DataFrame:
+        """What each column was used for, and why."""
+        return pd.DataFrame(self.columns).set_index("name")
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        """The count of each label in each cluster."""
+        found = self.explanation.confusion
+        return None if found is None else found.table
+
+    @property
+    def placement(self) -> pd.DataFrame:
+        """Each row's cluster, distance and firmness; see `Model.place`."""
+        return self.model.place(self.table)
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """The same analysis, with these names for some of its clusters."""
+        names = given_names(Options.parse({"names": names}), self.model.names)
+        described = [
+            replace(c, name=names.get(c.number, c.name)) for c in self.explanation.clusters
+        ]
+        saved = [replace(c, name=names.get(c.id, c.name)) for c in self.model.clusters]
+        return replace(
+            self,
+            explanation=replace(self.explanation, clusters=tuple(described)),
+            model=replace(self.model, clusters=tuple(saved)),
+        )
+
+    def named_after_labels(self) -> Self:
+        """With names such as "Mostly 7", unless there is no label or names came from elsewhere."""
+        if self.confusion is None or self.options.previous:
+            return self
+        given = given_names(self.options, self.model.names)
+        return self.renamed(name_after_labels(self.confusion) | given)
+
+    @property
+    def command(self) -> str:
+        """The command that repeats this run from the data's folder."""
+        words = ["kmeans-toolkit", "report", self.table.name]
+        for name, value in self.options.changed().items():
+            flag = f"--{name.replace('_', '-')}"
+            if name == "previous":
+                value = PureWindowsPath(value).name  # which splits at either kind of slash
+            words.append(flag if value is True else f"{flag}={_spelled(value)}")
+        return shlex.join(words)
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. Like the page, it names no row."""
+        from kmeans_toolkit.sections import headline  # loads matplotlib
+
+        profiles = json.loads(self.profiles.to_json(orient="index", double_precision=15))
+        clusters = self.clusters.rename_axis("id").reset_index().to_dict("records")
+        found = self.explanation.confusion
+        return {
+            "format": SUMMARY_FORMAT,
+            "headline": headline(self),
+            "k": self.k,
+            "structure": self.structure,
+            "recommended_k": self.recommended_k,
+            "reason": self.choice.reason,
+            "alternatives": list(self.alternatives),
+            "picks": self.choice.picks,
+            "rows": self.rows,
+            "rows_clustered": self.rows_clustered,
+            "features": self.features,
+            "label": self.label,
+            "adjusted_rand_index": found.adjusted_rand if found else None,
+            "metric": self.model.distance.name,
+            "inertia": self.inertia,
+            "clusters": [entry | {"profile": profiles[str(entry["id"])]} for entry in clusters],
+            "warnings": list(self.warnings),
+            "changes": list(self.changes),
+            "fingerprint": self.table.fingerprint,
+        }
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write labels.csv, summary.json and model.json into a folder that has none of them."""
+        labels, summary, model = paths = [
+            Path(folder, name) for name in ("labels.csv", "summary.json", "model.json")
+        ]
+        if taken := [path for path in paths if path.exists()]:
+            raise InputError(f"{str(taken[0])!r} exists already. Give another folder.")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        write_csv(with_columns(self.table.as_given(), {"cluster": self.labels}), labels)
+        summary.write_text(json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n", "utf-8")
+        self.model.save(model)
+
+    def __repr__(self) -> str:
+        return f"Analysis(k={self.k}, structure={self.structure!r}, rows={self.rows})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.sections import summary
+
+        return summary(self)._repr_html_()
+
+
+def _spelled(value: Any) -> str:
+    """An option's value as the command line takes it."""
+    if isinstance(value, dict):
+        value = [f"{number}={name}" for number, name in value.items()]
+    if not isinstance(value, list):
+        return str(value)
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(value)
+    return line.getvalue()

@@ -1,0 +1,65 @@
+"""From a source and options to rows that are ready to be clustered."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.model import Distance
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.tables.preparation import Preparation, Prepared, learn_preparation, row_weights
+from kmeans_toolkit.tables.reading import Table, load_table
+from kmeans_toolkit.tables.roles import Column, assign_roles
+
+_TAKE_RAW_VALUES = ("cosine", "kl", "emd", "iou")  # centring would change what they measure
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    table: Table
+    options: Options
+    columns: tuple[Column, ...]
+    preparation: Preparation
+    prepared: Prepared
+    distance: Distance
+    rows: Rows
+
+
+def set_up(source: Any, options: Options) -> Setting:
+    if options.preference is not None and options.method != "affinity":
+        raise InputError("preference applies only to affinity propagation. Set method to affinity.")
+    if options.method == "affinity" and options.k != "auto":
+        raise InputError("Affinity propagation finds its own k. Drop k, and steer with preference.")
+    table = load_table(source, options)
+    columns = assign_roles(table.frame, table.with_own_label(options))
+    raw = options.scale == "auto" and options.metric in _TAKE_RAW_VALUES
+    preparation = learn_preparation(table.frame, columns, "none" if raw else options.scale)
+    prepared = preparation.apply(table.frame)
+    distance = _distance(options, preparation, prepared.matrix)
+    weights = row_weights(table.frame, columns)
+    metric = distance.metric(preparation.n_categorical)
+    rows = to_rows(prepared.matrix, metric, None if weights is None else weights[prepared.placed])
+    return Setting(table, options, columns, preparation, prepared, distance, rows)
+
+
+def _distance(options: Options, preparation: Preparation, matrix: np.ndarray) -> Distance:
+    numbers = matrix[:, : len(preparation.numbers)]
+    if options.metric != "euclidean":
+        if preparation.categories:
+            raise InputError(
+                f"The {options.metric} metric cannot compare the category "
+                f"{preparation.categories[0].name!r}. Leave it out, or leave metric unset."
+            )
+        return Distance(options.metric)
+    if options.method == "medoids":
+        return Distance(
+            "gower", ranges=tuple(float(span) or 1.0 for span in np.ptp(numbers, axis=0))
+        )
+    if preparation.categories:  # a mismatch costs as much as a typical number's variance
+        return Distance(
+            "prototypes", float(numbers.var(axis=0).mean()) or 1.0 if numbers.size else 1.0
+        )
+    return Distance("euclidean")

@@ -1,0 +1,74 @@
+"""Whether new rows still look like those that a model was made from."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.explain.wording import listed, percent, shorten
+from kmeans_toolkit.tables.preparation import Preparation, Prepared
+
+# A change is reported when it is both large enough to matter and too large to be chance.
+_SHARE, _DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Each prepared feature's mean, spread and share of blanks.
+
+    For a category, they are those of holding its commonest level.
+    """
+
+    means: tuple[float, ...]
+    spreads: tuple[float, ...]
+    blanks: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if not len(self.means) == len(self.spreads) == len(self.blanks):
+            raise ValueError("a baseline's lists must be equally long")
+        if not all(map(math.isfinite, self.means + self.spreads + self.blanks)):
+            raise ValueError("a baseline must be finite")
+
+    @classmethod
+    def of(cls, preparation: Preparation, prepared: Prepared) -> Self:
+        step = len(prepared.matrix) // 100_000 + 1
+        values = prepared.matrix[::step].copy()
+        codes = values[:, len(preparation.numbers) :]
+        codes[:] = codes == 0
+        figures = values.mean(axis=0), values.std(axis=0), prepared.filled[::step].mean(axis=0)
+        return cls(*(tuple(figure.tolist()) for figure in figures))
+
+
+def share_drift(sizes: Mapping[int, int], labels: pd.Series) -> list[str]:
+    if labels.empty:
+        return []
+    before = pd.Series(sizes).sort_index() / sum(sizes.values())
+    now = labels.value_counts(normalize=True).astype(float).reindex(before.index, fill_value=0)
+    moved = before.index[_share_moved(before.to_numpy(), now.to_numpy(), len(labels))]
+    changes = [f"cluster {n} from {percent(before[n])} to {percent(now[n])}" for n in moved]
+    return [f"Shares have drifted: {listed(changes, limit=6)}."] if changes else []
+
+
+def column_drift(before: Baseline, preparation: Preparation, prepared: Prepared) -> list[str]:
+    if not (rows := len(prepared.matrix)):
+        return []
+    now, names = Baseline.of(preparation, prepared), [shorten(f) for f in preparation.features]
+    shifts = np.subtract(now.means, before.means)
+    limits = max(_DEVIATIONS, _STANDARD_ERRORS / rows**0.5) * np.array(before.spreads)
+    ways = np.where(shifts > 0, "higher", "lower").astype(object)
+    ways[len(preparation.numbers) :] = "another mix"
+    changes = [f"{names[i]} ({ways[i]})" for i in np.flatnonzero(abs(shifts) > limits + 1e-12)]
+    emptier = _share_moved(np.array(before.blanks), np.array(now.blanks), rows)
+    emptier &= np.greater(now.blanks, before.blanks)
+    changes += [f"{names[i]} (more blanks)" for i in np.flatnonzero(emptier)]
+    advice = "Check their units, or run a new report with previous set to this model."
+    return [f"Columns have drifted: {listed(changes, limit=6)}. {advice}"] if changes else []
+
+
+def _share_moved(before: np.ndarray, now: np.ndarray, rows: int) -> np.ndarray:
+    middle = (before + now) / 2
+    chance = _STANDARD_ERRORS * np.sqrt(abs(middle * (1 - middle)) / rows)
+    return abs(now - before) > np.maximum(_SHARE, chance)

@@ -1,0 +1,233 @@
+"""The saved model: all that is needed to place new rows in the clusters."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.metrics import Prototypes, find_metric
+from kmeans_toolkit.engine.mixed import Gower
+from kmeans_toolkit.engine.rows import Metric
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
+from kmeans_toolkit.tables.preparation import Preparation, Prepared
+from kmeans_toolkit.tables.reading import Table, load_table
+from kmeans_toolkit.tables.writing import with_columns
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Distance:
+    """A metric's name, and what it learned from the table."""
+
+    name: str
+    mismatch: float = 1.0  # for "prototypes"
+    ranges: tuple[float, ...] = ()  # for "gower"
+
+    def metric(self, categorical: int) -> Metric:
+        if self.name == "gower":
+            return Gower(self.ranges, categorical)
+        if self.name == "prototypes":
+            return Prototypes(categorical, self.mismatch)
+        return find_metric(self.name)
+
+
+@dataclass(frozen=True)
+class SavedCluster:
+    id: int
+    name: str
+    size: int
+    centre: tuple[float, ...]  # prepared, and in the form that the metric takes
+    reach: float  # a row farther away than this fits no cluster
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    frame: pd.DataFrame  # the input's columns, then those of `Model.place`
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """`clusters` stay in the order in which they were fitted, because the first wins a tie."""
+
+    format: int
+    preparation: Preparation
+    distance: Distance
+    clusters: tuple[SavedCluster, ...]
+    baseline: Baseline
+    last_id: int  # the highest number ever given, so that a later run never reuses one
+
+    def __post_init__(self) -> None:
+        width, ids = len(self.features), [cluster.id for cluster in self.clusters]
+        if (
+            not ids
+            or len(set(ids)) < len(ids)
+            or not 1 <= min(ids) <= max(ids) <= self.last_id < 2**31
+        ):
+            raise ValueError("clusters need distinct numbers from 1")
+        for cluster in self.clusters:
+            if len(cluster.centre) != width or not all(abs(x) < 1e150 for x in cluster.centre):
+                raise ValueError("a centre needs one finite number for each feature")
+            if not (0 < cluster.size < 2**63 and cluster.reach >= 0):
+                raise ValueError("a cluster needs a size and a reach")
+        if len(self.baseline.means) != width:
+            raise ValueError("the baseline needs one entry for each feature")
+        ranges = len(self.preparation.numbers) if self.distance.name == "gower" else 0
+        positive = (self.distance.mismatch, *self.distance.ranges)
+        if len(self.distance.ranges) != ranges or not all(0 < x < math.inf for x in positive):
+            raise ValueError("the distance does not suit the features")
+        self.distance.metric(self.preparation.n_categorical)
+
+    def __repr__(self) -> str:
+        return f"Model({self.k} clusters, {len(self.features)} features, {self.distance.name})"
+
+    @property
+    def k(self) -> int:
+        return len(self.clusters)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.preparation.features
+
+    @property
+    def names(self) -> dict[int, str]:
+        return dict(sorted((cluster.id, cluster.name) for cluster in self.clusters))
+
+    @property
+    def metric(self) -> Metric:
+        return self.distance.metric(self.preparation.n_categorical)
+
+    @property
+    def centres(self) -> np.ndarray:
+        return np.array([cluster.centre for cluster in self.clusters])
+
+    def predict(self, source: Any) -> pd.Series:
+        """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
+        frame = load_table(source).frame
+        prepared = self.preparation.apply(frame)
+        return on_every_row(self._ids()[self._nearest(prepared)], prepared, frame.index, "cluster")
+
+    def place(self, source: Any) -> pd.DataFrame:
+        """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
+        0 on a border, 1 at the centre) and whether it `fits_no_cluster`.
+        """
+        frame = load_table(source).frame
+        return self._place(frame, self.preparation.apply(frame))
+
+    def score(self, source: Any) -> Scores:
+        """The table with the columns of `place`, and what has drifted since the model was made."""
+        table: Table = load_table(source)
+        prepared = self.preparation.apply(table.frame)
+        placed = self._place(table.frame, prepared)
+        warnings = [
+            *share_drift({c.id: c.size for c in self.clusters}, placed["cluster"].dropna()),
+            *column_drift(self.baseline, self.preparation, prepared),
+        ]
+        for count, fate in (
+            (placed["fits_no_cluster"].sum(), "far from every centre: see fits_no_cluster"),
+            ((~prepared.placed).sum(), "mostly empty, and left without a cluster"),
+        ):
+            if count:
+                warnings.append(
+                    f"{count:,} of {len(placed):,} rows {'is' if count == 1 else 'are'} {fate}."
+                )
+        return Scores(with_columns(table.as_given(), dict(placed.items())), tuple(warnings))
+
+    def _ids(self) -> np.ndarray:
+        return np.array([cluster.id for cluster in self.clusters])
+
+    def _nearest(self, prepared: Prepared) -> np.ndarray:
+        if not len(prepared.matrix):
+            return np.empty(0, np.int32)
+        return to_rows(prepared.matrix, self.metric).labels(self.centres)
+
+    def _place(self, frame: pd.DataFrame, prepared: Prepared) -> pd.DataFrame:
+        labels = self._nearest(prepared)
+        distance = firmness = np.empty(0)
+        if len(labels):
+            found = to_rows(prepared.matrix, self.metric).nearest(self.centres)
+            own, other = lengths(found.cost, self.metric), lengths(found.runner_up, self.metric)
+            firmness = 1 - np.divide(own, other, out=np.ones_like(own), where=other > own)
+            # Caps keep a wild value from bending the clusters, but must not hide it here.
+            uncapped = to_rows(_without_caps(self.preparation).apply(frame).matrix, self.metric)
+            distance = lengths(uncapped.own_costs(self.centres, labels), self.metric)
+        columns = {
+            "cluster": self._ids()[labels],
+            "distance": distance,
+            "firmness": firmness.round(4),
+            "fits_no_cluster": distance > np.array([c.reach for c in self.clusters])[labels],
+        }
+        placed = {name: on_every_row(cells, prepared).array for name, cells in columns.items()}
+        return pd.DataFrame(placed, index=frame.index)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON. A failed write leaves any earlier file whole."""
+        target = Path(path)
+        with TemporaryDirectory(prefix=".kt-", dir=target.parent) as staging:
+            draft = Path(staging, target.name)
+            draft.write_bytes(TypeAdapter(Model).dump_json(self, indent=1) + b"\n")
+            draft.replace(target)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        shown, fix = repr(str(path)), "Give the model.json from a report's folder."
+        try:
+            stored = json.loads(Path(path).expanduser().read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read the model {shown}: {error.strerror}. {fix}") from None
+        except (ValueError, RecursionError):
+            raise InputError(f"The model {shown} is damaged: it is not JSON. {fix}") from None
+        if (
+            isinstance(stored, dict)
+            and type(stored.get("format")) is int
+            and stored["format"] > FORMAT
+        ):
+            raise InputError(
+                f"The model {shown} has format {stored['format']}, which is newer than this "
+                f"release reads ({FORMAT}). Upgrade kmeans-toolkit."
+            )
+        try:
+            return TypeAdapter(cls).validate_python(stored)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"])) or "top level"
+            raise InputError(
+                f"The model {shown} is damaged ({where}: {fault['msg']}). {fix}"
+            ) from None
+
+
+def lengths(costs: np.ndarray, metric: Metric) -> np.ndarray:
+    return np.sqrt(costs) if metric.squared else costs
+
+
+def reach_of(distances: np.ndarray, labels: np.ndarray, k: int) -> list[float]:
+    """For each cluster, half as far again as nearly all of its rows, or of all rows, lie."""
+    usual = np.quantile(distances, 0.9)
+    nearly_all = (np.quantile(distances[labels == cluster], 0.98) for cluster in range(k))
+    return [float(f"{1.5 * max(edge, usual):.4g}") for edge in nearly_all]
+
+
+def on_every_row(
+    values: np.ndarray, prepared: Prepared, index: pd.Index | None = None, name: str | None = None
+) -> pd.Series:
+    """Values of the placed rows, spread over all of the input's rows, with <NA> for the others."""
+    positions = np.where(prepared.placed, np.cumsum(prepared.placed) - 1, -1)
+    return pd.Series(pd.array(values).take(positions, allow_fill=True), index=index, name=name)
+
+
+def _without_caps(preparation: Preparation) -> Preparation:
+    numbers = tuple(
+        replace(number, scaling=replace(number.scaling, low=None, high=None))
+        for number in preparation.numbers
+    )
+    return replace(preparation, numbers=numbers, radius=None)

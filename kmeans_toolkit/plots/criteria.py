@@ -1,0 +1,149 @@
+"""The evidence for k: each criterion's curve, the silhouette plot, and how clusters split."""
+
+from typing import Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.plots import style
+from kmeans_toolkit.selection.choice import LOSS_LIMIT, Choice
+from kmeans_toolkit.selection.recommendation import BEYOND_DOUBT, FAINT
+from kmeans_toolkit.selection.silhouette import Silhouette
+
+CURVE_SIZE = (4.6, 2.6)
+_LINE, _PICK = style.PALETTE[0], style.PALETTE[5]
+_MOST_SPLITS = 10
+
+
+class Chosen(Protocol):
+    @property
+    def choice(self) -> Choice: ...
+    @property
+    def silhouette(self) -> Silhouette: ...
+
+
+def _choice_of(result: Choice | Chosen) -> Choice:
+    return result if isinstance(result, Choice) else result.choice
+
+
+def elbow(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """The cost at each k."""
+    choice = _choice_of(result)
+    return _criterion(choice, "elbow", choice.costs, "Inertia", ax)
+
+
+def silhouette(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """The mean silhouette at each k."""
+    choice = _choice_of(result)
+    return _criterion(choice, "silhouette", choice.silhouettes, "Mean silhouette", ax)
+
+
+def gap(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """The gap statistic, with bars of one standard error."""
+    choice = _choice_of(result)
+    if choice.gap is None:
+        raise InputError(f"There is no gap statistic to draw: it is {choice.notes['gap']}.")
+    values, errors = choice.gap.values, choice.gap.errors
+    ax = _criterion(choice, "gap", values, "Gap", ax)
+    ax.vlines(np.arange(len(values)) + 1, values - errors, values + errors, color=_LINE, lw=1)
+    return ax
+
+
+def calinski_harabasz(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    choice = _choice_of(result)
+    return _criterion(choice, "calinski_harabasz", choice.calinski_harabasz, "Variance ratio", ax)
+
+
+def information_loss(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """The share of the cost at k=1 that remains at each k."""
+    choice = _choice_of(result)
+    lost = 100 * choice.costs / (choice.costs[0] or 1)
+    ax = _criterion(choice, "information_loss", lost, "Information lost (%)", ax)
+    ax.axhline(100 * LOSS_LIMIT, color=style.MUTED, lw=0.8, ls=":")
+    return ax
+
+
+def dips(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """The strength of the weakest dip between neighbouring clusters, at each k."""
+    choice = _choice_of(result)
+    pick, note = (choice.k, "") if choice.k > 1 else (None, "no k qualifies")
+    ax = _curve(choice.weakest_dips, pick, note, "Strength of the weakest dip", ax)
+    for level, name in ((FAINT, "faint"), (BEYOND_DOUBT, "beyond doubt")):
+        ax.axhline(level, color=style.MUTED, lw=0.8, ls=":")
+        place = {"ha": "right", "va": "bottom", "transform": ax.get_yaxis_transform()}
+        ax.text(1, level, name, color=style.MUTED, fontsize=8, **place)
+    return ax
+
+
+def _criterion(choice: Choice, name: str, values: np.ndarray, title: str, ax: Axes | None) -> Axes:
+    return _curve(values, choice.picks[name], choice.notes.get(name, ""), title, ax)
+
+
+def _curve(values: np.ndarray, pick: int | None, note: str, title: str, ax: Axes | None) -> Axes:
+    ax = style.axes(ax, CURVE_SIZE)
+    ks = np.arange(len(values)) + 1
+    ax.plot(ks, values, color=_LINE, lw=1.5, marker="o", ms=4 if len(ks) <= 30 else 2)
+    if pick:
+        ax.plot(pick, values[pick - 1], "o", ms=11, mfc="none", mec=_PICK, mew=2)
+    verdict = f"picks {pick}" if pick else note
+    ax.set_title(verdict, loc="right", color=_PICK if pick else style.MUTED, fontsize=9.5)
+    ax.set_xlim(0.5, len(ks) + 0.5)
+    ax.margins(y=0.1)
+    style.title_axes(ax, "Number of clusters, k", title)
+    style.number_ticks(ax.xaxis, 12 if len(ks) <= 12 else 7, integer=True)
+    style.number_ticks(ax.yaxis, 4)
+    return ax
+
+
+def silhouette_rows(result: Choice | Chosen, ax: Axes | None = None, k: int | None = None) -> Axes:
+    """The silhouette plot: each row's silhouette, by cluster. `k` picks another fit of the sweep."""
+    own = k is None and not isinstance(result, Choice)
+    rows = result.silhouette if own else _choice_of(result).silhouette_at(k)  # type: ignore[union-attr]
+    if np.isnan(rows.mean):
+        raise InputError("A silhouette is undefined for one cluster. Give a k of 2 or more.")
+    ax, top, middles = style.axes(ax, CURVE_SIZE), 0.0, []
+    numbers = np.unique(rows.clusters)
+    for number in numbers:
+        members = rows.clusters == number
+        height = rows.weights[members].sum() / rows.weights.sum()
+        steps = np.linspace(0, 1, 60)
+        values = np.quantile(
+            rows.values[members], 1 - steps, weights=rows.weights[members], method="inverted_cdf"
+        )
+        ax.fill_betweenx(top + steps * height, values, color=style.colour(number), lw=0)
+        middles.append(top + height / 2)
+        top += height + 0.1 / len(numbers)
+    every = len(numbers) // 12 + 1
+    ax.set_yticks(middles[::every], map(str, numbers[::every]))
+    ax.axvline(rows.mean, color=style.INK, lw=1, ls="--")
+    ax.set_title(f"mean {rows.mean:.2f}", loc="right", color=style.MUTED, fontsize=9.5)
+    ax.set(ylim=(top, -0.02), xlim=(None, 1))
+    style.title_axes(ax, "Silhouette of each row", "Cluster")
+    return ax
+
+
+def splits(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+    """How rows flow from the clusters at each k to those at the next."""
+    choice, ax = _choice_of(result), style.axes(ax, CURVE_SIZE)
+    last = min(len(choice.fits), choice.k + 4 if choice.k > 3 else 7)
+    fits = choice.fits[max(0, last - _MOST_SPLITS) : last]
+    shares = choice.sample_weights / choice.sample_weights.sum()
+    places = (np.arange(fits[0].k) + 0.5) / fits[0].k
+    for before, fit in zip((None, *fits), fits, strict=False):
+        sizes = np.bincount(fit.labels, shares)
+        if before is not None:
+            flows = np.zeros((before.k, fit.k))
+            np.add.at(flows, (before.labels, fit.labels), shares)
+            parents, places = places, (np.argsort(np.argsort(places @ flows / sizes)) + 0.5) / fit.k
+            links = np.argwhere(flows > 0.05 * sizes)
+            ends = [[(before.k, parents[a]), (fit.k, places[b])] for a, b in links]
+            widths = 0.3 + 12 * flows[tuple(links.T)]
+            ax.add_collection(LineCollection(ends, linewidths=widths, color=style.EVERYONE))
+        shade = _PICK if fit.k == choice.k > 1 else _LINE
+        ax.scatter(np.full(fit.k, fit.k), places, s=4 + 320 * sizes, color=shade, lw=0, zorder=3)
+    ax.set(yticks=[], ylim=(1, 0), xticks=[fit.k for fit in fits])
+    ax.spines["left"].set_visible(False)
+    style.title_axes(ax, "Number of clusters, k")
+    return ax

@@ -1,0 +1,151 @@
+"""Why this k: the recommendation, each criterion's view, and what the alternatives look like."""
+
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from kmeans_toolkit.explain.wording import counted, listed, percent
+from kmeans_toolkit.plots import criteria
+from kmeans_toolkit.plots.style import blank_axes
+from kmeans_toolkit.sections.layout import (
+    Block,
+    Section,
+    bullets,
+    figure,
+    fold,
+    side_by_side,
+    subheading,
+    table,
+)
+from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun
+from kmeans_toolkit.selection.choice import LOSS_LIMIT
+
+CRITERIA = {
+    "elbow": ("Elbow", "Where one more cluster stops paying"),
+    "silhouette": ("Silhouette", "Where rows sit most firmly in their clusters"),
+    "gap": ("Gap statistic", "Where the lead over evenly spread rows first levels off"),
+    "calinski_harabasz": ("Calinski-Harabasz", "Where clusters are farthest apart for their size"),
+    "information_loss": (
+        "Information loss",
+        f"Where centres keep {1 - LOSS_LIMIT:.0%} of the variation",
+    ),
+    "affinity": ("Affinity propagation", "How many rows the others elect as exemplars"),
+}
+_HELP = (
+    "Real groups have thinly populated ground between them. For each k, rows are counted along the "
+    "line between each pair of neighbouring clusters. The recommendation is the largest k at which "
+    "every pair has such a dip, and after which the cost curve flattens. A faint dip counts only "
+    "if the clusters are also tighter than those of evenly spread rows.",
+    "The other criteria each measure one thing, and often disagree. Most of them name a k even for "
+    "pure noise.",
+    "A row’s silhouette runs from 1, deep inside its cluster, through 0, on a border, to −1. "
+    "Stability is the overlap (Jaccard) between a cluster and its best match when the rows are "
+    "resampled: from 0.85 it is high, and under 0.6 it is not to be trusted. A stable cluster is "
+    "repeatable, which does not make it real.",
+)
+
+
+class Reasoned(Subject, criteria.Chosen, Protocol):
+    pass
+
+
+def choice(analysis: Reasoned) -> Section:
+    found = analysis.choice
+
+    def drawn(plot: Callable[..., Axes], name: str, caption: str) -> Block:
+        ax = plot(analysis, blank_axes(criteria.CURVE_SIZE))
+        verdict = ax.get_title("right")
+        return figure(ax, f"Chart: {name}{verdict and ', ' + verdict}.", f"{name}. {caption}")
+
+    curves = [
+        drawn(criteria.dips, "Dips", "The higher, the surer that all neighbours are apart."),
+        drawn(criteria.elbow, "Elbow", "How far rows lie from their centres, in all."),
+        drawn(criteria.silhouette, "Silhouette", "Higher is better."),
+    ]
+    if found.gap:
+        curves.append(drawn(criteria.gap, "Gap statistic", "The bars are one standard error."))
+    more = [
+        drawn(criteria.splits, "How clusters split", "Discs and bands show shares of the rows.")
+    ]
+    if found.picks["calinski_harabasz"]:
+        more.append(drawn(criteria.calinski_harabasz, "Calinski-Harabasz", "Higher is better."))
+    body = [_picks(analysis), _scope(analysis), side_by_side(*curves)]
+    if alternatives := list(_alternatives(analysis)):
+        body += [subheading("Other ways to cut it"), bullets(alternatives)]
+    if analysis.k > 1:
+        rows = drawn(criteria.silhouette_rows, "Silhouette plot", "Rows near 0 lie on a border.")
+        body += [subheading("How firm the clusters are"), side_by_side(_firmness(analysis), rows)]
+    curves_table = found.to_frame().dropna(axis="columns", how="all").head(40)
+    body.append(fold("More evidence, by k", side_by_side(*more), table(curves_table)))
+    return Section("why-k", TITLES["why-k"], _finding(analysis), body, help=_HELP)
+
+
+def _finding(analysis: Reasoned) -> str:
+    found = analysis.choice
+    if analysis.k == found.k:
+        return found.reason
+    if analysis.k_was_given:
+        return f"k={analysis.k} was requested. {found.reason}"
+    if analysis.options.method == "affinity":
+        return f"Affinity propagation sets its own number of clusters. {found.reason}"
+    return f"{found.reason} It was cut into {analysis.k} segments, each large enough to describe."
+
+
+def _picks(analysis: Reasoned) -> Block:
+    found = analysis.choice
+    rows = {"Recommendation": (str(found.k), "Where rows thin out between all neighbours")}
+    for name, (title, meaning) in CRITERIA.items():
+        pick = found.picks[name]
+        rows[title] = (str(pick), meaning) if pick else ("–", found.notes[name].capitalize())
+    frame = pd.DataFrame(rows, index=["k", "What it looks for"]).T.rename_axis("Criterion")
+    return table(frame, numeric=["k"], marked=["Recommendation"])
+
+
+def _scope(analysis: Reasoned) -> str:
+    found = analysis.choice
+    used, scope = len(found.sample), f"Every k from 1 to {len(found.fits)} was tried"
+    if found.sampled:
+        scope += f" on one weighted sample of {used:,} rows, drawn to hold every cluster"
+    elif used < analysis.rows_clustered:
+        scope += f" on {used:,} rows, leaving out any that are far out, incomplete or weightless"
+    sentences = [f"{scope}."]
+    if used < analysis.rows_clustered:
+        sentences.append(f"The final clusters hold all {analysis.rows_clustered:,} rows.")
+    if found.affinity.rows_used < used:
+        sentences.append(f"Affinity propagation saw a summary of {found.affinity.rows_used} rows.")
+    return " ".join(sentences)
+
+
+def _alternatives(analysis: Reasoned) -> Iterator[str]:
+    """For each other k worth a look, its shares and what becomes of the present clusters."""
+    found, present, word = analysis.choice, analysis.silhouette, noun(analysis)
+    for k in sorted({found.k, *found.alternatives} - {1, analysis.k}):
+        labels = found.fits[k - 1].labels
+        flows = pd.crosstab(present.clusters, labels, present.weights, aggfunc="sum").fillna(0)
+        pieces = (flows.div(flows.sum(axis=1), axis=0) >= 0.2).sum(axis=1)
+        homes = flows.idxmax(axis=1)[pieces == 1]
+        fates = [f"{word} {n} splits in {count}" for n, count in pieces.items() if count > 1]
+        fates += [
+            f"{word}s {listed(together.index)} merge"
+            for _, together in homes.groupby(homes)
+            if len(together) > 1
+        ]
+        shares = np.sort(flows.sum() / present.weights.sum())[::-1]
+        outcome = "; ".join(fates) if 0 < len(fates) <= 4 else "the borders are drawn anew"
+        yield (
+            f"With {counted(k, word)}, {outcome}. They would hold {listed(map(percent, shares))} "
+            f"of the rows, with a mean silhouette of {found.silhouettes[k - 1]:.2f}."
+        )
+
+
+def _firmness(analysis: Reasoned) -> Block:
+    means = analysis.silhouette.by_cluster
+    rows = {
+        number: (f"{score:.2f}, {grade(score)}", f"{means[number]:.2f}" if number in means else "–")
+        for number, score in analysis.stability.items()
+    }
+    frame = pd.DataFrame(rows, index=["Stability", "Silhouette"]).T
+    return table(frame.rename_axis(noun(analysis).capitalize()), numeric=["Silhouette"])

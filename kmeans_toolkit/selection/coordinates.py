@@ -1,0 +1,74 @@
+"""Rows as points in a plain Euclidean space, for the checks that look at their density."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from kmeans_toolkit.engine.rows import Matrix, Rows
+
+_AXES = 24
+
+
+def to_points(rows: Rows) -> Matrix:
+    """Coordinates in which rows that the metric finds close are close. Categories are one-hot."""
+    if rows.metric.name == "kl":
+        return rows.data**0.5
+    if rows.metric.name == "iou":
+        return np.log(rows.data)
+    if not (categorical := getattr(rows.metric, "categorical", 0)):
+        return rows.data
+    flags = [codes[:, None] == np.unique(codes) for codes in rows.data.T[-categorical:]]
+    return np.hstack([rows.data[:, :-categorical], np.hstack(flags) * _flag_height(rows)])
+
+
+def _flag_height(rows: Rows) -> float:
+    mismatch = getattr(rows.metric, "mismatch", 0)
+    return mismatch if rows.metric.triangle else (mismatch / 2) ** 0.5
+
+
+def smooth_points(rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
+    """The points with their ties spread out, or None if they have too few ties to matter.
+
+    Counts, ratings, categories and spikes at zero leave gaps between their values, and those gaps
+    are not the borders of groups. What survives the spreading is shared between columns.
+    """
+    if rows.is_sparse:
+        return None
+    points = to_points(rows)
+    numeric = rows.columns - getattr(rows.metric, "categorical", 0)
+    spread = [_spread_ties(column, rng) for column in points.T[:numeric]]
+    if numeric == rows.columns and all(column is None for column in spread):
+        return None
+    smooth = points.astype(np.float64)
+    for position, column in enumerate(spread):
+        if column is not None:
+            smooth[:, position] = column
+    # With this much noise, two levels of a category just merge into a single hump.
+    smooth[:, numeric:] += rng.normal(0, _flag_height(rows) / 2**0.5, smooth[:, numeric:].shape)
+    return smooth
+
+
+def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if len(values) == 1 or counts.max() < max(3, 0.02 * len(column)):
+        return None
+    beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+    if (counts > np.maximum(2 * beside + 8, 0.02 * len(column))).any():
+        # A spike has no width to spread over, so the column keeps only its order.
+        ranks = np.argsort(np.argsort(codes + rng.random(len(column))))
+        return column.mean() + column.std() * ndtri((ranks + 0.5) / len(column))
+    steps = np.diff(values)
+    below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
+    below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+    return column + rng.uniform(-below[codes] / 2, above[codes] / 2)
+
+
+def main_axes(points: Matrix, count: int = _AXES) -> np.ndarray:
+    """Centred points on at most `count` principal axes, found by subspace iteration."""
+    mean = np.asarray(points.mean(axis=0, dtype=np.float64))
+    if points.shape[1] <= count:
+        return np.asarray(points - mean)
+    axes = np.random.default_rng(0).normal(size=(points.shape[1], count + 8))
+    for _ in range(6):
+        scores = np.linalg.qr(points @ axes - mean @ axes)[0]
+        axes = points.T @ scores - np.outer(mean, scores.sum(axis=0))
+    return (points @ (best := np.linalg.svd(axes, full_matrices=False)[0][:, :count])) - mean @ best

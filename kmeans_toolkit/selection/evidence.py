@@ -1,0 +1,97 @@
+"""What the rows say about each k: the sweep, its silhouettes, and the dips between its clusters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kmeans_toolkit.engine.euclidean import Euclidean, EuclideanRows, cluster_means
+from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.selection.coordinates import main_axes, smooth_points, to_points
+from kmeans_toolkit.selection.curves import peak
+from kmeans_toolkit.selection.dips import Dips, measure_dips
+from kmeans_toolkit.selection.silhouette import silhouette_table
+from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, fit_at, widen
+
+_MOST_CLUSTERS = 160
+_PROMISING = 3.5  # the median strength of dips that makes a wider search worthwhile
+
+
+class Evidence:
+    """A sweep that can grow. It runs one k past `k_max`, so that the last k can be judged."""
+
+    def __init__(self, rows: Rows, seed: int) -> None:
+        self.rows, self.seed = rows, seed
+        self.fits: list[Fit] = []
+        self.smooth_fits: list[Fit] = []  # the same fits, carried over to rows without ties
+        self.row_silhouettes = np.empty((0, rows.count))
+        self.k_max = 0
+        self.euclidean = isinstance(rows, EuclideanRows) and rows.metric.squared
+        smooth = smooth_points(rows, np.random.default_rng([seed, 0]))
+        self.points = main_axes(to_points(rows) if smooth is None else smooth)
+        self._smooth = None if smooth is None else Euclidean().hold(smooth, rows.weights)
+        self._dips: dict[int, Dips | None] = {}
+
+    def extend(self, k_max: int) -> None:
+        known, reach = len(self.fits), self.rows.distinct(k_max + 1)
+        self.k_max = min(k_max, reach)
+        self.fits = widen(self.rows, self.fits, reach, self.seed)
+        if added := self.fits[known:]:
+            self.smooth_fits += [self._smoothed(fit) for fit in added]
+            table = silhouette_table(self.rows, [fit.labels for fit in added])
+            self.row_silhouettes = np.vstack([self.row_silhouettes, table])
+
+    def extend_while_rising(self) -> None:
+        most = self.rows.distinct(min(_MOST_CLUSTERS, self.rows.count // 10))
+        while self.k_max < most and (promise := self._promising_k(most)):
+            self.extend(min(most, max(round(1.25 * promise), round(1.5 * self.k_max))))
+
+    def _promising_k(self, most: int) -> int | None:
+        """A k at or past the end of the sweep whose clusters still look real."""
+        silhouettes, last = self.silhouettes, self.k_max
+        best = peak(silhouettes) or 1
+        if (dips := self.dips(last)) and np.quantile(dips.strengths, 0.1) >= _PROMISING:
+            return last
+        if best >= last - 1 and _looks_real(self.dips(best)):
+            return best
+        # Many small clusters can look like one even spread until k is near their number.
+        ks = [k for k in (2 * last, 4 * last, 8 * last) if k <= most]
+        if not ks or self.points.shape[1] > 8:
+            return None
+        probes = [fit_at(self.rows, k, self.seed) for k in ks]
+        scores = self._mean(silhouette_table(self.rows, [probe.labels for probe in probes]))
+        for probe, score in zip(probes, scores, strict=True):
+            if score > silhouettes[best - 1] and _looks_real(self._test(self._smoothed(probe))):
+                return probe.k
+        return None
+
+    @property
+    def silhouettes(self) -> np.ndarray:
+        return self._mean(self.row_silhouettes[: self.k_max])
+
+    def dips(self, k: int) -> Dips | None:
+        """None where there is one cluster, or one of them is a handful."""
+        if k not in self._dips:
+            self._dips[k] = self._test(self.smooth_fits[k - 1])
+        return self._dips[k]
+
+    def _test(self, fit: Fit) -> Dips | None:
+        if fit.k == 1 or np.bincount(fit.labels).min() < fewest_members(self.rows.count):
+            return None
+        return measure_dips(self.points, self.rows.weights, fit.labels)
+
+    def _smoothed(self, fit: Fit) -> Fit:
+        if self._smooth is None:
+            return fit
+        return SEARCH.settle(self._smooth, cluster_means(self._smooth, fit.labels, fit.k))
+
+    def _mean(self, table: np.ndarray) -> np.ndarray:
+        return np.average(table, axis=1, weights=self.rows.weights)
+
+
+def costs_of(fits: Sequence[Fit]) -> np.ndarray:
+    return np.array([fit.inertia for fit in fits])
+
+
+def _looks_real(dips: Dips | None) -> bool:
+    return dips is not None and np.median(dips.strengths) >= _PROMISING

@@ -1,0 +1,63 @@
+"""The gap statistic: how much tighter the clusters are than those of evenly spread rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.engine.seeding import plus_plus
+from kmeans_toolkit.engine.threads import each
+
+Reference = Literal["pca", "box"]
+
+# Evenly spread rows have many equally good optima, so one start finds their cost.
+_SEARCH = Search(refine=False, tol=1e-3)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The gap and its standard error at k = 1, 2, …"""
+
+    values: np.ndarray
+    errors: np.ndarray
+    expected: np.ndarray  # the mean log cost of the evenly spread tables
+
+    @property
+    def pick(self) -> int | None:
+        """The first k that the next does not beat by a standard error. None if it rises on."""
+        settled = self.values[:-1] >= self.values[1:] - self.errors[1:]
+        return int(settled.argmax()) + 1 if settled.any() else None
+
+
+def measure_gap(
+    rows: Rows, fits: Sequence[Fit], seed: int, reference: Reference = "pca", references: int = 10
+) -> Gap:
+    """Compare the sweep's `fits` with tables drawn evenly from a box around the rows.
+
+    The box lies along the columns, or along the principal axes.
+    """
+    spans = np.ptp(_principal_scores(rows) if reference == "pca" else rows.data, axis=0)
+
+    def log_costs(number: int) -> np.ndarray:
+        rng = np.random.default_rng([seed, 0, number])
+        even = rng.random((rows.count, len(spans))) * spans
+        table = rows.metric.hold(even, rows.weights if rows.weighted else None)
+        starts = plus_plus(table, len(fits), rng)  # its first k centres are a start for k
+        return np.log([_SEARCH.settle(table, starts[: fit.k]).inertia for fit in fits])
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = np.array(each(log_costs, range(references)))
+        expected, errors = logs.mean(axis=0), logs.std(axis=0) * np.sqrt(1 + 1 / references)
+        return Gap(expected - np.log([fit.inertia for fit in fits]), errors, expected)
+
+
+def _principal_scores(rows: Rows) -> np.ndarray:
+    centred = rows.data - rows.data.mean(axis=0, dtype=np.float64)
+    if rows.columns > rows.count:
+        variances, scores = np.linalg.eigh(centred @ centred.T)
+        return scores * np.sqrt(np.maximum(variances, 0))
+    return centred @ np.linalg.eigh(centred.T @ centred)[1]

@@ -1,0 +1,160 @@
+"""Exact silhouettes, for many labellings in one visit to each pair of rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kmeans_toolkit.engine.compiling import helper, kernel
+from kmeans_toolkit.engine.distances import gather
+from kmeans_toolkit.engine.euclidean import EuclideanRows
+from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.lanes import LANES, load, repeat, root, store
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.threads import over_ranges
+from kmeans_toolkit.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouette:
+    """Each row's silhouette, with its cluster's number and its weight."""
+
+    values: np.ndarray
+    clusters: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.weights))
+
+    @property
+    def by_cluster(self) -> dict[int, float]:
+        members = {int(number): self.clusters == number for number in np.unique(self.clusters)}
+        return {
+            n: float(np.average(self.values[m], weights=self.weights[m]))
+            for n, m in members.items()
+        }
+
+
+def silhouettes(X: Any, labelings: Any, metric: Any = "euclidean") -> np.ndarray:
+    """The exact mean silhouette of each labelling: NaN for one with a single cluster."""
+    return _row_silhouettes(X, labelings, metric).mean(axis=1)
+
+
+def row_silhouettes(X: Any, labels: Any, metric: Any = "euclidean") -> np.ndarray:
+    """How firmly each row belongs, from -1 to 1. A row alone in its cluster gets 0."""
+    return _row_silhouettes(X, [labels], metric)[0]
+
+
+def _row_silhouettes(X: Any, labelings: Any, metric: Any) -> np.ndarray:
+    rows, codes = to_rows(X, metric), []
+    for labels in labelings:
+        if np.shape(labels) != (rows.count,):
+            raise InputError(
+                f"A labelling has shape {np.shape(labels)}. "
+                f"Give a list of labellings, each with one label for each of {rows.count:,} rows."
+            )
+        codes.append(np.unique(labels, return_inverse=True)[1])
+    return silhouette_table(rows, codes) if codes else np.empty((0, rows.count))
+
+
+def silhouette_table(rows: Rows, labelings: Sequence[np.ndarray]) -> np.ndarray:
+    """Labellings × rows.
+
+    Rows are sorted into cells on which all the labellings agree. A distance is then added once, to
+    its cell, and only the cell's total goes to each labelling.
+    """
+    labels = np.array(labelings, dtype=np.intp)
+    order = np.lexsort(labels)
+    firsts = np.append(0, np.cumsum(labels.max(axis=1) + 1))
+    slots = np.ascontiguousarray((labels[:, order] + firsts[:-1, None]).T)
+    edges = np.flatnonzero(np.r_[True, (slots[1:] != slots[:-1]).any(axis=1), True])
+    ordered = rows.subset(order)
+    masses = np.bincount(slots.ravel(), np.repeat(ordered.weights, len(labels)), firsts[-1])
+    fused = isinstance(rows, EuclideanRows) and rows.metric.squared
+    data = ordered.take(slice(None)) if fused else None
+    scores = np.empty(labels.shape)
+
+    def score(first: int, last: int) -> None:
+        sums, lengths = np.empty((firsts[-1], LANES)), np.zeros((rows.count, LANES))
+        for start in range(first * LANES, last * LANES, LANES):
+            part = slice(start, min(start + LANES, rows.count))
+            if fused:
+                _euclidean_lengths(data, start, lengths)
+            else:
+                costs = ordered.costs(ordered.take(part)).T
+                lengths[:, : costs.shape[1]] = np.sqrt(costs) if rows.metric.squared else costs
+            _score_tile(
+                lengths, ordered.weights, start, edges, slots, firsts, masses, sums, order, scores
+            )
+
+    over_ranges(score, -(-rows.count // LANES), rows.work(rows.count))
+    return scores
+
+
+@kernel
+def _euclidean_lengths(data: np.ndarray, start: int, lengths: np.ndarray) -> None:
+    """The distance from every row to each of the sixteen from `start`."""
+    rows, columns = data.shape
+    picked, tile = np.empty(LANES, np.intp), np.empty((columns, LANES))
+    for lane in range(LANES):
+        picked[lane] = min(start + lane, rows - 1)
+    gather(data, picked, np.intp(0), np.zeros(columns), tile)
+    for row in range(rows):
+        total = repeat(0.0)
+        for column in range(columns):
+            difference = load(tile, column, 0) - repeat(data[row, column])
+            total = total + difference * difference
+        store(root(total), lengths, row, 0)
+
+
+@kernel
+def _score_tile(
+    lengths: np.ndarray,
+    weights: np.ndarray,
+    start: int,
+    edges: np.ndarray,
+    slots: np.ndarray,
+    firsts: np.ndarray,
+    masses: np.ndarray,
+    sums: np.ndarray,
+    order: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for slot in range(len(sums)):
+        store(repeat(0.0), sums, slot, 0)
+    for cell in range(len(edges) - 1):
+        total = repeat(0.0)
+        for row in range(edges[cell], edges[cell + 1]):
+            total = total + load(lengths, row, 0) * repeat(weights[np.uintp(row)])
+        for labelling in range(slots.shape[1]):
+            slot = slots[edges[cell], labelling]
+            store(load(sums, slot, 0) + total, sums, slot, 0)
+    for row in range(start, min(start + LANES, len(order))):
+        for labelling in range(slots.shape[1]):
+            scores[labelling, order[row]] = _silhouette(
+                sums, row - start, masses, slots[row, labelling], weights[row], firsts, labelling
+            )
+
+
+@helper
+def _silhouette(
+    sums: np.ndarray,
+    lane: int,
+    masses: np.ndarray,
+    own: int,
+    weight: float,
+    firsts: np.ndarray,
+    labelling: int,
+) -> float:
+    outside = np.inf
+    for slot in range(firsts[labelling], firsts[labelling + 1]):
+        if slot != own and masses[slot] > 0:
+            outside = min(outside, sums[slot, lane] / masses[slot])
+    if outside == np.inf:
+        return np.nan
+    if masses[own] <= weight:
+        return 0.0
+    inside = sums[own, lane] / (masses[own] - weight)
+    return (outside - inside) / max(outside, inside) if outside != inside else 0.0

@@ -1,0 +1,55 @@
+"""One fit at each k, on one set of rows, shared by every criterion."""
+
+import numpy as np
+
+from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.refinement import add_centres
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.sampling import summarise
+from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.engine.seeding import plus_plus
+from kmeans_toolkit.engine.threads import each
+
+SEARCH = Search(most_swaps=5)
+
+
+def sample_of(rows: Rows, most: int, rng: np.random.Generator) -> tuple[np.ndarray, Rows]:
+    """The rows that have weight or, past `most`, a weighted sample that holds every cluster."""
+    numbers = np.flatnonzero(rows.weights)
+    if len(numbers) > most:
+        numbers, weights = summarise(rows, plus_plus(rows, 12, rng, greedy=False), most, rng)
+        return numbers, rows.subset(numbers, weights)
+    return numbers, rows if len(numbers) == rows.count else rows.subset(numbers)
+
+
+def fit_at(rows: Rows, k: int, seed: int) -> Fit:
+    """Each k has its own random stream, so that its fit does not depend on the sweep's range."""
+    return SEARCH.fit(rows, k, np.random.default_rng([seed, k]))
+
+
+def widen(rows: Rows, fits: list[Fit], k_max: int, seed: int) -> list[Fit]:
+    """`fits`, which start at k=1, carried on to `k_max`. The cost never rises with k."""
+    widened = list(fits)
+    for fit in each(lambda k: fit_at(rows, k, seed), range(len(fits) + 1, k_max + 1)):
+        if widened:
+            rng = np.random.default_rng([seed, fit.k])
+            grown = SEARCH.settle(rows, add_centres(rows, widened[-1], 1, rng))
+            fit = min(fit, grown, key=lambda candidate: candidate.inertia)
+        widened.append(fit)
+    return widened
+
+
+def fewest_members(rows: int) -> int:
+    """Fewer rows than this are a handful, and never a cluster."""
+    return int(np.clip(rows // 25 + 2, 3, 11))
+
+
+def find_strays(rows: Rows, fit: Fit) -> np.ndarray:
+    """Which rows sit in handfuls, far outside every proper cluster of a fine fit."""
+    proper = np.bincount(fit.labels, rows.weights > 0) >= fewest_members(rows.count)
+    suspects = ~proper[fit.labels]
+    if not suspects.any() or suspects.mean() > 0.15:
+        return np.zeros(rows.count, bool)
+    found = rows.nearest(fit.centres[proper])
+    usual = np.quantile(found.cost[~suspects], 0.9)
+    return suspects & (found.cost > usual * (9 if rows.metric.squared else 3)) & (usual > 0)
