@@ -72,14 +72,23 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         search = self._search()
-        rows = self._rows(X, sample_weight, reset=True)
+        rows = to_rows(X, self.metric, sample_weight)
         if self.algorithm == "hamerly" and not rows.run().bounded:
             raise InputError(
                 "algorithm='hamerly' needs dense rows and a metric that obeys the triangle "
                 "inequality. Use algorithm='auto'."
             )
         rng = to_generator(self.random_state)
-        fit = search.fit(rows, self._cluster_count(rows, rng), rng)
+        k, choice = self._cluster_count(rows, rng)
+        fit = search.fit(rows, k, rng)
+        for stale in {"choice_", "feature_names_in_"} & vars(self).keys():
+            delattr(self, stale)
+        if type(X) is np.ndarray:  # scikit-learn's checks outlast a small fit
+            self.n_features_in_ = rows.columns
+        else:
+            validate_data(self, X, skip_check_array=True)
+        if choice is not None:
+            self.choice_ = choice
         self.cluster_centers_ = rows.metric.restore(fit.centres)
         self.labels_, self.inertia_, self.n_clusters_ = fit.labels, fit.inertia, fit.k
         self.n_iter_, self.converged_, self.skipped_ = fit.n_iter, fit.converged, fit.skipped
@@ -104,13 +113,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         rows = self._rows(X, sample_weight)
         return -rows.total(rows.nearest(centres).cost)
 
-    def _rows(self, X: Any, weights: Any = None, reset: bool = False) -> Rows:
+    def _rows(self, X: Any, weights: Any = None) -> Rows:
         rows = to_rows(X, self.metric, weights)
-        if reset and type(X) is np.ndarray:  # scikit-learn's checks outlast a small fit
-            self.n_features_in_ = rows.columns
-            vars(self).pop("feature_names_in_", None)
-        else:
-            validate_data(self, X, reset=reset, skip_check_array=True)
+        validate_data(self, X, reset=False, skip_check_array=True)
         return rows
 
     def _centres(self) -> np.ndarray:
@@ -142,16 +147,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             tol=float(self.tol),
         )
 
-    def _cluster_count(self, rows: Rows, rng: np.random.Generator) -> int:
-        vars(self).pop("choice_", None)
+    def _cluster_count(self, rows: Rows, rng: np.random.Generator) -> tuple[int, Any]:
+        """k, and the evidence for it if it was chosen here."""
         if self.n_clusters != "auto":
-            return to_count("n_clusters", self.n_clusters)
+            return to_count("n_clusters", self.n_clusters), None
         if not isinstance(self.init, str):
-            return np.shape(self.init)[0] if np.ndim(self.init) == 2 else len(np.unique(self.init))
+            given = self.init if np.ndim(self.init) == 2 else np.unique(self.init)
+            return np.shape(given)[0], None
         from kmeans_toolkit.selection.choice import choose
 
-        self.choice_ = choose(rows, "auto", rng)
-        return self.choice_.k
+        choice = choose(rows, "auto", rng)
+        return choice.k, choice
 
     @property
     def _n_features_out(self) -> int:

@@ -12,7 +12,7 @@ from numba.core import event
 log = logging.getLogger(__name__)
 
 # Sums may be reordered and fused, but NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -24,9 +24,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def helper(function: Callable[..., Any]) -> Any:
     """A function that only kernels call, and that allocates nothing."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)(
-        function
-    )
+    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(**(_OPTIONS | bare))(function)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -93,10 +93,15 @@ def _pairwise(
                     total = total + difference * difference
             elif form == Form.ABSOLUTE.value:
                 for column in range(numeric):
-                    total = total + magnitude(load(tile, column, 0) - repeat(centres[cluster, column]))
+                    total = total + magnitude(
+                        load(tile, column, 0) - repeat(centres[cluster, column])
+                    )
             else:
                 width, height = load(tile, 0, 0), load(tile, 1, 0)
-                anchor_width, anchor_height = repeat(centres[cluster, 0]), repeat(centres[cluster, 1])
+                anchor_width, anchor_height = (
+                    repeat(centres[cluster, 0]),
+                    repeat(centres[cluster, 1]),
+                )
                 shared = least(width, anchor_width) * least(height, anchor_height)
                 union = width * height + anchor_width * anchor_height - shared
                 total = greatest(repeat(1.0) - shared / union, zero)
@@ -146,3 +151,4 @@ def add_drift(drift: np.ndarray, moves: np.ndarray) -> None:
         longest = max(longest, move)
     for cluster in range(len(moves)):
         drift[cluster] += moves[cluster] + (runner_up if moves[cluster] == longest else longest)
+        drift[cluster] *= 1 + 1e-15  # rounded up, or one huge move would swallow later small ones

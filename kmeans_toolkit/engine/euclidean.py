@@ -23,7 +23,7 @@ class Euclidean(Metric):
     """Squared straight-line distance, with means as centres."""
 
     name = "euclidean"
-    exact_centre = squared = takes_sparse = True
+    exact_centre = squared = takes_sparse = built_in = True
     factor = 1.0  # the cost of a squared length of one
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -103,7 +103,10 @@ class EuclideanRows(Rows):
         cost = run.costs()
         second = np.sqrt(cost)
         second += run.expiry * self.metric.factor**0.5
-        return Nearest(run.labels, cost, np.square(second, out=second))
+        np.square(second, out=second)
+        if len(unsure := np.flatnonzero(run.expiry == 0)):  # float32 could not bound these
+            second[unsure] = super().nearest(centres, unsure).runner_up
+        return Nearest(run.labels, cost, second)
 
     def own_costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         costs = np.empty(self.count)

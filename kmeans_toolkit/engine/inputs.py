@@ -50,12 +50,24 @@ def _convert(X: Any, names: list[Any]) -> Matrix:
     from sklearn.utils import check_array  # a slow import, which arrays of floats never need
 
     for name, dtype in zip(names, getattr(X, "dtypes", ()), strict=False):
-        if getattr(dtype, "kind", "f") in "OMm" and str(dtype) != "object":
+        numbers_as_objects = str(dtype) == "object" and _as_floats(X[name]) is not None
+        if getattr(dtype, "kind", "f") in "OMm" and not numbers_as_objects:
             raise InputError(f"Column {name!r} is not numeric. Drop it, or use analyze().")
     try:
-        return check_array(X, accept_sparse="csr", dtype=_FLOATS, order="C", ensure_all_finite=False)
+        return check_array(
+            X, accept_sparse="csr", dtype=_FLOATS, order="C", ensure_all_finite=False
+        )
     except ValueError as error:
-        raise InputError(str(error)) from None
+        cause = str(error).splitlines()[0].rstrip(":.")
+        fix = "Reshape your data to rows × columns" if "2D" in cause else "Give a table of numbers"
+        raise InputError(f"{cause}. {fix}.") from None
+
+
+def _as_floats(values: Any) -> np.ndarray | None:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        return None
 
 
 def _refuse_extremes(X: Matrix, values: np.ndarray, names: list[Any]) -> None:
@@ -71,9 +83,12 @@ def _refuse_extremes(X: Matrix, values: np.ndarray, names: list[Any]) -> None:
 def _to_weights(weights: Any, count: int) -> np.ndarray | None:
     if weights is None:
         return None
-    weights = np.asarray(weights, dtype=np.float64)
+    if (weights := _as_floats(weights)) is None:
+        raise InputError("sample_weight is not numeric. Give one number a row.")
     if weights.shape not in ((), (count,)):
-        raise InputError(f"sample_weight has shape {weights.shape}. Give one weight a row: {count}.")
+        raise InputError(
+            f"sample_weight has shape {weights.shape}. Give one weight a row: {count}."
+        )
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("sample_weight has a negative or missing value. Give weights from 0 up.")
     if not weights.any():
@@ -93,6 +108,12 @@ def to_start(init: Any) -> Start:
         if init not in STARTS:
             raise unknown("init", init, STARTS)
         return STARTS[init]
+    try:
+        usable = np.ndim(init) in (1, 2)
+    except ValueError:  # rows of unequal length
+        usable = False
+    if not usable:
+        raise InputError("init is not usable. Give a name, k rows of centres, or a label a row.")
 
     def given(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
         if np.ndim(init) == 1:

@@ -11,12 +11,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 SQUARE = 8  # rows and columns that `transpose_square` moves at once
+
+intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context as an argument
 
 
 class Lanes(types.Type):
@@ -32,11 +34,15 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, index: list[Any], width: int) -> Any:
+def _pointer(
+    context: Any, builder: Any, kind: Any, array: Any, index: list[Any], width: int
+) -> Any:
     """A pointer to `width` numbers that start at `array[index]`."""
     fields = context.make_array(kind)(context, builder, array)
     first = cgutils.get_item_pointer(context, builder, kind, fields, index)
-    return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), width).as_pointer())
+    return builder.bitcast(
+        first, ir.VectorType(context.get_data_type(kind.dtype), width).as_pointer()
+    )
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
@@ -55,7 +61,9 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, values[0], values[1:], LANES), align=4)
+        return builder.load(
+            _pointer(context, builder, array, values[0], values[1:], LANES), align=4
+        )
 
     return Lanes(array.dtype)(array, types.intp, types.intp), build
 
@@ -89,14 +97,18 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
 
 def _unary(name: str) -> Any:
     def typed(_: Any, lanes: Any) -> Any:
-        return lanes(lanes), lambda context, builder, signature, values: _call(builder, name, *values)
+        return lanes(lanes), lambda context, builder, signature, values: _call(
+            builder, name, *values
+        )
 
     return intrinsic(typed)
 
 
 def _binary(operation: Callable[..., Any]) -> Any:
     def typed(_: Any, left: Any, right: Any) -> Any:
-        return left(left, right), lambda context, builder, signature, values: operation(builder, *values)
+        return left(left, right), lambda context, builder, signature, values: operation(
+            builder, *values
+        )
 
     return intrinsic(typed)
 
@@ -148,7 +160,10 @@ def transpose_square(
         ):
             for r in (r for r in range(SQUARE) if not r & step):
                 pair = rows[r], rows[r + step]
-                rows[r], rows[r + step] = _shuffle(builder, *pair, low), _shuffle(builder, *pair, high)
+                rows[r], rows[r + step] = (
+                    _shuffle(builder, *pair, low),
+                    _shuffle(builder, *pair, high),
+                )
         for c, r in enumerate((0, 2, 1, 3, 4, 6, 5, 7)):
             target = at(tile, tile_, builder.add(column_, column_.type(c)), lane_)
             builder.store(rows[r], target, align=4)

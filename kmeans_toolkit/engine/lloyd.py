@@ -47,8 +47,12 @@ class Run(Protocol):
     def distinct_rows(self) -> int: ...
 
 
-def too_few_rows(k: int, distinct: int) -> InputError:
-    return InputError(
+class TooFewRows(InputError):
+    """The metric cannot tell k of the rows apart."""
+
+
+def too_few_rows(k: int, distinct: int) -> TooFewRows:
+    return TooFewRows(
         f"Cannot make k={k} clusters from {distinct:,} distinct row{'s' * (distinct != 1)}. "
         f"Choose k of at most {min(distinct, k - 1):,}."
     )
@@ -66,14 +70,16 @@ def lloyd(
     `least_shift` bounds the sum of the centres' squared moves. `watch` sees every assignment.
     """
     best, best_inertia = centres, np.inf
-    n_iter, shift = 0, np.inf
+    n_iter, shift, last_repair = 0, np.inf, np.inf
     while True:
         centres, moved, repaired = _assign_to_all(run, centres)
         if watch:
             watch(centres, run)
         if run.cost_can_rise and (inertia := run.inertia()) <= best_inertia:
             best, best_inertia = centres, inertia
-        settled = shift <= least_shift and not repaired
+        settled = shift <= least_shift
+        if repaired:  # go on, unless rounding alone keeps emptying a cluster
+            settled, last_repair = (inertia := run.inertia()) >= last_repair, inertia
         if settled or not moved or n_iter == max_iter:
             break
         updated = run.update()

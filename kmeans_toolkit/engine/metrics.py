@@ -10,7 +10,7 @@ from scipy.special import xlogy
 from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import Form, pairwise
 from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
-from kmeans_toolkit.engine.rows import Matrix, Metric, Rows
+from kmeans_toolkit.engine.rows import Matrix, Metric, Rows, by_blocks
 from kmeans_toolkit.engine.threads import over_ranges
 from kmeans_toolkit.errors import InputError, unknown
 
@@ -24,7 +24,11 @@ class Cosine(Euclidean):
 
     def prepare(self, data: Matrix) -> Matrix:
         data = data.astype(np.float64, copy=False)
-        squares = data.power(2).sum(axis=1) if sparse.issparse(data) else np.einsum("ij,ij->i", data, data)
+        squares = (
+            data.power(2).sum(axis=1)
+            if sparse.issparse(data)
+            else np.einsum("ij,ij->i", data, data)
+        )
         _refuse(self, squares == 0, "is all zeros, so it has no direction")
         return _divide_rows(data, np.sqrt(squares))
 
@@ -37,7 +41,7 @@ class Manhattan(Metric):
     """The sum of absolute differences, with medians as centres."""
 
     name = "manhattan"
-    triangle = exact_centre = True
+    triangle = exact_centre = built_in = True
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.ABSOLUTE)
@@ -80,7 +84,7 @@ class KullbackLeibler(Metric):
     """
 
     name = "kl"
-    takes_sparse = True
+    takes_sparse = built_in = True
 
     def __init__(self, smoothing: float = 1e-12) -> None:
         self.smoothing = smoothing
@@ -110,6 +114,7 @@ class _Distributions(Rows):
     """Rows whose entropies, the dearest part of a divergence, are worked out once."""
 
     metric: KullbackLeibler
+    precision = np.float32  # a divergence goes with the square of a small difference
 
     def __init__(self, data: Matrix, weights: np.ndarray | None, metric: Metric) -> None:
         super().__init__(data, weights, metric)
@@ -133,6 +138,7 @@ class BoxOverlap(Metric):
     """
 
     name = "iou"
+    built_in = True
     centres = Manhattan.centres
 
     def prepare(self, data: Matrix) -> Matrix:
@@ -155,7 +161,7 @@ class Prototypes(Metric):
     """
 
     name = "prototypes"
-    exact_centre = True
+    exact_centre = built_in = True
 
     def __init__(self, categorical: int, mismatch: float = 1.0) -> None:
         self.categorical, self.mismatch = categorical, mismatch
@@ -197,13 +203,16 @@ def find_metric(metric: object) -> Metric:
 def _refuse(metric: Metric, faulty: np.ndarray, fault: str) -> None:
     if faulty.any():
         raise InputError(
-            f"Row {faulty.argmax() + 1:,} (counting from 1) {fault}, which the {metric.name} metric "
-            f"cannot take. Remove such rows ({faulty.sum():,} in all) or choose another metric."
+            f"Row {faulty.argmax() + 1:,} (counting from 1) {fault}, which the {metric.name} "
+            f"metric cannot take. Remove such rows ({faulty.sum():,} in all) or choose another."
         )
 
 
 def _divide_rows(data: Matrix, divisors: np.ndarray) -> Matrix:
-    return sparse.diags_array(1 / divisors) @ data if sparse.issparse(data) else data / divisors[:, None]
+    if not sparse.issparse(data):
+        return data / divisors[:, None]
+    quotients = data.data / divisors.repeat(np.diff(data.indptr))
+    return sparse.csr_array((quotients, data.indices, data.indptr), data.shape)
 
 
 def _distributions(metric: Metric, data: Matrix) -> Matrix:
@@ -215,7 +224,7 @@ def _distributions(metric: Metric, data: Matrix) -> Matrix:
 
 def _entropy(rows: Matrix) -> np.ndarray:
     if not sparse.issparse(rows):
-        return -xlogy(rows, rows).sum(axis=1)
+        return by_blocks(lambda block: -xlogy(block, block).sum(axis=1), rows)
     terms = xlogy(rows.data, rows.data)
     return -sparse.csr_array((terms, rows.indices, rows.indptr), rows.shape).sum(axis=1)
 
@@ -240,7 +249,9 @@ def _medians(
             before = remaining[cluster]
             after = before - (weights[row] if len(weights) else 1.0)
             remaining[cluster] = after
-            if before * after <= 0 and after < before:
+            if (before >= 0) & (after <= 0) & (after < before):
                 value = np.float64(data[row, column])
                 # Where exactly half lies on each side, the median is midway between them.
-                medians[cluster, column] = value if before else (medians[cluster, column] + value) / 2
+                medians[cluster, column] = (
+                    value if before else (medians[cluster, column] + value) / 2
+                )

@@ -10,11 +10,27 @@ def exact_centres(rows: Rows, k: int) -> np.ndarray:
     values, codes = np.unique(rows.data[:, 0].astype(np.float64), return_inverse=True)
     weights = np.bincount(codes, rows.weights)
     values, weights = values[weights > 0], weights[weights > 0]
-    starts = _cluster_starts(values, weights, k)
+    starts = _cluster_starts(_narrow_gulfs(values, weights, k), weights, k)
+    return _means(values, weights, starts)[:, None]
+
+
+def _narrow_gulfs(values: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
+    """Shorten gaps that no good cluster could span, whose squares would drown the detail."""
+    if not 1 < k < len(values):
+        return values
+    gaps = np.diff(values)
+    starts = [0, *np.sort(np.argpartition(-gaps, k - 2)[: k - 1]) + 1]
+    means = np.repeat(_means(values, weights, starts), np.diff([*starts, len(values)]))
+    # Spanning this costs at least twice as much as cutting at the widest gaps does.
+    gulf = 2 * np.sqrt((weights * (values - means) ** 2).sum() / weights.min())
+    return np.append(0, np.minimum(gaps, gulf).cumsum()) if 0 < gulf < gaps.max() else values
+
+
+def _means(values: np.ndarray, weights: np.ndarray, starts: list[int]) -> np.ndarray:
     lowest = values[starts]
     offsets = values - np.repeat(lowest, np.diff([*starts, len(values)]))
     means = np.add.reduceat(offsets * weights, starts) / np.add.reduceat(weights, starts)
-    return (lowest + means)[:, None]
+    return lowest + means
 
 
 def _cluster_starts(values: np.ndarray, weights: np.ndarray, k: int) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import squared_distance
 from kmeans_toolkit.engine.euclidean import EuclideanRows
-from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.lloyd import Fit, TooFewRows
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.seeding import draw
 
@@ -25,7 +25,11 @@ def breathe(rows: Rows, fit: Fit, settle: Settle, spare: int, rng: np.random.Gen
     depth = min(_DEEPEST, fit.k, spare)
     latest = fit
     while depth:
-        swollen = settle(add_centres(rows, latest, depth, rng))
+        try:
+            swollen = settle(add_centres(rows, latest, depth, rng))
+        except TooFewRows:  # the spare rows differ only by rounding
+            depth -= 1
+            continue
         latest = settle(_drop_centres(rows, swollen.centres, depth))
         depth -= not latest.inertia < fit.inertia * (1 - _WORTHWHILE)
         fit = min(fit, latest, key=lambda candidate: candidate.inertia)
@@ -73,7 +77,9 @@ def polish(rows: Rows, fit: Fit, settle: Settle, rounds: int = 3) -> Fit:
     for _ in range(rounds):
         centres, labels = rows.metric.centres(rows, fit.labels, fit.k), fit.labels.copy()
         masses = np.bincount(labels, rows.weights)
-        if not _move_rows(rows.data, rows.weights, _movable(rows, fit, masses), centres, masses, labels):
+        if not _move_rows(
+            rows.data, rows.weights, _movable(rows, fit, masses), centres, masses, labels
+        ):
             break
         fit = min(fit, settle(centres), key=lambda candidate: candidate.inertia)
     return fit
@@ -102,12 +108,14 @@ def _move_rows(
             weight, old = weights[row], np.intp(labels[row])
             if masses[old] <= weight * (1 + 1e-6):
                 continue
-            saving = squared_distance(data, row, centres, old) * masses[old] / (masses[old] - weight)
+            saving = (
+                squared_distance(data, row, centres, old) * masses[old] / (masses[old] - weight)
+            )
             new, price = old, saving * (1 - 1e-9)
             for cluster in range(len(centres)):
                 cost = squared_distance(data, row, centres, cluster) * masses[cluster]
                 if cluster != old and cost < price * (masses[cluster] + weight):
-                    new, price = cluster, cost / (masses[cluster] + weight)
+                    new, price = np.intp(cluster), cost / (masses[cluster] + weight)
             if new == old:
                 continue
             masses[old] -= weight

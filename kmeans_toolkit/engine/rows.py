@@ -13,9 +13,16 @@ from scipy import sparse
 from kmeans_toolkit.engine.compiling import read_only
 from kmeans_toolkit.engine.distances import add_drift, two_nearest
 from kmeans_toolkit.engine.threads import over_ranges
+from kmeans_toolkit.errors import InputError
 
 Matrix = Any  # a dense array or a SciPy CSR array
 _TABLE_CELLS = 65_536  # distances held at once, so that memory never grows as rows × k
+
+
+def by_blocks(per_row: Callable[[np.ndarray], np.ndarray], data: np.ndarray) -> np.ndarray:
+    """`per_row(data)`, with no temporary array the size of the data."""
+    blocks = np.array_split(data, data.size // _TABLE_CELLS + 1)
+    return np.concatenate([per_row(block) for block in blocks])
 
 
 class Metric:
@@ -26,6 +33,7 @@ class Metric:
     exact_centre = False  # whether `centre` truly minimises, so that the cost never rises
     squared = False  # whether `distance` is the square of a length
     takes_sparse = False
+    built_in = False  # what any other metric returns is checked
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """The distance from each row to each centre, as a rows × centres array."""
@@ -50,7 +58,13 @@ class Metric:
     def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
         labels = np.where(rows.weights > 0, labels, k)
         groups = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum())[:k]
-        return np.array([self.centre(rows.data[g], rows.weights[g]) for g in groups], dtype=float)
+        found = np.array([self.centre(rows.data[g], rows.weights[g]) for g in groups], dtype=float)
+        if found.shape != (k, rows.columns) or not np.isfinite(found).all():
+            raise InputError(
+                f"The metric's centre() gave shape {found.shape[1:]}, or NaN or infinity. "
+                f"Return one finite number for each of the {rows.columns} columns."
+            )
+        return found
 
     def hold(self, data: Matrix, weights: np.ndarray | None = None) -> Rows:
         """Hold prepared rows."""
@@ -68,9 +82,11 @@ class Nearest:
 
 
 class Rows:
+    precision: type = np.float64  # rows that are equal at this precision count as one
+
     def __init__(self, data: Matrix, weights: np.ndarray | None, metric: Metric) -> None:
         self.is_sparse = sparse.issparse(data)
-        self.data = data if self.is_sparse else read_only(data)
+        self.data: Matrix = data if self.is_sparse else read_only(data)
         self.count, self.columns = data.shape
         self.metric = metric
         self._weights = weights
@@ -90,7 +106,8 @@ class Rows:
         if self.is_sparse:
             return float((shares @ self.data.power(2) - (shares @ self.data) ** 2).mean())
         mean = np.einsum("i,ij->j", shares, self.data)
-        return float(np.einsum("i,ij->", shares, (self.data - mean) ** 2)) / self.columns
+        squares = by_blocks(lambda block: ((block - mean) ** 2).sum(axis=1), self.data)
+        return float(np.einsum("i,i->", shares, squares)) / self.columns
 
     @cached_property
     def column_order(self) -> np.ndarray:
@@ -120,11 +137,13 @@ class Rows:
     def distinct(self, enough: float = np.inf) -> int:
         """How many different rows have weight, counting no further than `enough`."""
         seen: set[bytes] = set()
-        for number in np.flatnonzero(self.weights):
-            seen.add((self.take([number]) + 0.0).tobytes())  # adding zero makes -0.0 equal 0.0
-            if len(seen) >= enough:
-                break
-        return len(seen)
+        numbers, step = np.flatnonzero(self.weights), 32
+        while len(numbers) and len(seen) < enough:
+            step = min(2 * step, _TABLE_CELLS // self.columns + 1)
+            block = self.take(numbers[:step]).astype(self.precision) + 0.0  # -0.0 becomes 0.0
+            seen.update(block.view(f"V{block[0].nbytes}").ravel().tolist())
+            numbers = numbers[step:]
+        return int(min(len(seen), enough))
 
     def work(self, k: int) -> float:
         """Rough nanoseconds to find the distance from every row to k centres."""
@@ -132,7 +151,18 @@ class Rows:
 
     def measure(self, centres: np.ndarray) -> Callable[[Any], np.ndarray]:
         """A function from some row numbers, or a slice, to those rows' costs for these centres."""
-        return lambda which: self.metric.distance(self.data[which], centres)
+        distance = self.metric.distance if self.metric.built_in else self._checked_distance
+        return lambda which: distance(self.data[which], centres)
+
+    def _checked_distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        costs = np.asarray(self.metric.distance(rows, centres))
+        if costs.shape != (shape := (rows.shape[0], len(centres))):
+            raise InputError(
+                f"The metric's distance() gave shape {costs.shape}. Return rows × centres: {shape}."
+            )
+        if not (least := costs.min()) >= -1e-6 * max(costs.max(), 1):  # allow for rounding
+            raise InputError(f"The metric's distance() gave {least:g}. Return numbers from 0 up.")
+        return np.maximum(costs, 0)
 
     def scan(
         self,

@@ -11,7 +11,16 @@ import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import add_drift, gather
-from kmeans_toolkit.engine.lanes import LANES, greatest, least, load, repeat, root, store, where_less
+from kmeans_toolkit.engine.lanes import (
+    LANES,
+    greatest,
+    least,
+    load,
+    repeat,
+    root,
+    store,
+    where_less,
+)
 
 GROUP = 4  # centres scored at once
 _BATCH = 4096  # rows tested for skipping at once
@@ -27,7 +36,11 @@ def _rounding(columns: int) -> float:
 
 @kernel
 def pack_centres(
-    centres: np.ndarray, known: np.ndarray, origin: np.ndarray, packed: np.ndarray, drift: np.ndarray
+    centres: np.ndarray,
+    known: np.ndarray,
+    origin: np.ndarray,
+    packed: np.ndarray,
+    drift: np.ndarray,
 ) -> float:
     """Move from the `known` centres to new ones. Returns their largest squared length.
 
@@ -72,7 +85,9 @@ def _score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray) -> None:
 
 
 @helper
-def _judge(tile: np.ndarray, scores: np.ndarray, k: int, largest: float, verdict: np.ndarray) -> None:
+def _judge(
+    tile: np.ndarray, scores: np.ndarray, k: int, largest: float, verdict: np.ndarray
+) -> None:
     """Each row's winner, and its least possible margin: not positive when in doubt."""
     zero, one = repeat(np.float32(0)), repeat(np.float32(1))
     best = second = repeat(np.float32(np.inf))
@@ -116,6 +131,8 @@ def _recheck(
             difference = data[row, column] - centres[cluster, column]
             cost += difference * difference
             noise += abs(difference * centres[cluster, column])
+        if cost == 0:  # a centre put on a row must get it, however near the others are
+            return cluster
         noise = noise * 2.0**-51 + cost * 2.0**-42
         if cost + noise < to_beat:
             winner, to_beat = cluster, cost - noise
@@ -176,10 +193,13 @@ def assign_blocks(
                 _judge(tile, scores, k, largest, verdict)
                 for lane in range(min(LANES, count - first)):
                     row = picked[np.uintp(first + lane)]
-                    new, margin = np.intp(verdict[_WINNER, lane]), np.float64(verdict[_MARGIN, lane])
+                    new, margin = (
+                        np.intp(verdict[_WINNER, lane]),
+                        np.float64(verdict[_MARGIN, lane]),
+                    )
                     if not margin > 0:
                         new = _recheck(data, row, centres, scores, lane, verdict[_CUTOFF, lane])
-                        margin = 0.0
+                        margin = np.float64(0)
                     expiry[np.uintp(row)] = margin + drift[np.uintp(new)]
                     old = labels[np.uintp(row)]
                     if new == old:

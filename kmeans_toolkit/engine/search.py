@@ -26,7 +26,7 @@ class Search:
     tol: float = 1e-4
 
     def fit(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
-        if k > (usable := np.count_nonzero(rows.weights) if rows.weighted else rows.count):
+        if k > (usable := int(np.count_nonzero(rows.weights)) if rows.weighted else rows.count):
             raise too_few_rows(k, rows.distinct(usable))
         if self.refine and (spare := rows.distinct(k + 5) - k) < 0:
             raise too_few_rows(k, k + spare)

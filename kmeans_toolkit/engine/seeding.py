@@ -24,8 +24,8 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator, greedy: bool = True)
     closest, odds, chosen = np.full(rows.count, np.inf), rows.weights.copy(), []
     for number in range(k):
         candidates = draw(odds, trials if number else 1, rng)
-        costs = rows.costs(rows.take(candidates))
-        chosen.append(candidates[_adopt_best(costs, rows.weights, closest, odds)])
+        best = _adopt_best(rows.costs(rows.take(candidates)), rows.weights, closest, odds)
+        chosen.append(candidates[best])
     return rows.take(chosen)
 
 

@@ -9,11 +9,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import joblib
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +38,16 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="kmeans-toolkit")
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context in which BLAS starts no threads, which would compete with these."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
@@ -44,7 +56,8 @@ def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`task` of every item, in order. The calling thread takes its share of the work."""
     if getattr(_this_thread, "sharing", False) or len(items) < 2:
         return [task(item) for item in items]
-    waiting = deque(enumerate(items))
+    # Only the queue holds the task: a cancelled `work` can linger, and must keep no arrays alive.
+    waiting = deque(enumerate(partial(task, item) for item in items))
     results: list[Any] = [None] * len(items)
 
     def work() -> None:
@@ -52,15 +65,18 @@ def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         try:
             while True:
                 try:
-                    position, item = waiting.popleft()
+                    position, call = waiting.popleft()
                 except IndexError:
                     return
-                results[position] = task(item)
+                results[position] = call()
         finally:
             _this_thread.sharing = False
             waiting.clear()  # after a failure or Ctrl-C, the other threads stop too
 
-    others = [_pool().submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    others = []
+    with suppress(RuntimeError):  # once the main thread has ended, pools take no more work
+        for _ in range(min(thread_count(), len(items)) - 1):
+            others.append(_pool().submit(work))
     work()
     for other in others:
         if not other.cancel():
