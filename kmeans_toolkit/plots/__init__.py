@@ -21,25 +21,38 @@ from kmeans_toolkit.plots.criteria import (
 )
 from kmeans_toolkit.plots.images import centre_images, sample_images
 from kmeans_toolkit.plots.scatter import pairplot, pca
+from kmeans_toolkit.plots.series import cluster_curve, hand_grid, heat_map
+from kmeans_toolkit.plots.starts import optima, restarts, start_spreads
+from kmeans_toolkit.plots.steps import basins, lloyd_step, lloyd_steps, sse_by_step
 
 __all__ = [
+    "basins",
     "calinski_harabasz",
     "centre_images",
+    "cluster_curve",
     "confusion",
     "curves",
     "dips",
     "distributions",
     "elbow",
     "gap",
+    "hand_grid",
+    "heat_map",
     "histogram",
     "information_loss",
+    "lloyd_step",
+    "lloyd_steps",
+    "optima",
     "pairplot",
     "pca",
     "profiles",
+    "restarts",
     "sample_images",
     "separation",
     "silhouette",
     "silhouette_rows",
     "sizes",
     "splits",
+    "sse_by_step",
+    "start_spreads",
 ]
