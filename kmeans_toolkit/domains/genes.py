@@ -20,12 +20,12 @@ def example_genes(count: int = 600, seed: int = 0) -> pd.DataFrame:
     shapes = np.array([patterns[name] for name in followed])
     shapes += rng.normal(0, 0.35, shapes.shape)
     values = rng.normal(8, 2, (count, 1)) + rng.lognormal(0, 0.5, (count, 1)) * shapes
-    frame = pd.DataFrame(values.round(2), columns=[f"{minute} min" for minute in minutes])
+    frame = pd.DataFrame(values.round(2), columns=minutes.astype(str))
     frame.insert(0, "gene id", [f"G{number + 1:04}" for number in range(count)])
     return frame.assign(pattern=followed)
 
 
 def example() -> Table:
     """The genes as a table that says where it came from."""
-    credit = "Generated data: synthetic genes that follow five made-up patterns, with noise."
+    credit = "Generated data: synthetic genes that follow five made-up patterns, minute by minute."
     return Table(example_genes(), "synthetic genes", label="pattern", credit=credit)

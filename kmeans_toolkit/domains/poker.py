@@ -17,6 +17,7 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
     """For each starting hand, the percentage of random boards on which it ends at each strength.
 
     Strength is the share of opposing hands that it then beats, with ties counting half.
+    Each column is named by the middle of its bin, in percent.
     """
     boards, bins = to_count("boards", boards, 100), to_count("bins", bins, 2)
     rng, counts = to_generator(seed), np.zeros((169, bins))
@@ -25,7 +26,7 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
         (low, high), suits = (holes // 4).T, holes % 4
         cells = np.where(suits[:, 0] == suits[:, 1], high * 13 + low, low * 13 + high)
         np.add.at(counts, (168 - cells, np.minimum(strengths * bins, bins - 1).astype(int)), 1)
-    names = [f"strength {100 * (place + 0.5) / bins:.4g}%" for place in range(bins)]
+    names = [f"{100 * (place + 0.5) / bins:.6g}" for place in range(bins)]
     frame = pd.DataFrame(100 * counts / counts.sum(axis=1, keepdims=True), columns=names)
     frame.insert(0, "hand", STARTING_HANDS)
     return frame
@@ -34,8 +35,8 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
 def example(boards: int, bins: int, seed: int) -> Table:
     """The hands as a table that says where it came from."""
     credit = (
-        f"Generated data: Texas hold’em hands, played out on {boards:,} random boards. Each column "
-        "is the percentage of boards on which a hand beats about that share of opposing hands."
+        f"Generated data: Texas hold’em hands, played out on {boards:,} random boards. Columns are "
+        "strengths: the percentage of opposing hands beaten. Values are percentages of boards."
     )
     return Table(poker_hands(boards, bins, seed), "starting hands", credit=credit)
 

@@ -82,7 +82,7 @@ def heat_map(result: Clustered, ax: Axes | None = None) -> Axes:
     numbers, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
     ax.hlines(starts[1:], *extent[:2], color=style.INK, linewidth=1)
     ax.set_yticks(starts + sizes / 2, map(str, numbers))
-    _name_columns(ax, rows.columns, 8)
+    _name_columns(ax, rows.columns, 70)
     style.title_axes(ax, y="Cluster")
     ax.figure.colorbar(image, ax=ax, shrink=0.5, label=_unit(result)).outline.set_visible(False)
     return ax
@@ -98,23 +98,23 @@ def cluster_curve(result: Clustered, ax: Axes | None = None, *, cluster: int = 1
     ax.fill_between(range(len(low)), low, high, color=colour, alpha=0.25, linewidth=0)
     ax.plot(members.mean(axis=0), color=colour, linewidth=2)
     ax.axhline(0, color=style.RULE, linewidth=0.8, zorder=0)
-    _name_columns(ax, rows.columns, 4)
+    _name_columns(ax, rows.columns, 44)
     style.number_ticks(ax.yaxis)
     style.title_axes(ax, y=_unit(result))
     return ax
 
 
 def row_histograms(result: Clustered, ax: Axes | None = None, *, rows: dict[int, str]) -> Axes:
-    """Some rows' histograms, overlaid. `rows` maps a place in the table to a name for the key."""
+    """Some rows' histograms, the first shaded. `rows` maps places in the table to names."""
     (shares, _), ax = compared(result), style.axes(ax, (4.4, 2.6))
     colours = [style.colour(result.labels.iloc[row]) for row in rows]
-    for row, colour in zip(rows, colours, strict=True):
-        edges = np.arange(shares.shape[1] + 1) - 0.5
-        ax.stairs(shares.loc[row], edges, fill=True, color=colour, alpha=0.3)
-        ax.stairs(shares.loc[row], edges, color=colour, linewidth=1.5)
+    edges, (shaded, *outlined) = np.arange(shares.shape[1] + 1) - 0.5, rows
+    ax.stairs(shares.loc[shaded], edges, fill=True, color=colours[0], alpha=0.5)
+    for row, colour in zip(outlined, colours[1:], strict=True):
+        ax.stairs(shares.loc[row], edges, color=colour, linewidth=2)
     entries = zip(rows.values(), colours, strict=True)
     style.legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    _name_columns(ax, shares.columns, 3)
+    _name_columns(ax, shares.columns, 44)
     style.title_axes(ax, y=_unit(result))
     return ax
 
@@ -125,6 +125,8 @@ def _unit(result: Clustered) -> str:
     return "Value" if result.model.preparation.scale == "none" else "Standard score"
 
 
-def _name_columns(ax: Axes, names: pd.Index, most: int) -> None:
-    places = range(0, len(names), -(-len(names) // most))
-    ax.set_xticks(places, [shorten(names[place], 16) for place in places], **style.LITERAL)
+def _name_columns(ax: Axes, names: pd.Index, room: int) -> None:
+    """As many evenly spaced names as fit in `room` characters."""
+    texts = [shorten(name, 16) for name in names]
+    step = -(-len(texts) * (max(map(len, texts)) + 3) // room)
+    ax.set_xticks(range(0, len(texts), step), texts[::step], **style.LITERAL)

@@ -76,9 +76,7 @@ class Findings:
 def headline(found: Findings) -> str:
     """The answer as plain text."""
     firm = sum(grade(score) == "high" for score in found.clusters.stability)
-    trust = (
-        f" When samples were clustered afresh, {firm} of the {found.k} came back almost unchanged."
-    )
+    trust = f" In fresh runs on samples, {firm} of {found.k} groups came back almost unchanged."
     return (
         f"The {counted(found.labels.count(), 'document')} are in {counted(found.k, 'group')}"
         f"{', as requested' * (found.options.k != 'auto')}. "
@@ -126,13 +124,14 @@ def words(found: Findings) -> Section:
         typical = listed(map(shorten, found.clusters.typical[number]))
         table = layout.table(lines, typical and f"Most typical: {typical}.", numeric=shares)
         cards.append(Markup("<div><h3>{}</h3>{}</div>").format(_named(found, number), table))
+    padded = [*cards, Markup("<div></div>")]  # so that an odd card keeps its width
     return Section(
         "cards",
         _TITLES["cards"],
         "The words that are common in a group and rarer outside it."
         if cards
         else "None stand out.",
-        [layout.side_by_side(*cards[start : start + 2]) for start in range(0, len(cards), 2)],
+        [layout.side_by_side(*padded[start : start + 2]) for start in range(0, len(cards), 2)],
         help=["Each figure is the share of documents that use the word at least once."],
     )
 
@@ -146,7 +145,7 @@ def confusion(found: Findings) -> Section:
         f"where 1 is a perfect match and 0 is chance. Purity is {percent(match.purity)}."
     )
     counts = layout.table(match.table, headings=list(map(layout.badge, match.table.columns)))
-    told = f"The groups were formed without the labels. Those of fewer than {FEWEST_SHARING} are pooled."
+    told = f"The labels had no say in the groups. Any that under {FEWEST_SHARING} share are pooled."
     return Section("confusion", TITLES["confusion"], finding, [counts], [told])
 
 

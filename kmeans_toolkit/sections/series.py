@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from kmeans_toolkit.explain.wording import counted, mention, percent, shorten
+from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
 from kmeans_toolkit.plots import series
 from kmeans_toolkit.plots.style import LITERAL, blank_axes
 from kmeans_toolkit.sections.layout import Header, Section, figure, side_by_side
@@ -26,6 +26,15 @@ def listing(header: Header, *own: Section) -> Header:
     place = [anchor for anchor, _ in contents].index("overview") + 1
     contents[place:place] = [(section.anchor, section.title) for section in own if section.title]
     return replace(header, contents=contents)
+
+
+def hand_names(analysis: Ordered) -> dict[int, str]:
+    """Names such as "Like KQs and AJo", if the rows are the starting hands and none were given."""
+    if (hands := series.hands_of(analysis)) is None or analysis.options.previous:
+        return {}
+    nearest = analysis.model.place(analysis.table).assign(hand=hands).sort_values("distance")
+    named = nearest.groupby("cluster").hand.agg(lambda own: f"Like {listed(own.head(2))}")
+    return {} if analysis.options.names else named.to_dict()
 
 
 def hand_grid(analysis: Ordered) -> Section:
@@ -63,7 +72,9 @@ def like_means(analysis: Ordered) -> Section:
     for first, second, gap, distance in pairs:
         keys = {row: f"{name(row)}, {word} {analysis.labels.iloc[row]}" for row in (first, second)}
         ax = series.row_histograms(analysis, blank_axes((4.4, 2.6)), rows=keys)
-        said = f"The means are {gap:.2f} bins apart; the histograms, {distance:.2f}."
+        said = (
+            f"The first is shaded. The means are {gap:.2f} bins apart; the shapes, {distance:.2f}."
+        )
         drawn.append(figure(ax, f"The histograms of {' and '.join(keys.values())}.", said))
     named = hands is not None or analysis.options.show_rows
     who = " and ".join(map(name, pairs[0][:2])) if named else "Some rows"

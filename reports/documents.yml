@@ -1,0 +1,2 @@
+title: Five topics in synthetic documents
+template: documents

@@ -1,0 +1,2 @@
+title: Expression patterns of synthetic genes
+template: genes

@@ -1,0 +1,3 @@
+title: The 169 starting hands in eight buckets
+template: poker
+k: 8
