@@ -156,6 +156,15 @@ def test_bounds_are_refused_without_the_triangle_inequality(case):
             model(case, algorithm="hamerly").fit(case.X)
 
 
+@every_metric
+def test_the_sweep_of_k_follows_the_metric(case):
+    choice = kt.choose_k(case.X, k_max=3, metric=case.metric)
+    X = case.X[choice.sample]
+    middle = case.centre(X, np.ones(len(X)))
+    assert choice.costs[0] <= case.distance(X, middle[None]).sum() * (1 + 1e-9)
+    assert choice.costs[2] == pytest.approx(model(case, 3).fit(X).inertia_, rel=0.05)
+
+
 def test_earth_movers_distance_is_scipys():
     fit, bins = model(CASES["emd"]).fit(POSITIVE), np.arange(9)
     expected = [
