@@ -1,0 +1,4 @@
+template: initializations
+data: iris
+k: 3
+scale: none
