@@ -1,16 +1,21 @@
 """Every option, defined once for Python, the command line, YAML and notebook parameters."""
 
+import csv
+import io
+import shlex
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike, fspath
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from kmeans_toolkit.errors import InputError, unknown
 
-# Set in the kernel that builds a report: the folder that takes its files.
+# Set in the kernel that builds a report: the folder that takes its files, and its command.
 STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
+COMMAND_VARIABLE = "KMEANS_TOOLKIT_COMMAND"
 
 
 def _refuse_flag(value: Any) -> Any:
@@ -105,3 +110,40 @@ class Options(ReadOptions):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
         0, description="the random seed, a whole number from 0"
     )
+    spark: Annotated[str, Field(min_length=1)] | None = Field(
+        None, description="a Spark master for a table too large for memory, such as local[*]"
+    )
+
+
+def command_line(data: str | None, settings: Mapping[str, Any], template: str | None = None) -> str:
+    """The report command for these settings, with file names only, so that it can be shared."""
+    words = ["kmeans-toolkit", "report", *([_file_name(data)] if data else [])]
+    words += [f"--template={template}"] if template else []
+    for name, value in settings.items():
+        flag = f"--{name.replace('_', '-')}"
+        text = _file_name(value) if name == "previous" and value else _spelled(value)
+        text = shareable(text) if name == "spark" else text
+        if name not in Options.model_fields:
+            words += ["--set", f"{name}={text}"]
+        elif value is not None and value is not False and text:
+            words.append(flag if value is True else f"{flag}={text}")
+    return shlex.join(words)
+
+
+def shareable(master: str) -> str:
+    """A Spark master as a page may show it: with no host's name."""
+    return "MASTER" if "://" in master else master
+
+
+def _file_name(path: str) -> str:
+    return PureWindowsPath(path).name  # which splits at either kind of slash
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{number}={name}" for number, name in value.items()]
+    if not isinstance(value, list):
+        return str(value)
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(value)
+    return line.getvalue()

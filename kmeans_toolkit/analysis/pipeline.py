@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from kmeans_toolkit.analysis.caveats import find_caveats
-from kmeans_toolkit.analysis.fitting import choose_for, fit_table, stability_of
-from kmeans_toolkit.analysis.numbering import given_names, number_clusters
+from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
+from kmeans_toolkit.analysis.numbering import Numbering, given_names, number_clusters
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.analysis.setting import Setting, set_up
@@ -20,6 +20,7 @@ from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.coordinates import to_points
 from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
+from kmeans_toolkit.spark import is_spark
 
 
 def analyze(source: Any, **options: Any) -> Analysis:
@@ -28,6 +29,10 @@ def analyze(source: Any, **options: Any) -> Analysis:
     `kmeans_toolkit.Options` lists the options.
     """
     parsed = Options.parse(options)
+    if parsed.spark or is_spark(source):
+        from kmeans_toolkit.analysis.distributed import analyze_on_spark
+
+        return analyze_on_spark(source, parsed)
     with Progress(steps=5) as progress:
         progress.begin("Reading and preparing the table")
         previous = Model.load(parsed.previous) if parsed.previous else None
@@ -42,17 +47,23 @@ def conclude(
     setting: Setting, choice: Choice, previous: Model | None, progress: Progress
 ) -> Analysis:
     """The steps that depend on k."""
-    options, rows, prepared = setting.options, setting.rows, setting.prepared
-    frame, preparation = setting.table.frame, setting.preparation
-
     with one_blas_thread():
         progress.begin("Fitting every row")
         fitted = fit_table(setting, choice)
-        fit = fitted.fit
-        numbering = number_clusters(setting, fit.labels, previous)
-        ids = numbering.ids.tolist()
-        names = numbering.names | given_names(options, ids)
+        numbering = number_clusters(setting, fitted.fit.labels, previous)
+    return describe(setting, choice, fitted, numbering, progress)
 
+
+def describe(
+    setting: Setting, choice: Choice, fitted: Fitted, numbering: Numbering, progress: Progress
+) -> Analysis:
+    """The steps that follow the fit."""
+    options, rows, prepared = setting.options, setting.rows, setting.prepared
+    frame, preparation = setting.table.frame, setting.preparation
+    fit, ids = fitted.fit, numbering.ids.tolist()
+    names = numbering.names | given_names(options, ids)
+
+    with one_blas_thread():
         progress.begin("Checking stability")
         sample = rows.subset(choice.sample, choice.sample_weights)
         sampled_labels = fit.labels[choice.sample]

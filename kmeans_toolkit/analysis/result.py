@@ -1,14 +1,11 @@
 """Everything that one analysis found, and the files that it writes."""
 
-import csv
-import io
 import json
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path, PureWindowsPath
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -17,7 +14,7 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model import Model
-from kmeans_toolkit.options import Options
+from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.tables.reading import Table
@@ -31,6 +28,7 @@ SUMMARY_FORMAT = 1
 class Analysis:
     """Clusters count from 1, with the same number and colour in every table, plot and file."""
 
+    labels_name: ClassVar[str] = "labels.csv"
     table: Table
     options: Options
     columns: tuple[Column, ...]
@@ -136,13 +134,7 @@ class Analysis:
     @property
     def command(self) -> str:
         """The command that repeats this run from the data's folder."""
-        words = ["kmeans-toolkit", "report", self.table.name]
-        for name, value in self.options.changed().items():
-            flag = f"--{name.replace('_', '-')}"
-            if name == "previous":
-                value = PureWindowsPath(value).name  # which splits at either kind of slash
-            words.append(flag if value is True else f"{flag}={_spelled(value)}")
-        return shlex.join(words)
+        return command_line(self.table.name, self.options.changed())
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds. Like the page, it names no row."""
@@ -176,14 +168,17 @@ class Analysis:
     def save(self, folder: str | PathLike[str]) -> None:
         """Write labels.csv, summary.json and model.json into a folder that has none of them."""
         labels, summary, model = paths = [
-            Path(folder, name) for name in ("labels.csv", "summary.json", "model.json")
+            Path(folder, name) for name in (self.labels_name, "summary.json", "model.json")
         ]
         if taken := [path for path in paths if path.exists()]:
             raise InputError(f"{str(taken[0])!r} exists already. Give another folder.")
         Path(folder).mkdir(parents=True, exist_ok=True)
-        write_csv(with_columns(self.table.as_given(), {"cluster": self.labels}), labels)
+        self._write_labels(labels)
         summary.write_text(json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n", "utf-8")
         self.model.save(model)
+
+    def _write_labels(self, path: Path) -> None:
+        write_csv(with_columns(self.table.as_given(), {"cluster": self.labels}), path)
 
     def __repr__(self) -> str:
         return f"Analysis(k={self.k}, structure={self.structure!r}, rows={self.rows})"
@@ -192,14 +187,3 @@ class Analysis:
         from kmeans_toolkit.sections import summary
 
         return summary(self)._repr_html_()
-
-
-def _spelled(value: Any) -> str:
-    """An option's value as the command line takes it."""
-    if isinstance(value, dict):
-        value = [f"{number}={name}" for number, name in value.items()]
-    if not isinstance(value, list):
-        return str(value)
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(value)
-    return line.getvalue()

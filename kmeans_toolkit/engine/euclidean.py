@@ -37,10 +37,13 @@ class Euclidean(Metric):
         return (SparseRows if sparse.issparse(data) else EuclideanRows)(data, weights, self)
 
 
-def cluster_means(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+def cluster_sums(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
     members = sparse.csc_array((rows.weights, labels, np.arange(rows.count + 1)), (k, rows.count))
-    sums = (members.tocsr() @ rows.data).toarray() if rows.is_sparse else members @ rows.data
-    return sums / np.bincount(labels, rows.weights, k)[:, None]
+    return (members.tocsr() @ rows.data).toarray() if rows.is_sparse else members @ rows.data
+
+
+def cluster_means(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+    return cluster_sums(rows, labels, k) / np.bincount(labels, rows.weights, k)[:, None]
 
 
 class SparseRows(Rows):

@@ -6,6 +6,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 250_000_000
 MAX_BYTES = 2_000_000_000
+_ON_SPARK = 'Give it as Parquet or CSV with --spark "local[*]"'
 
 
 def check_bytes(size: int) -> None:
@@ -13,16 +14,16 @@ def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(
             f"The file holds more than the limit of {MAX_BYTES:,} bytes, unpacked. "
-            "Save a sample of its rows, or fewer columns."
+            f"{_ON_SPARK}, or save fewer rows or columns."
         )
 
 
 def check_shape(rows: int, columns: int) -> None:
     """Refuse a table with too many rows, columns or cells."""
     for count, limit, what, fix in (
-        (rows, MAX_ROWS, "rows", "Use a sample of the rows."),
+        (rows, MAX_ROWS, "rows", f"{_ON_SPARK}, or use a sample of the rows."),
         (columns, MAX_COLUMNS, "columns", "Keep the columns that matter."),
-        (rows * columns, MAX_CELLS, "cells", "Use a sample of the rows, or fewer columns."),
+        (rows * columns, MAX_CELLS, "cells", f"{_ON_SPARK}, or use fewer rows or columns."),
     ):
         if count > limit:
             raise InputError(

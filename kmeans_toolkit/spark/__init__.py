@@ -1,0 +1,6 @@
+"""Rows that live in Spark, offered to the engine. Importing this folder needs no pyspark."""
+
+
+def is_spark(source: object) -> bool:
+    """Whether `source` is a Spark DataFrame."""
+    return type(source).__module__.startswith("pyspark.sql")

@@ -1,0 +1,157 @@
+"""A table in Spark, seen from Python a batch of rows at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.options import ReadOptions
+from kmeans_toolkit.spark.session import context_of
+from kmeans_toolkit.tables.cells import type_columns
+from kmeans_toolkit.tables.cleaning import SAMPLE_ROWS
+from kmeans_toolkit.tables.frames import text_cells, unique_names
+from kmeans_toolkit.tables.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
+from kmeans_toolkit.tables.reading import Table, load_table
+
+_BATCH_CELLS = 400_000
+_PARTITION_CELLS = 16_000_000
+_SAMPLE_CELLS = 5_000_000
+
+
+class SparkTable:
+    def __init__(self, frame: Any, name: str = Table.name, sep: str | None = None) -> None:
+        self.context, self.name, self.sep = context_of(frame), name, sep
+        self.names = unique_names(frame.columns)
+        # Spark reads dots and backticks in a name as syntax.
+        self.frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
+
+    @cached_property
+    def count(self) -> int:
+        if not (count := self.frame.count()):
+            raise InputError("The table has no rows. Give one with data.")
+        return count
+
+    @property
+    def sampled_share(self) -> float:
+        return min(1.0, np.clip(_SAMPLE_CELLS // len(self.names), 2_000, SAMPLE_ROWS) / self.count)
+
+    def sample(self, seed: int) -> pa.Table:
+        """Rows from every partition, each with the same chance."""
+        sampled = self.frame.sample(float(self.sampled_share), seed)
+        return sampled.toArrow().rename_columns(self.names)
+
+    def map(self, task: Callable[[Iterator[pa.Table]], Iterable[bytes]]) -> Any:
+        """An RDD of what `task` makes of each partition's batches."""
+        names = self.names
+
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for made in task(_gathered(batches, names)):
+                yield pa.record_batch({"made": pa.array([made], pa.binary())})
+
+        # Each task has a fixed cost, so small partitions are joined.
+        most = max(self.context.defaultParallelism, self.count * len(names) // _PARTITION_CELLS)
+        return self.frame.coalesce(most).mapInArrow(run, "made binary").rdd
+
+    def with_columns(
+        self, types: Mapping[str, str], compute: Callable[[pa.Table], Mapping[str, Any]]
+    ) -> Any:
+        """A lazy DataFrame with columns appended. A clashing `x` is kept as `x (input)`."""
+        from pyspark.sql.functions import lit
+
+        names, kept = self.names, list(self.names)
+        for at, name in enumerate(names):
+            while name.lower() in types or (name != names[at] and name in kept):
+                name += " (input)"
+            kept[at] = name
+
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for batch in _gathered(batches, names):
+                added = compute(batch)
+                batch = batch.rename_columns([f"c{at}" for at in range(len(names))])
+                for name, kind in types.items():
+                    batch = batch.append_column(name, pa.array(added[name], _ARROW_TYPES[kind]))
+                yield from batch.to_batches()
+
+        blanks = {name: lit(None).cast(kind) for name, kind in types.items()}
+        return self.frame.mapInArrow(run, self.frame.withColumns(blanks).schema).toDF(*kept, *types)
+
+
+_ARROW_TYPES = {"int": pa.int32(), "double": pa.float64(), "boolean": pa.bool_()}
+
+
+def _gathered(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.Table]:
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        if sum(map(len, waiting)) * len(names) >= _BATCH_CELLS:
+            yield pa.Table.from_batches(waiting).rename_columns(names)
+            waiting = []
+    if waiting:
+        yield pa.Table.from_batches(waiting).rename_columns(names)
+
+
+@dataclass(frozen=True)
+class Typing:
+    """How the local reader typed a sample, so that every batch is typed alike."""
+
+    marks: Mapping[str, str]  # the decimal mark of each column of numbers stored as text
+    blanks: Mapping[str, frozenset[str]]  # the words that mean "missing" in each text column
+
+    @classmethod
+    def learn(cls, table: SparkTable, options: ReadOptions, seed: int) -> tuple[Self, Table]:
+        """The typing, and the typed sample."""
+        sample = table.sample(seed)
+        if table.sep:
+            texts = {name: sample[name].fill_null("") for name in table.names}
+            if not options.encoding and any(matches(t, "\ufffd").any() for t in texts.values()):
+                raise InputError("The file is not UTF-8 text. Set the encoding option.")
+            if table.sep != ",":  # refuses 1,234 where this separator leaves its meaning open
+                type_columns(texts, options.decimal, table.sep, ())
+        typed, marks, blanks = load_table(sample, options), {}, {}
+        for name, cells in typed.frame.items():
+            stored = sample[name]
+            is_written = _is_text(stored) or pa.types.is_decimal(stored.type)
+            for mark in ".," if is_written and cells.dtype.kind in "if" else "":
+                if np.array_equal(_numbers(stored, mark), cells, equal_nan=True):
+                    marks[name] = mark
+                    break
+            if name not in marks and (is_written or cells.dtype == "str"):
+                blanks[name] = frozenset({"", *NO_TEXT} - set(cells.dropna().unique()))
+        return cls(marks, blanks), replace(typed, name=table.name)
+
+    def frame(self, batch: pa.Table, names: Sequence[str]) -> pd.DataFrame:
+        return pd.DataFrame({name: self._column(name, batch[name]) for name in names}, copy=False)
+
+    def _column(self, name: str, cells: Cells) -> Any:
+        if name in self.marks:
+            return _numbers(cells, self.marks[name])
+        if name not in self.blanks:
+            return cells.to_pandas()
+        if not _is_text(cells):
+            cells = text_cells(cells.to_pandas(integer_object_nulls=True))
+        cells = pc.utf8_trim_whitespace(cells)
+        return pd.array(keep(cells, ~is_among(cells, self.blanks[name])), dtype="str")
+
+
+def _is_text(cells: Cells) -> bool:
+    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def _numbers(cells: Cells, mark: str) -> np.ndarray:
+    """Text or decimals as numbers, with NaN for a cell that holds no finite one."""
+    cells = cells.cast(pa.string())  # Arrow rounds a decimal correctly only by way of its digits
+    for kind in (pa.int64(), pa.float64()) if mark == "." else ():
+        with suppress(pa.ArrowInvalid):
+            cells[:100].cast(kind)  # fails early: Arrow is slow to reject a long column
+            values = cells.cast(kind).to_numpy()
+            if not np.isinf(values).any():
+                return values
+    values = Numerals.of(pc.utf8_trim_whitespace(cells)).plain(mark).cast(pa.float64()).to_numpy()
+    return np.where(np.isinf(values), np.nan, values)
