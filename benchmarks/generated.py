@@ -89,7 +89,7 @@ def _one_cloud(family: str, rows: int, columns: int, rng: np.random.Generator) -
 
 
 def _centres(k: int, columns: int, apart: float, rng: np.random.Generator) -> np.ndarray:
-    """Centres at least `apart` from each other, each new one exactly that far from an earlier one."""
+    """Centres at least `apart` from each other, each exactly that far from an earlier one."""
     centres = np.zeros((1, columns))
     while len(centres) < k:
         step = rng.normal(size=columns)

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Data or an option cannot be used. The message is one line: the cause, then the fix."""
 
 
+class TooFewRows(InputError):
+    """The metric cannot tell k of the rows apart."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one as the fix."""
     choices = list(known)

@@ -1,5 +1,6 @@
 """The engine as a scikit-learn estimator."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -13,10 +14,12 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows, to_start
+from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.metrics import find_metric
-from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.spark import is_spark
 
 _ALGORITHMS = ("auto", "lloyd", "hamerly")
 
@@ -72,6 +75,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         search = self._search()
+        if is_spark(X):
+            return self._fit_on_spark(X, sample_weight, search)
         rows = to_rows(X, self.metric, sample_weight)
         if self.algorithm == "hamerly" and not rows.run().bounded:
             raise InputError(
@@ -80,24 +85,57 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         rng = to_generator(self.random_state)
         k, choice = self._cluster_count(rows, rng)
-        fit = search.fit(rows, k, rng)
-        for stale in {"choice_", "feature_names_in_"} & vars(self).keys():
-            delattr(self, stale)
+        fit = search.fit(rows, k, rng) if choice is None else choice.fit(rows, k, search, rng)
+        vars(self).pop("feature_names_in_", None)
         if type(X) is np.ndarray:  # scikit-learn's checks outlast a small fit
             self.n_features_in_ = rows.columns
         else:
             validate_data(self, X, skip_check_array=True)
+        return self._keep(fit, rows.metric, choice)
+
+    def _fit_on_spark(self, X: Any, weight: Any, search: Search) -> Self:
+        from kmeans_toolkit.spark.numbers import fit_numbers
+
+        given = not isinstance(self.init, str)
+        if given and np.ndim(self.init) == 1:
+            raise InputError("On Spark, init cannot be a label for each row. Give k centres.")
+        if self.algorithm == "hamerly":
+            raise InputError("algorithm='hamerly' cannot run on Spark. Use algorithm='auto'.")
+        rng, metric, choice = to_generator(self.random_state), find_metric(self.metric), None
+        plain = given and not search.refine
+
+        def start(sample: Rows) -> np.ndarray:
+            nonlocal choice
+            k, choice = self._cluster_count(sample, rng)
+            if plain:
+                return search.start(sample, k, rng)
+            fit = choice.fit(sample, k, search, rng) if choice else search.fit(sample, k, rng)
+            return fit.centres
+
+        seed = None if plain else int(rng.integers(2**31))
+        numbers, fit = fit_numbers(X, weight, metric, search, start, seed)
+        self.feature_names_in_ = np.array(numbers.features, object)
+        self.n_features_in_ = len(numbers.features)
+        return self._keep(replace(fit, labels=numbers.labelled(X, fit.centres)), metric, choice)
+
+    def _keep(self, fit: Fit, metric: Metric, choice: Any) -> Self:
+        vars(self).pop("choice_", None)
         if choice is not None:
             self.choice_ = choice
-        self.cluster_centers_ = rows.metric.restore(fit.centres)
+        self.cluster_centers_ = metric.restore(fit.centres)
         self.labels_, self.inertia_, self.n_clusters_ = fit.labels, fit.inertia, fit.k
         self.n_iter_, self.converged_, self.skipped_ = fit.n_iter, fit.converged, fit.skipped
         self._fitted = self.cluster_centers_.copy(), fit.centres
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The number of each row's nearest centre."""
+        """The number of each row's nearest centre. A Spark DataFrame gains a `cluster` column."""
         centres = self._centres()
+        if is_spark(X):
+            from kmeans_toolkit.spark.numbers import Numbers
+
+            features = list(getattr(self, "feature_names_in_", X.columns))
+            return Numbers(features, None, find_metric(self.metric)).labelled(X, centres)
         return self._rows(X).labels(centres)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -114,6 +152,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return -rows.total(rows.nearest(centres).cost)
 
     def _rows(self, X: Any, weights: Any = None) -> Rows:
+        if is_spark(X):
+            raise InputError("Only fit and predict take a Spark DataFrame. Give rows in memory.")
         rows = to_rows(X, self.metric, weights)
         validate_data(self, X, reset=False, skip_check_array=True)
         return rows

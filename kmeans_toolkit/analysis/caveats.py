@@ -25,11 +25,10 @@ def find_caveats(
         )
     if not fitted.fit.converged:
         yield "The fit was still moving when it stopped. Try a smaller k, or another seed."
-    separation = explanation.separation
-    if len(separation) > 1 and separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
+    if column := _deciding_column(setting, fitted, explanation):
         unscaled = setting.preparation.scale == "none" and setting.distance.name == "euclidean"
         yield (
-            f"One column, {mention(separation.index[0])}, decides the split almost alone. "
+            f"One column, {mention(column)}, decides the split almost alone. "
             + ("Set scale to auto, or exclude it," if unscaled else "Exclude it")
             + " to see whether the other columns form groups."
         )
@@ -51,9 +50,23 @@ def find_caveats(
         )
     if (unplaced := 1 - prepared.placed.mean()) > 0.1:
         yield (
-            f"{percent(unplaced)} of the rows are too empty to place, and may differ from the rest. "
+            f"{percent(unplaced)} of the rows are too empty to place, and may not be typical. "
             "Choose features that those rows have, to bring them in."
         )
+
+
+def _deciding_column(setting: Setting, fitted: Fitted, explanation: Explanation) -> str | None:
+    """The one feature that differs between clusters, or that makes up their distances."""
+    separation, fit = explanation.separation, fitted.fit
+    if len(separation) == 1 or fit.k == 1:
+        return None
+    if separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
+        return separation.index[0]
+    if setting.distance.name != "euclidean":
+        return None
+    between = fit.centres.var(axis=0)
+    decides = between.max() > 0.95 * between.sum()
+    return setting.preparation.features[between.argmax()] if decides else None
 
 
 def _clusters(numbers: list[int], singular: str, plural: str) -> str:

@@ -9,8 +9,9 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.wording import counted
 from kmeans_toolkit.selection import exemplars
-from kmeans_toolkit.selection.choice import Choice, choose, fit_without_strays
+from kmeans_toolkit.selection.choice import Choice, choose
 from kmeans_toolkit.selection.stability import measure_stability
 
 _STABILITY_ROWS = 3_000
@@ -54,16 +55,13 @@ def fit_table(setting: Setting, choice: Choice) -> Fitted:
 def _k_means(setting: Setting, choice: Choice, k: int, rng: np.random.Generator) -> Fitted:
     options, rows = setting.options, setting.rows
     as_told = options.k != "auto" and options.scale != "auto"
-    if as_told or not len(choice.strays) or k > len(choice.fits):
-        return Fitted(
-            fit_without_strays(rows, replace(choice, strays=choice.strays[:0]), k, Search(), rng)
-        )
-    count = len(choice.strays)
+    if as_told or k > len(choice.fits):
+        choice = replace(choice, strays=choice.strays[:0])
     step = (
-        f"{count:,} far-out row{' was' if count == 1 else 's were'} given the nearest cluster, "
+        f"{counted(len(choice.strays), 'far-out row')} joined the nearest cluster, "
         "but had no say in where the centres lie."
     )
-    return Fitted(fit_without_strays(rows, choice, k, Search(), rng), steps=(step,))
+    return Fitted(choice.fit(rows, k, Search(), rng), steps=(step,) if len(choice.strays) else ())
 
 
 def _around(rows: Rows, chosen: np.ndarray, most: int, method: str) -> Fitted:

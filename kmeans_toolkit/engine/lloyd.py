@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.errors import TooFewRows
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,6 @@ class Run(Protocol):
         """Up to `count` rows, farthest from their centres first, and none that lies on one."""
 
     def distinct_rows(self) -> int: ...
-
-
-class TooFewRows(InputError):
-    """The metric cannot tell k of the rows apart."""
 
 
 def too_few_rows(k: int, distinct: int) -> TooFewRows:

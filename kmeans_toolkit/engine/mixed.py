@@ -8,7 +8,7 @@ from kmeans_toolkit.engine.rows import Rows
 
 
 class Gower(Manhattan):
-    """The mean over the columns of a number's difference over its range, or a category's mismatch."""
+    """The mean, over the columns, of differences as shares of the range, and of mismatches."""
 
     name = "gower"
 

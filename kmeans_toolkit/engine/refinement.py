@@ -7,9 +7,10 @@ import numpy as np
 from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import squared_distance
 from kmeans_toolkit.engine.euclidean import EuclideanRows
-from kmeans_toolkit.engine.lloyd import Fit, TooFewRows
+from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.seeding import draw
+from kmeans_toolkit.errors import TooFewRows
 
 Settle = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
 

@@ -77,6 +77,9 @@ def mention(column: str) -> str:
 def spoken(column: str) -> str:
     """A column's name as it is said: `MonthlyCharges (EUR)` gives `monthly charges`."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$", "", column)
+    text = re.sub(
+        r"(?<=\w\w)[_ .](?:[mck]m|[mk]?g|lbs?|usd|eur|gbp|pct|percent)$", "", text, flags=re.I
+    )
     if any(map(str.isdigit, text)):  # a code, such as pixel_3_4, reads best as it is
         return shorten(text, 36)
     text = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Za-z])\.(?=[A-Za-z])", " ", text)

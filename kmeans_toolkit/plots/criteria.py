@@ -72,8 +72,10 @@ def dips(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
     ax = _curve(choice.weakest_dips, pick, note, "Strength of the weakest dip", ax)
     for level, name in ((FAINT, "faint"), (BEYOND_DOUBT, "beyond doubt")):
         ax.axhline(level, color=style.MUTED, lw=0.8, ls=":")
-        place = {"ha": "right", "va": "bottom", "transform": ax.get_yaxis_transform()}
-        ax.text(1, level, name, color=style.MUTED, fontsize=8, **place)
+        across = ax.get_yaxis_transform()
+        ax.text(
+            1, level, name, color=style.MUTED, size=8, ha="right", va="bottom", transform=across
+        )
     return ax
 
 
@@ -98,7 +100,7 @@ def _curve(values: np.ndarray, pick: int | None, note: str, title: str, ax: Axes
 
 
 def silhouette_rows(result: Choice | Chosen, ax: Axes | None = None, k: int | None = None) -> Axes:
-    """The silhouette plot: each row's silhouette, by cluster. `k` picks another fit of the sweep."""
+    """Each row's silhouette, by cluster. `k` picks another fit of the sweep."""
     own = k is None and not isinstance(result, Choice)
     rows = result.silhouette if own else _choice_of(result).silhouette_at(k)  # type: ignore[union-attr]
     if np.isnan(rows.mean):

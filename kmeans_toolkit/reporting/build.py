@@ -67,7 +67,7 @@ def _build(job: Job, staging: Path, say: Callable[[str], None]) -> dict[Path, Pa
         stored = staging / f"{job.name}.parquet"
         stored.write_bytes(job.stored_table)
         parameters["data"], for_rerun["data"] = str(stored), str(job.folder / stored.name)
-    notebook = execute(job.template.notebook, parameters, staging, say)
+    notebook = execute(job.template.notebook, parameters, staging, job.command, say)
 
     from kmeans_toolkit.reporting.page import render_page
 

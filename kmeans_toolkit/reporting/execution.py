@@ -15,8 +15,9 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
-from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reporting import STAGING_VARIABLE, ReportError
+from kmeans_toolkit.errors import InputError, TooFewRows
+from kmeans_toolkit.options import COMMAND_VARIABLE, STAGING_VARIABLE
+from kmeans_toolkit.reporting import ReportError
 
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PATIENCE_SECONDS = 300  # for a message from the kernel on a busy machine; cells have no limit
@@ -58,6 +59,7 @@ def execute(
     template: dict[str, Any],
     parameters: Mapping[str, Any],
     staging: Path,
+    command: str,
     say: Callable[[str], None],
 ) -> Any:
     """The executed notebook. Its files go to `staging`, and the steps that it logs to `say`."""
@@ -66,10 +68,12 @@ def execute(
         kernel = _Kernel(Path(scratch))
         environment = os.environ | {
             STAGING_VARIABLE: str(staging),
+            COMMAND_VARIABLE: command,
             "IPYTHONDIR": scratch,
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         }
+        environment.setdefault("SPARK_LOCAL_DIRS", scratch)  # Spark is killed with the kernel
         # papermill gets a thread of its own, so that Ctrl-C never lands inside its event loop.
         with ThreadPoolExecutor(1) as pool, kernel.steps_file.open("rb") as steps:
             try:
@@ -119,7 +123,7 @@ def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
             )
         except papermill.PapermillExecutionError as error:
             message = " ".join(error.evalue.split())
-            if error.ename == InputError.__name__:
+            if error.ename in (InputError.__name__, TooFewRows.__name__):
                 raise InputError(message) from None
             raise ReportError(
                 f"The template failed at In [{error.exec_count}] with {error.ename}: {message}"

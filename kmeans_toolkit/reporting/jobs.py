@@ -10,8 +10,15 @@ from typing import Any
 import yaml
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.options import ReadOptions
-from kmeans_toolkit.reporting.templates import DEFAULT_TEMPLATE, PACKAGE, Template, find_template
+from kmeans_toolkit.options import ReadOptions, command_line
+from kmeans_toolkit.reporting.templates import (
+    DEFAULT_TEMPLATE,
+    PACKAGE,
+    Template,
+    bundled_templates,
+    find_template,
+)
+from kmeans_toolkit.spark import is_spark
 from kmeans_toolkit.tables.bundled import BUNDLED
 
 PathLike = str | os.PathLike[str]
@@ -29,6 +36,16 @@ class Job:
     source: str  # tells this data from other data of the same name
     inputs: tuple[Path, ...]  # never overwritten
     stored_table: bytes | None  # a table from memory, as Parquet
+
+    @property
+    def command(self) -> str:
+        settings = dict(self.parameters)
+        data = "TABLE" if self.stored_table else settings.get("data")
+        settings.pop("data", None)
+        path = self.template.path
+        if path not in bundled_templates().values():
+            return command_line(data, settings, path.name)
+        return command_line(data, settings, None if path.stem == DEFAULT_TEMPLATE else path.stem)
 
     def recipe(self) -> str:
         """A digest that changes with the parameters, the input files or the package's source."""
@@ -80,6 +97,8 @@ def plan(
     elif not isinstance(source, str | os.PathLike):
         stored_table = _as_parquet(source, parameters.get("decimal"))
         name, identity = "data", f"table {hashlib.sha256(stored_table).hexdigest()[:12]}"
+    elif parameters.get("spark") and "://" in str(source):
+        name, identity, data = _stem(Path(source)), str(source), str(source)
     elif _is_bundled(source, base, default):
         name = identity = data = str(source)
     else:
@@ -158,6 +177,11 @@ def _stem(path: Path) -> str:
 def _as_parquet(table: Any, decimal: str | None) -> bytes:
     from kmeans_toolkit.tables.reading import load_table
 
+    if is_spark(table):
+        raise InputError(
+            "A report runs in its own process, which cannot see this Spark DataFrame. "
+            "Write it as Parquet and give that path, with the spark option; or use analyze()."
+        )
     frame = load_table(table, ReadOptions.parse({"decimal": decimal})).as_given()
     # Parquet holds one plain type in a column; categories and row labels can be any objects.
     for name in frame.select_dtypes("category"):

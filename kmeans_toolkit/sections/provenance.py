@@ -1,6 +1,7 @@
 """How the result came about: what was done to the data, and how to repeat the run."""
 
 import json
+import os
 import platform
 from collections import defaultdict
 from importlib.metadata import version
@@ -10,6 +11,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from kmeans_toolkit.explain.wording import counted, listed, shorten
+from kmeans_toolkit.options import COMMAND_VARIABLE
 from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
 
@@ -79,7 +81,7 @@ def appendix(analysis: Subject) -> Section:
         "Settings": "; ".join(settings) or "The defaults",
         "Seed": str(analysis.options.seed),
         "Versions": ", ".join([*versions, f"Python {platform.python_version()}"]),
-        "To repeat": code(analysis.command),
+        "To repeat": code(os.environ.get(COMMAND_VARIABLE) or analysis.command),
     }
     body = [facts(entries)]
     return Section("appendix", TITLES["appendix"], body=body, folded=True)

@@ -81,11 +81,24 @@ class Choice:
                 return k
         return 2
 
+    def fit(self, rows: Rows, k: int, search: Search, rng: np.random.Generator) -> Fit:
+        """The best fit to every row, in which the strays are placed but pull no centre."""
+        pulling = rows
+        if len(self.strays):
+            weights = rows.weights.copy()
+            weights[self.strays] = 0
+            pulling = rows.metric.hold(rows.data, weights)
+        fits = [search.fit(pulling, k, rng)]
+        if search.refine and k <= len(self.fits):
+            fits.append(search.finish(pulling, self.fits[k - 1].centres))
+        fit = min(fits, key=lambda candidate: candidate.inertia)
+        return replace(fit, inertia=rows.total(rows.own_costs(fit.centres, fit.labels)))
+
     def to_frame(self) -> "pd.DataFrame":
         """Every curve, by k."""
         import pandas as pd
 
-        columns = {
+        columns: dict[str, Any] = {
             "inertia": self.costs,
             "silhouette": self.silhouettes,
             "gap": self.gap.values if self.gap else [],
@@ -122,7 +135,7 @@ def choose(rows: Rows, k_max: int | Literal["auto"], rng: np.random.Generator) -
     with one_blas_thread():
         seed = int(rng.integers(2**31))
         numbers, sample = sample_of(rows, sample_size(rows), rng)
-        sampled = len(numbers) < np.count_nonzero(rows.weights)
+        sampled = len(numbers) < int(np.count_nonzero(rows.weights))
         stray = _strays(sample, seed)
         evidence = Evidence(sample.subset(np.flatnonzero(~stray)) if stray.any() else sample, seed)
         if k_max == "auto":
@@ -131,22 +144,6 @@ def choose(rows: Rows, k_max: int | Literal["auto"], rng: np.random.Generator) -
         else:
             evidence.extend(k_max)
         return _conclude(evidence, numbers[~stray], numbers[stray], sampled, rng)
-
-
-def fit_without_strays(
-    rows: Rows, choice: Choice, k: int, search: Search, rng: np.random.Generator
-) -> Fit:
-    """The best fit to every row, in which the choice's strays are placed but pull no centre."""
-    pulling = rows
-    if len(choice.strays):
-        weights = rows.weights.copy()
-        weights[choice.strays] = 0
-        pulling = rows.metric.hold(rows.data, weights)
-    fits = [search.fit(pulling, k, rng)]
-    if search.refine and k <= len(choice.fits):
-        fits.append(search.finish(pulling, choice.fits[k - 1].centres))
-    fit = min(fits, key=lambda candidate: candidate.inertia)
-    return replace(fit, inertia=rows.total(rows.own_costs(fit.centres, fit.labels)))
 
 
 def _strays(rows: Rows, seed: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from kmeans_toolkit.errors import InputError
 
 
 def elbow(costs: Any) -> int | None:
-    """Kneedle: where the normalised curve lies farthest below its chord. None if it barely bends."""
+    """Kneedle: where the normalised curve lies farthest below its chord. None if it is straight."""
     costs = np.asarray(costs, dtype=float)
     if len(costs) < 3 or not costs[0] > costs[-1]:
         return None

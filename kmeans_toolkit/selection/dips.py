@@ -8,6 +8,7 @@ from kmeans_toolkit.engine.distances import pairwise
 
 _FOLDS = 5
 _NEIGHBOURS = 3
+_ROWS_TO_SEE_TAILS = 250
 # Along the line from one cluster's middle (0) to the other's (1), rows are counted in windows.
 _PLACES = np.array([0, 1, 0.3, 0.4, 0.5, 0.6, 0.7])
 _HALF_WIDTHS = np.array([0.15, 0.25, 0.375])
@@ -35,7 +36,12 @@ def measure_dips(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) ->
         rows = np.concatenate([members[first], members[second]])
         side = labels[rows] == second
         pair = points[rows] - (centres[first] + centres[second]) / 2
-        tested.append(_dip(_held_out_places(pair, side), weights[rows], side))
+        strength, depth = _dip(_held_out_places(pair, side), weights[rows], side)
+        if 0 < strength < 6 and depth > 0.6 and len(rows) >= _ROWS_TO_SEE_TAILS:
+            strength -= 3 * _hardness(
+                points, weights, centres[[first, second]], weights[rows].sum()
+            )
+        tested.append((strength, depth))
     return Dips(*np.array(tested).T)
 
 
@@ -85,13 +91,23 @@ def _dip(places: np.ndarray, weights: np.ndarray, side: np.ndarray) -> tuple[flo
     # Each by width, cluster and place between: how far the cluster's count exceeds that place's.
     variance = squares[:, :2, None] + squares[:, None, 2:] - 2 * products[:, :2, 2:]
     excess = (counts[:, :2, None] - counts[:, None, 2:]) / np.sqrt(variance.clip(1e-300))
-    lesser = excess.min(axis=1)
-    width, place = np.unravel_index(lesser.argmax(), lesser.shape)
-    depth = counts[width, 2 + place] / (counts[width, :2].min() or np.nan)
+    depth = counts[1, 2:].min() / (counts[1, :2].min() or np.nan)
     # Counts say little in small clusters, where the gap between the means still does.
     gap = min((means[1] - means[0]) / (deviations.sum() or 1e-300), 5)
     trust = min(4, np.sqrt(4 * side.sum() * (~side).sum() / len(side)) / 3)
-    return lesser.max() + trust * (gap - _EVEN_GAP), float(np.nan_to_num(depth, nan=1))
+    strength = excess.min(axis=1).max() + trust * (gap - _EVEN_GAP)
+    return strength, float(np.nan_to_num(depth, nan=1))
+
+
+def _hardness(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, mass: float) -> float:
+    """1 if the table ends abruptly beyond either centre, and 0 if it tails off.
+
+    Two groups that overlap heavily have tails. An even spread with a chance dip has none.
+    """
+    axis = centres[1] - centres[0]
+    along = (points @ axis - centres.mean(axis=0) @ axis) / (axis @ axis)
+    tail = min(weights[along < -1.1].sum(), weights[along > 1.1].sum())
+    return max(0.0, 1 - tail / (0.01 * mass))
 
 
 def _summary(places: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:

@@ -13,7 +13,7 @@ Structure = Literal["distinct", "overlapping", "none"]
 
 FAINT, CLEAR, BEYOND_DOUBT = 0.8, 2.5, 4.5  # strengths of the weakest dip
 _ENOUGH = 3.6  # a clear dip needs a bend of sharpness 1.7, and a faint one a bend of 4
-_NEARLY_EMPTY = 0.2
+_EMPTY, _NEARLY_EMPTY = 0.05, 0.2  # depths of the shallowest dip
 _ALL_TESTED = 20  # past this k, only bends and the best silhouette are worth a test
 
 
@@ -29,19 +29,26 @@ class Verdict:
 def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
     last, silhouettes = evidence.k_max, evidence.silhouettes
     bends = np.nan_to_num(sharpness(costs_of(evidence.smooth_fits)), nan=1)[:last]
-    weakest = np.full(last, np.nan)
+    weakest, shallowest = np.full((2, last), np.nan)
     for k in range(2, last + 1):
         worth_a_test = k <= _ALL_TESTED or bends[k - 1] > 1.5 or k == peak(silhouettes)
         if worth_a_test and (dips := evidence.dips(k)):
-            weakest[k - 1] = dips.weakest
+            weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
     # Chance leaves faint dips in any even spread, and skew makes any table beat an even spread.
     real = (weakest >= BEYOND_DOUBT) | (weakest >= FAINT) & _beats_an_even_spread(evidence, gap)
     at_a_bend = real & (np.minimum(weakest, CLEAR) + 2 * np.log(bends) >= _ENOUGH)
     # A slight bend after a sharp one is the trace of the clusters' shapes, not of more clusters.
     at_a_bend &= bends >= min(3, np.sqrt(bends[at_a_bend].max(initial=0)))
     clear = real & (weakest >= CLEAR + FAINT)
-    if at_a_bend.any():
-        k, why = int(np.flatnonzero(at_a_bend)[-1]) + 1, "and more clusters would gain far less"
+    # A small group adds too little to bend the curve, but empty ground around it is proof enough.
+    islands = (weakest >= 1.5 * BEYOND_DOUBT) & (shallowest <= _EMPTY)
+    if (at_a_bend | islands).any():
+        k = int(np.flatnonzero(at_a_bend | islands)[-1]) + 1
+        why = (
+            "and more clusters would gain far less"
+            if at_a_bend[k - 1]
+            else "and no finer split is as clean"
+        )
     elif clear.any():
         k = peak(np.where(clear, silhouettes, np.nan)) or 1
         why = "and no other such split has a better silhouette"
@@ -57,8 +64,7 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
     sharpest_first = [int(i) + 1 for i in np.argsort(-bends) if real[i] and bends[i] > 2]
     others = dict.fromkeys(near + sharpest_first)
     alternatives = [other for other in others if other != k and bends[other - 1] > 1.7]
-    dips = evidence.dips(k)
-    distinct = dips is not None and dips.depths.max() <= _NEARLY_EMPTY
+    distinct = shallowest[k - 1] <= _NEARLY_EMPTY
     between = "almost no rows lie" if distinct else "rows thin out"
     reason = f"At k={k}, {between} between each pair of neighbouring clusters, {why}."
     structure: Structure = "distinct" if distinct else "overlapping"

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from kmeans_toolkit.engine.distances import pairwise
 from kmeans_toolkit.selection.coordinates import main_axes
 from kmeans_toolkit.selection.evidence import Evidence
 
@@ -17,16 +18,26 @@ def is_wrong_shape(evidence: Evidence, k: int) -> bool:
     if evidence.rows.count < 100 or evidence.points.shape[1] < 2:
         return False
     points = main_axes(evidence.points, _AXES)
-    lengths, nearest = (found[:, 1:] for found in KDTree(points).query(points, 13))
-    labels = evidence.smooth_fits[k - 1].labels
+    lesser, greater = np.linalg.eigvalsh(points.T @ points)[-2:]
+    if lesser < 0.01 * greater:  # along what is nearly a line, chains break by chance
+        return False
+    nearest = KDTree(points).query(points, 13)[1][:, 1:]
     for neighbours in (12, 8, 5):
         islands = _islands(nearest[:, :neighbours])
-        count = islands.max() + 1
-        if 2 <= count <= min(6, evidence.k_max) and (islands >= 0).mean() > 0.95:
-            if _purity(evidence.smooth_fits[count - 1].labels, islands) > 0.93:
-                return False
-            return _purity(labels, islands) < 0.97 or _cuts_a_crowd(labels, nearest, lengths[:, -1])
+        if 2 <= islands.max() + 1 <= min(6, evidence.k_max) and (islands >= 0).mean() > 0.95:
+            return _defeat_k_means(islands, points, evidence, k)
     return False
+
+
+def _defeat_k_means(islands: np.ndarray, points: np.ndarray, evidence: Evidence, k: int) -> bool:
+    count = islands.max() + 1
+    if _purity(_crossed(evidence.smooth_fits[count - 1].labels, islands)) > 0.93:
+        return False
+    middles = np.array([points[islands == island].mean(axis=0) for island in range(count)])
+    interlocked = _purity(_crossed(pairwise(points, middles).argmin(axis=1), islands)) < 0.75
+    table = _crossed(evidence.smooth_fits[k - 1].labels, islands)
+    torn_off = (table < table.max(axis=1, keepdims=True)) & (table < 0.9 * table.sum(axis=0))
+    return bool(k == 1 or interlocked or table[torn_off].sum() > 0.05 * table.sum())
 
 
 def _islands(nearest: np.ndarray) -> np.ndarray:
@@ -39,15 +50,12 @@ def _islands(nearest: np.ndarray) -> np.ndarray:
     return np.where(large, np.cumsum(large) - 1, -1)[parts]
 
 
-def _purity(labels: np.ndarray, islands: np.ndarray) -> float:
-    """The share of the islands' rows that are in their cluster's main island."""
+def _crossed(labels: np.ndarray, islands: np.ndarray) -> np.ndarray:
+    """The count of rows by cluster and island."""
     table = np.zeros((labels.max() + 1, islands.max() + 1))
     np.add.at(table, (labels[islands >= 0], islands[islands >= 0]), 1)
+    return table
+
+
+def _purity(table: np.ndarray) -> float:
     return table.max(axis=1).sum() / table.sum()
-
-
-def _cuts_a_crowd(labels: np.ndarray, nearest: np.ndarray, elbow_room: np.ndarray) -> bool:
-    """Whether rows at the clusters' borders are as crowded as the others of their clusters."""
-    at_border = (labels[nearest[:, :5]] != labels[:, None]).any(axis=1)
-    usual = np.array([np.median(elbow_room[labels == j]) for j in range(labels.max() + 1)])
-    return at_border.sum() >= 5 and np.median((elbow_room - 1.15 * usual[labels])[at_border]) < 0

@@ -38,7 +38,7 @@ def measure_stability(
 def jaccard(
     first: np.ndarray, second: np.ndarray, down: int, across: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """For each cluster of `first` and each of `second`: the rows in both over the rows in either."""
+    """For each cluster of `first` and each of `second`: rows in both over rows in either."""
     both = np.bincount(first * across + second, weights, down * across).reshape(down, across)
     either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
     return both / np.where(either > 0, either, 1)

@@ -113,7 +113,7 @@ def _records(lines: Iterable[str], sep: str, strict: bool = True) -> Iterator[Re
         for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True):
             if strict and len(pending) > 1:  # a line break in a cell, or a quote that swallows rows
                 list(csv.reader(pending, delimiter=delimiter, skipinitialspace=True, strict=True))
-                if all(line.count(sep) == len(cells) - 1 > 0 for line in pending):
+                if _swallows_rows(pending, cells, sep):
                     raise csv.Error
             yield number, cells
             number += len(pending)
@@ -123,6 +123,14 @@ def _records(lines: Iterable[str], sep: str, strict: bool = True) -> Iterator[Re
             f"Line {number} opens a quote that is not closed, or has a cell of over "
             f"{csv.field_size_limit():,} characters. Correct that line."
         ) from None
+
+
+def _swallows_rows(lines: list[str], cells: list[str], sep: str) -> bool:
+    """Whether a cell of several lines is whole rows between two stray quotes, and not prose."""
+    if not all(line.count(sep) == len(cells) - 1 > 0 for line in lines):
+        return False
+    inside = re.split(f"[\r\n{re.escape(sep)}]+", max(cells, key=lambda cell: cell.count(sep)))
+    return bool(np.mean(~np.isnan(rough_numbers(inside))) >= 1 / 3)
 
 
 def _even_rows(data: bytes, offset: int, head: list[str], sep: str) -> Grid | None:

@@ -106,6 +106,8 @@ def assign_roles(frame: pd.DataFrame, options: Options) -> tuple[Column, ...]:
                 verdicts[name] = "descriptor", "number", "not among the chosen features"
     else:
         verdicts |= _stand_ins(frame, {name: verdicts[name] for name in free})
+        if options.metric in ("cosine", "kl", "emd"):
+            verdicts |= _quiet_parts(frame, {name: verdicts[name] for name in free})
     columns = tuple(Column(name, *verdict) for name, verdict in verdicts.items())
     if not any(c.role == "feature" and _varies(frame[c.name]) for c in columns):
         found = "; ".join(f"{column.name!r}: {column.reason}" for column in columns[:5])
@@ -171,6 +173,17 @@ def _stand_ins(frame: pd.DataFrame, verdicts: dict[str, Verdict]) -> dict[str, V
         return dict.fromkeys(sparse, ("feature", "number", "sparse, like all the measures"))
     usable = [n for n in flags + categories if frame[n].value_counts().max() >= FEWEST_SHARING]
     return dict.fromkeys(usable, ("feature", "category", "a category, in a table with no measures"))
+
+
+def _quiet_parts(frame: pd.DataFrame, verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+    """Where rows are compared as wholes, a bin that hardly varies still takes up room."""
+    places = [place for place, verdict in enumerate(verdicts.values()) if verdict == _MEASURE]
+    return {
+        name: ("feature", "number", "a part of each row's shape")
+        for place, (name, verdict) in enumerate(verdicts.items())
+        if places and verdict in (_CONSTANT, _FLAG, _BLOCKS) and frame[name].dtype.kind in "iuf"
+        if places[0] < place < places[-1] or not frame[name].any()
+    }
 
 
 def _varies(cells: pd.Series) -> bool:

@@ -270,3 +270,8 @@ def test_the_frame_can_be_edited(load):
     frame = load(CLEAN).frame
     frame.loc[0, ["size", "rate"]] = 0
     assert frame.iloc[0].tolist() == ["Zürich", 0, 0]
+
+
+def test_prose_of_several_lines_is_one_cell(tmp_path):
+    (tmp_path / "notes.csv").write_text('text,team\n"Hello, all\nbye",a\nfine,b\n')
+    assert load_table(tmp_path / "notes.csv").frame["text"].tolist() == ["Hello, all\nbye", "fine"]
