@@ -84,7 +84,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
     print("{:,} rows, {:,} columns\n".format(*table.frame.shape))
     rows = [("column", "role", "kind", "reason")] + [
         (printable(column.name), column.role, column.kind, printable(column.reason))
-        for column in assign_roles(table.frame, options)
+        for column in assign_roles(table.frame, table.with_own_label(options))
     ]
     widths = [min(40, max(map(len, cells))) for cells in zip(*rows, strict=True)]
     for row in rows:
@@ -92,8 +92,11 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _score(arguments: argparse.Namespace) -> None:
-    out = _output_file(arguments.out, "CSV", arguments.model, arguments.data)
     options = Options.parse(_options(arguments))
+    if options.spark:
+        _score_on_spark(arguments, options.spark, options)
+        return
+    out = _output_file(arguments.out, "CSV", arguments.model, arguments.data)
 
     from kmeans_toolkit.model import Model
     from kmeans_toolkit.tables.reading import load_table
@@ -102,6 +105,15 @@ def _score(arguments: argparse.Namespace) -> None:
     scored = Model.load(arguments.model).score(load_table(arguments.data, options))
     _write_whole(out, lambda path: write_csv(scored.frame, path))
     _warn(scored.warnings)
+    print(printable(out))
+
+
+def _score_on_spark(arguments: argparse.Namespace, master: str, options: Options) -> None:
+    from kmeans_toolkit.analysis.distributed import score_on_spark
+    from kmeans_toolkit.model import Model
+
+    out = Path(arguments.out).expanduser().resolve()
+    _warn(score_on_spark(Model.load(arguments.model), arguments.data, out, master, options))
     print(printable(out))
 
 
@@ -198,6 +210,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     score.add_argument("model", metavar="MODEL", help="a report's model.json")
     score.add_argument("data", metavar="DATA", help=DATA_HELP)
     score.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write")
+    score.add_argument("--spark", metavar="MASTER", help="run on Spark; --out is a Parquet folder")
     _add_options(score, ReadOptions)
 
     add = command("quantize", _quantize, "reduce a picture to an indexed PNG").add_argument

@@ -86,7 +86,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         rng = to_generator(self.random_state)
         k, choice = self._cluster_count(rows, rng)
         fit = search.fit(rows, k, rng) if choice is None else choice.fit(rows, k, search, rng)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if type(X) is np.ndarray:  # scikit-learn's checks outlast a small fit
             self.n_features_in_ = rows.columns
         else:
@@ -119,7 +119,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return self._keep(replace(fit, labels=numbers.labelled(X, fit.centres)), metric, choice)
 
     def _keep(self, fit: Fit, metric: Metric, choice: Any) -> Self:
-        vars(self).pop("choice_", None)
+        self.__dict__.pop("choice_", None)
         if choice is not None:
             self.choice_ = choice
         self.cluster_centers_ = metric.restore(fit.centres)

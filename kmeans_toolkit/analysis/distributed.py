@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -25,13 +26,15 @@ from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.model import Model, lengths, reach_of
 from kmeans_toolkit.options import Options, ReadOptions, shareable
+from kmeans_toolkit.selection.sweeping import fewest_members
 from kmeans_toolkit.spark.census import recount
 from kmeans_toolkit.spark.files import check_replaceable, open_table, write_parquet
 from kmeans_toolkit.spark.numbers import checked_weights
-from kmeans_toolkit.spark.rows import cached_rows, check_metric
+from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
+from kmeans_toolkit.tables.cleaning import as_numbers
 from kmeans_toolkit.tables.preparation import Preparation
 from kmeans_toolkit.tables.reading import Table
 
@@ -41,6 +44,7 @@ _PLACEMENT = {
     "firmness": "double",
     "fits_no_cluster": "boolean",
 }
+_FAR = 3  # standard deviations beyond the caps
 _COUNTS_CELLS = re.compile(r"\b\d[\d,]* (\w+ )?(cell|row|value)s?\b")
 
 
@@ -81,12 +85,13 @@ class _Reader:
         wanted = dict.fromkeys([*self.preparation.features, *names, *filter(None, [self.weight])])
         return self.typing.frame(batch, list(wanted))
 
-    def prepare(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    def prepare(self, frame: pd.DataFrame) -> Ready:
         prepared = self.preparation.apply(frame)
         weights = checked_weights(frame[self.weight])[prepared.placed] if self.weight else None
-        return self.metric.prepare(prepared.matrix), weights, prepared.placed
+        data = self.metric.prepare(prepared.matrix)
+        return Ready(data, weights, prepared.placed, prepared.capped.sum(axis=1) > 0)
 
-    def __call__(self, batch: pa.Table) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    def __call__(self, batch: pa.Table) -> Ready:
         return self.prepare(self.read(batch, ()))
 
 
@@ -107,10 +112,17 @@ def analyze_on_spark(source: Any, options: Options) -> SparkAnalysis:
             )
         check_metric(metric := pilot.rows.metric)
         reader = _Reader(typing, pilot.preparation, metric, options.weight)
-        odds = Odds.learn(pilot.rows, table.sampled_share, options.seed)
-        with cached_rows(table, reader, metric, odds) as everyone:
+        capped = int(pilot.prepared.capped.any(axis=1).sum())
+        odds = Odds.learn(pilot.rows, table.sampled_share, options.seed, capped)
+        with ExitStack() as cache:
+            everyone = cache.enter_context(cached_rows(table, reader, metric, odds))
             setting, stands_for = _topped_up(pilot, reader, *everyone.drawn())
             progress.begin("Choosing k")
+            if table.sampled_share < 1 and (wider := _caps_around_far_groups(setting)):
+                pilot, setting = _prepared_by(pilot, wider), _prepared_by(setting, wider)
+                reader = replace(reader, preparation=wider)
+                cache.close()
+                everyone = cache.enter_context(cached_rows(table, reader, metric))
             choice = choose_for(setting)
             start = fit_table(setting, choice).fit.centres
             progress.begin("Fitting every row")
@@ -156,13 +168,47 @@ def _topped_up(
     """The pilot's roles and preparation on the drawn rows, weighted to stand for the table."""
     frame = reader.typing.frame(batch, batch.column_names)
     frame.index = pd.Index([f"sampled row {number + 1}" for number in range(len(frame))])
-    data, weights, placed = reader.prepare(frame)
-    stands_for = stands_for[placed]
+    ready = reader.prepare(frame)
+    weights, stands_for = ready.weights, stands_for[ready.placed]
     if (stands_for != 1).any():
         weights = stands_for if weights is None else weights * stands_for
-    table, rows = Table(frame, pilot.table.name), reader.metric.hold(data, weights)
+    table, rows = Table(frame, pilot.table.name), reader.metric.hold(ready.data, weights)
     prepared = pilot.preparation.apply(frame)
     return replace(pilot, table=table, prepared=prepared, rows=rows), stands_for
+
+
+def _prepared_by(setting: Setting, preparation: Preparation) -> Setting:
+    prepared, old = preparation.apply(setting.table.frame), setting.rows
+    weights = old.weights if old.weighted else None
+    rows = old.metric.hold(old.metric.prepare(prepared.matrix), weights)
+    return replace(setting, preparation=preparation, prepared=prepared, rows=rows)
+
+
+def _caps_around_far_groups(setting: Setting) -> Preparation | None:
+    """Wider caps, if the top-up shows a tight group that the even sample's caps would erase."""
+    frame, placed = setting.table.frame, setting.prepared.placed
+    loose = _prepared_by(setting, _widened(setting.preparation, frame[placed]))
+    beyond = np.linalg.norm(loose.prepared.matrix - setting.prepared.matrix, axis=1)
+    if np.count_nonzero(beyond > _FAR) < (fewest := fewest_members(len(beyond))):
+        return None
+    fit = fit_table(loose, choose_for(loose)).fit
+    distances = np.sqrt(loose.rows.own_costs(fit.centres, fit.labels))
+    is_apart = beyond > np.maximum(_FAR, 3 * distances)
+    apart = np.bincount(fit.labels, is_apart)
+    members = is_apart & (apart >= np.maximum(fewest, 0.8 * np.bincount(fit.labels)))[fit.labels]
+    return _widened(setting.preparation, frame[placed][members]) if members.any() else None
+
+
+def _widened(preparation: Preparation, rows: pd.DataFrame) -> Preparation:
+    """The preparation with caps that leave these rows alone."""
+    numbers, cleaned = [], preparation.clean(rows)
+    for number in preparation.numbers:
+        scaling = number.scaling
+        if scaling.low is not None:
+            ends = np.append(as_numbers(cleaned[number.name]), [scaling.low, scaling.high])
+            scaling = replace(scaling, low=float(np.nanmin(ends)), high=float(np.nanmax(ends)))
+        numbers.append(replace(number, scaling=scaling))
+    return replace(preparation, numbers=tuple(numbers), radius=None)
 
 
 def _in_proportion(
@@ -204,11 +250,11 @@ def _recount(table: SparkTable, reader: _Reader, sampled: Analysis, numbering: N
 
     def members(batch: pa.Table) -> tuple[pd.DataFrame, Membership]:
         frame = reader.read(batch, columns)
-        data, weights, placed = reader.prepare(frame)
-        labels = reader.metric.hold(data).labels(centres) if len(data) else np.empty(0, int)
-        weights = np.ones(len(data)) if weights is None else weights
-        everyone = Membership(numbers, np.arange(len(data)), codes[labels], weights)
-        return reader.preparation.clean(frame)[placed], everyone
+        ready = reader.prepare(frame)
+        rows = reader.metric.hold(ready.data, ready.weights)
+        labels = rows.labels(centres) if rows.count else np.empty(0, int)
+        everyone = Membership(numbers, np.arange(rows.count), codes[labels], rows.weights)
+        return reader.preparation.clean(frame)[ready.placed], everyone
 
     names = numbering.names | given_names(sampled.options, numbers.tolist())
     explanation = recount(table, members, sampled.explanation, names)

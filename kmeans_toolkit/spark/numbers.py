@@ -13,7 +13,7 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.spark.rows import cached_rows, check_metric
+from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
@@ -28,15 +28,16 @@ class Numbers:
     weight: str | None
     metric: Metric
 
-    def __call__(self, batch: pa.Table) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    def __call__(self, batch: pa.Table) -> Ready:
         decimals = {field.name: "." for field in batch.schema if pa.types.is_decimal(field.type)}
         frame = Typing(decimals, {}).frame(batch, [*self.features, *filter(None, [self.weight])])
         weights = checked_weights(frame.pop(self.weight)) if self.weight else None
         data = to_matrix(frame).astype(np.float64, copy=False)
-        return self.metric.prepare(data), weights, np.ones(len(batch), bool)
+        return Ready(self.metric.prepare(data), weights, np.ones(len(batch), bool))
 
     def rows(self, batch: pa.Table) -> Rows:
-        return self.metric.hold(*self(batch)[:2])
+        ready = self(batch)
+        return self.metric.hold(ready.data, ready.weights)
 
     def labelled(self, frame: Any, centres: np.ndarray) -> Any:
         """A lazy DataFrame: `frame` with `cluster`, counted from 0."""

@@ -24,8 +24,15 @@ from kmeans_toolkit.spark.table import SparkTable
 
 log = logging.getLogger(__name__)
 
-# From a batch to its placed rows, as the metric takes them; their weights; and which were placed.
-Prepare = Callable[[pa.Table], tuple[np.ndarray, np.ndarray | None, np.ndarray]]
+
+@dataclass(frozen=True)
+class Ready:
+    """A batch's placed rows, as the metric takes them."""
+
+    data: np.ndarray
+    weights: np.ndarray | None
+    placed: np.ndarray  # for each row of the batch
+    capped: np.ndarray | bool = False  # for each placed row
 
 
 def check_metric(metric: Metric) -> None:
@@ -60,7 +67,10 @@ class Tally:
 
 @contextmanager
 def cached_rows(
-    table: SparkTable, prepare: Prepare, metric: Metric, odds: Odds | None = None
+    table: SparkTable,
+    prepare: Callable[[pa.Table], Ready],
+    metric: Metric,
+    odds: Odds | None = None,
 ) -> Iterator["SparkRows"]:
     """Prepare each partition once, into memory or else on disk, and release it afterwards."""
     from pyspark import StorageLevel, TaskContext
@@ -68,13 +78,13 @@ def cached_rows(
     def blocks(batches: Iterator[pa.Table]) -> Iterator[bytes]:
         partition = TaskContext.get().partitionId()  # type: ignore[union-attr]
         for number, batch in enumerate(batches):
-            data, weights, placed = prepare(batch)
-            drawn = None
+            ready, drawn = prepare(batch), None
             if odds:
-                chances = odds.chances(metric.hold(data, weights), placed)
-                luck = np.random.default_rng([odds.seed, partition, number]).random(len(batch))
+                rows = metric.hold(ready.data, ready.weights)
+                chances = odds.chances(rows, ready.placed, ready.capped)
+                luck = np.random.default_rng([odds.seed, 5, partition, number]).random(len(batch))
                 drawn = batch.filter(luck < chances), chances[luck < chances]
-            yield pickle.dumps(Block(data, weights, drawn), protocol=5)
+            yield pickle.dumps(Block(ready.data, ready.weights, drawn), protocol=5)
 
     cache = table.map(blocks).persist(StorageLevel.MEMORY_AND_DISK)
     try:

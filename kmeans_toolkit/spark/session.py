@@ -96,7 +96,7 @@ def _mendable(error: Exception) -> str | None:
             f"Spark's executors lack a package ({found[0]}). Install kmeans-toolkit on them, "
             "and name that Python in PYSPARK_PYTHON."
         )
-    if found := re.search(r"Malformed CSV record: (.{0,60})", text):
+    if found := re.search(r"Malformed CSV record: (.{0,60})", text.replace(" SQLSTATE", "\n")):
         return (
             f"The line that starts {found[1]!r} has too many or too few cells. "
             "Correct it, or set the sep option."

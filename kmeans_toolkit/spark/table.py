@@ -1,5 +1,6 @@
 """A table in Spark, seen from Python a batch of rows at a time."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from kmeans_toolkit.tables.reading import Table, load_table
 _BATCH_CELLS = 400_000
 _PARTITION_CELLS = 16_000_000
 _SAMPLE_CELLS = 5_000_000
+_ARROW_TYPES = {"int": pa.int32(), "double": pa.float64(), "boolean": pa.bool_()}
 
 
 class SparkTable:
@@ -44,7 +46,9 @@ class SparkTable:
 
     def sample(self, seed: int) -> pa.Table:
         """Rows from every partition, each with the same chance."""
-        sampled = self.frame.sample(float(self.sampled_share), seed)
+        # Under the bare seed, a column made by Spark's rand(seed) would decide who is drawn.
+        own_seed = int(np.random.default_rng([seed, 6]).integers(2**62))
+        sampled = self.frame.sample(float(self.sampled_share), own_seed)
         return sampled.toArrow().rename_columns(self.names)
 
     def map(self, task: Callable[[Iterator[pa.Table]], Iterable[bytes]]) -> Any:
@@ -57,7 +61,7 @@ class SparkTable:
 
         # Each task has a fixed cost, so small partitions are joined.
         most = max(self.context.defaultParallelism, self.count * len(names) // _PARTITION_CELLS)
-        return self.frame.coalesce(most).mapInArrow(run, "made binary").rdd
+        return _map_in_arrow(self.frame.coalesce(most), run, "made binary").rdd
 
     def with_columns(
         self, types: Mapping[str, str], compute: Callable[[pa.Table], Mapping[str, Any]]
@@ -80,10 +84,14 @@ class SparkTable:
                 yield from batch.to_batches()
 
         blanks = {name: lit(None).cast(kind) for name, kind in types.items()}
-        return self.frame.mapInArrow(run, self.frame.withColumns(blanks).schema).toDF(*kept, *types)
+        schema = self.frame.withColumns(blanks).schema
+        return _map_in_arrow(self.frame, run, schema).toDF(*kept, *types)
 
 
-_ARROW_TYPES = {"int": pa.int32(), "double": pa.float64(), "boolean": pa.bool_()}
+def _map_in_arrow(frame: Any, run: Callable, schema: Any) -> Any:
+    # pyspark warns of its support for pandas 3, which plays no part here.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return frame.mapInArrow(run, schema)
 
 
 def _gathered(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.Table]:
