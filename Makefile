@@ -29,7 +29,7 @@ REPORTS := $(patsubst reports/%.yml,report-%,$(wildcard reports/*.yml))
 COMPILE := $(PY) -m uv pip compile pyproject.toml --extra lab --extra dev --universal \
 	--python-version 3.11 --no-header --no-annotate --quiet
 
-.PHONY: report reports $(REPORTS) test lab lint format bench lock
+.PHONY: report reports $(REPORTS) test test-spark lab lint format bench lock
 
 report: $(ENVIRONMENT)
 	@$(PY_WITH_ARGS) -m kmeans_toolkit report $${KT_DATA:+"$$KT_DATA"} $${KT_K:+"--k=$$KT_K"} \
@@ -45,6 +45,10 @@ $(REPORTS): report-%: $(ENVIRONMENT)
 test: $(ENVIRONMENT)
 	@$(PY_WITH_ARGS) -m pytest -n 2
 
+test-spark: $(ENVIRONMENT)
+	$(INSTALL) --no-deps -r requirements/spark.lock
+	@$(PY_WITH_ARGS) -m pytest tests/spark
+
 lab: $(ENVIRONMENT)
 	@$(PY_WITH_ARGS) -m jupyterlab --FileContentsManager.preferred_dir=notebooks
 
@@ -59,15 +63,17 @@ format: $(ENVIRONMENT)
 	$(PY) -m ruff format .
 
 bench: $(ENVIRONMENT)
-	$(INSTALL) --no-deps -r requirements/bench.lock
+	$(INSTALL) --no-deps -r requirements/bench.lock -r requirements/spark.lock
 	@$(PY_WITH_ARGS) -m benchmarks
 
 lock: $(ENVIRONMENT)
 	$(INSTALL) uv
 	$(COMPILE) --output-file requirements/main.lock
-	cp requirements/bench.lock requirements/all.tmp
-	$(COMPILE) --extra bench --constraint requirements/main.lock --output-file requirements/all.tmp
-	grep -vxFf requirements/main.lock requirements/all.tmp > requirements/bench.lock
+	for extra in bench spark; do \
+		cp requirements/$$extra.lock requirements/all.tmp && \
+		$(COMPILE) --extra $$extra --constraint requirements/main.lock --output-file requirements/all.tmp && \
+		grep -vxFf requirements/main.lock requirements/all.tmp > requirements/$$extra.lock || exit 1; \
+	done
 	rm requirements/all.tmp
 
 .venv/bin/pip:
