@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import gc
 import re
 import signal
 import sys
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _own_the_process() -> None:
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
     for name in ("SIGTERM", "SIGHUP"):  # clean up as after Ctrl-C, unless nohup says to carry on
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from kmeans_toolkit.engine.compiling import kernel
+from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.distances import own_costs, pairwise
+from kmeans_toolkit.engine.lanes import multiplies_pairs
 from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
-from kmeans_toolkit.engine.screening import GROUP, assign_blocks, merge_blocks, pack_centres
+from kmeans_toolkit.engine.scoring import GROUP, encode, pack_centres
+from kmeans_toolkit.engine.screening import assign_blocks, merge_blocks
 from kmeans_toolkit.engine.threads import over_ranges
 
+_WIDE, _WORTH_ENCODING = 32, 10_000_000  # columns; multiplications in a pass
 _NO_WEIGHTS = np.empty(0)
 _NO_WEIGHTS.flags.writeable = False
 
@@ -63,8 +67,41 @@ class SparseRows(Rows):
         return costs
 
 
+@dataclass(frozen=True)
+class _Codes:
+    """Points, less an origin, as lengths and int16 directions: two columns to an int32."""
+
+    pairs: np.ndarray
+    lengths: np.ndarray
+    origin: np.ndarray
+
+    @classmethod
+    def of(cls, points: np.ndarray, origin: np.ndarray, count: int) -> _Codes:
+        pairs, lengths = (
+            np.zeros((count, -(-len(origin) // 2)), np.int32),
+            np.zeros(count, np.float32),
+        )
+        codes, points, offset = pairs.view(np.int16), read_only(points), origin.astype(np.float64)
+
+        def fill(start: int, stop: int) -> None:
+            encode(points[start:stop], offset, codes[start:stop], lengths[start:stop])
+
+        over_ranges(fill, len(points), points.size / 2)
+        return cls(pairs, lengths, origin)
+
+
+_NO_CODES = _Codes(np.empty((0, 0), np.int32), np.empty(0, np.float32), np.empty(0))
+
+
 class EuclideanRows(Rows):
     metric: Euclidean
+    codes = _NO_CODES
+
+    def encode(self) -> None:
+        """Keep an int16 copy for screening. It changes a pass's speed, and never its result."""
+        if self.codes is _NO_CODES and multiplies_pairs():
+            some = np.sort(self.data[:: self.count // 100 + 1], axis=0)
+            self.codes = _Codes.of(self.data, some[len(some) // 2], self.count)
 
     def blocks(self, k: int) -> tuple[int, int]:
         """Rows in a block, and blocks. Neither depends on the machine, so nor do the sums."""
@@ -143,11 +180,16 @@ class EuclideanRun(LocalRun):
     def scan(self, centres: np.ndarray) -> int:
         if not self.bounded:
             self.expiry.fill(0)
-        largest = pack_centres(centres, self.centres, self._origin, self._packed, self._drift)
+        rows, origin = self.rows, self._origin
+        codes = coded = rows.codes
+        if codes is not _NO_CODES:
+            origin, coded = codes.origin, _Codes.of(centres, codes.origin, len(self._packed))
+        largest = pack_centres(centres, self.centres, origin, self._packed, self._drift)
 
         def assign(first: int, last: int) -> tuple[int, int]:
             return assign_blocks(
-                self.rows.data, self._weights, self._origin, self.centres, self._packed, largest,
+                rows.data, self._weights, self._origin, codes.pairs, codes.lengths,
+                self.centres, coded.pairs, coded.lengths, self._packed, largest,
                 self._drift, self.labels, self.expiry, self._totals, self._block_rows, first, last,
             )  # fmt: skip
 
@@ -160,6 +202,8 @@ class EuclideanRun(LocalRun):
     def assign(self, centres: np.ndarray) -> int:
         if not self.passes:
             self.start(centres)
+        elif self.rows.columns >= _WIDE and self._due * centres.size > _WORTH_ENCODING:
+            self.rows.encode()
         moved = self.scan(centres)
         self._count_pass(self._due)
         if not self._merge():

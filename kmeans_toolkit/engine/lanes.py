@@ -8,11 +8,13 @@ Numba's cache does not notice edits here: delete this package's `__pycache__` fo
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
 LANES = 16
@@ -132,6 +134,70 @@ _define_operator(operator.truediv, "fdiv")
 
 
 @intrinsic
+def scatter(_: Any, lanes: Any, array: Any, picked: Any, first: Any) -> Any:
+    """`array[picked[first + lane]] = lanes[lane]`, with every address read before any write."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        places = builder.load(
+            _pointer(context, builder, picked, values[2], values[3:], LANES), align=4
+        )
+        start = context.make_array(array)(context, builder, values[1]).data
+        for lane in map(ir.IntType(32), range(LANES)):
+            target = builder.gep(start, [builder.extract_element(places, lane)])
+            builder.store(builder.extract_element(values[0], lane), target)
+
+    return types.void(lanes, array, picked, types.intp), build
+
+
+@intrinsic
+def to_floats(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(values[0], ir.VectorType(ir.FloatType(), LANES))
+
+    return Lanes(types.float32)(lanes), build
+
+
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.intp(types.intp), build
+
+
+@cache
+def multiplies_pairs() -> bool:
+    """Whether the processor does `add_pair_products` in one instruction."""
+    return "+avx2" in cpu_target.target_context.codegen().magic_tuple()[2]
+
+
+@intrinsic
+def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
+    """Read each int32 as two int16: add both products to the int32 `total`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not multiplies_pairs():
+            shift = ir.Constant(values[0].type, [16] * LANES)
+            high = [builder.ashr(pairs, shift) for pairs in values[1:]]
+            low = [builder.ashr(builder.shl(pairs, shift), shift) for pairs in values[1:]]
+            return builder.add(values[0], builder.add(builder.mul(*high), builder.mul(*low)))
+        shorts, whole = ir.VectorType(ir.IntType(16), 16), ir.VectorType(ir.IntType(32), 8)
+        instruction = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(whole, [shorts, shorts]), "llvm.x86.avx2.pmadd.wd"
+        )
+        halves = [
+            builder.call(
+                instruction,
+                [builder.bitcast(_shuffle(builder, v, v, half), shorts) for v in values[1:]],
+            )
+            for half in (list(range(8)), list(range(8, 16)))
+        ]
+        return builder.add(values[0], _shuffle(builder, halves[0], halves[1], list(range(LANES))))
+
+    return total(total, left, right), build
+
+
+@intrinsic
 def transpose_square(
     _: Any, data: Any, picked: Any, first: Any, column: Any, origin: Any, tile: Any, lane: Any
 ) -> Any:
@@ -145,13 +211,14 @@ def transpose_square(
 
         wanted = ir.VectorType(context.get_data_type(tile.dtype), SQUARE)
         resize = builder.fptrunc if data.dtype.bitwidth > tile.dtype.bitwidth else builder.fpext
+        subtract = builder.sub if isinstance(data.dtype, types.Integer) else builder.fsub
         offset = builder.load(at(origin, origin_, column_), align=4)
         numbers = builder.load(at(picked, picked_, first_), align=4)
         rows = []
         for r in range(SQUARE):
             number = builder.extract_element(numbers, ir.IntType(32)(r))
             row = builder.load(at(data, data_, number, column_), align=4)
-            rows.append(resize(builder.fsub(row, offset), wanted))
+            rows.append(resize(subtract(row, offset), wanted))
         # Three rounds of the shuffles that processors do in one instruction.
         for step, low, high in (
             (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),

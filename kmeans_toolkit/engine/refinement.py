@@ -16,6 +16,7 @@ Settle = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
 
 _DEEPEST = 5
 _WORTHWHILE = 1e-4  # the least relative gain that counts as progress
+_WORTH_POLISHING = 1.05  # single-row moves seldom gain more than this
 
 
 def breathe(rows: Rows, fit: Fit, settle: Settle, spare: int, rng: np.random.Generator) -> Fit:
@@ -61,13 +62,16 @@ def _drop_centres(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
 
 def swap(rows: Rows, fit: Fit, settle: Settle, trials: int, rng: np.random.Generator) -> Fit:
     """Random swap: move a centre or two onto other rows, and keep the result when it is better."""
+    odds = rows.own_costs(fit.centres, fit.labels) * rows.weights if trials else np.empty(0)
     for _ in range(trials):
         centres = fit.centres.copy()
         moving = rng.permutation(fit.k)[: rng.integers(1, 3)]
-        odds = rows.own_costs(fit.centres, fit.labels) * rows.weights
         centres[moving] = rows.take(draw(odds, len(moving), rng))
-        if (trial := polish(rows, settle(centres), settle)).inertia < fit.inertia:
-            fit = trial
+        trial = settle(centres)
+        if trial.inertia != fit.inertia and trial.inertia < fit.inertia * _WORTH_POLISHING:
+            trial = polish(rows, trial, settle, rounds=1)
+        if trial.inertia < fit.inertia:
+            fit, odds = trial, rows.own_costs(trial.centres, trial.labels) * rows.weights
     return fit
 
 

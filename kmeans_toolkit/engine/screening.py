@@ -1,8 +1,8 @@
 """The Euclidean assignment step: skip, screen, recheck.
 
 1. A row whose margin outlasts its cluster's drift cannot have changed cluster, and is skipped.
-2. The others are scored against every centre in float32, sixteen rows at a time.
-3. Where float32's worst rounding could hide the winner, the rivals are compared in float64.
+2. The others are scored against every centre in low precision, sixteen rows at a time.
+3. Where the scores' worst rounding could hide the winner, the rivals are compared in float64.
 
 So the labels are those of exact arithmetic, whichever of the three settles a row.
 """
@@ -10,107 +10,46 @@ So the labels are those of exact arithmetic, whichever of the three settles a ro
 import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
-from kmeans_toolkit.engine.distances import add_drift, gather
-from kmeans_toolkit.engine.lanes import (
-    LANES,
-    greatest,
-    least,
-    load,
-    repeat,
-    root,
-    store,
-    where_less,
+from kmeans_toolkit.engine.distances import gather
+from kmeans_toolkit.engine.lanes import LANES, load, scatter, trailing_zeros
+from kmeans_toolkit.engine.scoring import (
+    CUTOFF,
+    LENGTH,
+    MARGIN,
+    WINNER,
+    coding_error,
+    judge,
+    score,
+    score_codes,
 )
 
-GROUP = 4  # centres scored at once
 _BATCH = 4096  # rows tested for skipping at once
-_TINY, _HUGE = 1e-32, 1e36  # squared lengths that float32 holds safely
-_WINNER, _MARGIN, _CUTOFF = range(3)  # rows of a tile's verdict
 
 
 @helper
-def _rounding(columns: int) -> float:
-    """float32's worst error in a squared distance, as a share of the two squared lengths."""
-    return (2 * columns + 24) * 2.0**-24
-
-
-@kernel
-def pack_centres(
-    centres: np.ndarray,
-    known: np.ndarray,
-    origin: np.ndarray,
-    packed: np.ndarray,
+def _pick_due(
+    expiry: np.ndarray,
     drift: np.ndarray,
-) -> float:
-    """Move from the `known` centres to new ones. Returns their largest squared length.
-
-    A row's score is its dot product with `packed[cluster, :-1]`, plus `packed[cluster, -1]`.
-    """
-    k, columns = centres.shape
-    moves = np.empty(k)
-    largest = 0.0
-    for cluster in range(k):
-        length = move = 0.0
-        for column in range(columns):
-            value = centres[cluster, column]
-            move += (value - known[cluster, column]) ** 2
-            known[cluster, column] = value
-            length += (value - origin[column]) ** 2
-            packed[cluster, column] = -2 * (value - origin[column])
-        packed[cluster, columns] = length * (1 - _rounding(columns))
-        moves[cluster] = np.sqrt(move)
-        largest = max(largest, length)
-    for padding in range(k, len(packed)):
-        packed[padding, columns] = np.inf
-    add_drift(drift, moves)
-    return largest
-
-
-@helper
-def _score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray) -> None:
-    columns = len(tile)
-    for first in range(0, len(packed), GROUP):
-        a, b = repeat(packed[first, columns]), repeat(packed[first + 1, columns])
-        c, d = repeat(packed[first + 2, columns]), repeat(packed[first + 3, columns])
-        for column in range(columns):
-            values = load(tile, column, 0)
-            a = a + values * repeat(packed[first, column])
-            b = b + values * repeat(packed[first + 1, column])
-            c = c + values * repeat(packed[first + 2, column])
-            d = d + values * repeat(packed[first + 3, column])
-        store(a, scores, first, 0)
-        store(b, scores, first + 1, 0)
-        store(c, scores, first + 2, 0)
-        store(d, scores, first + 3, 0)
-
-
-@helper
-def _judge(
-    tile: np.ndarray, scores: np.ndarray, k: int, largest: float, verdict: np.ndarray
-) -> None:
-    """Each row's winner, and its least possible margin: not positive when in doubt."""
-    zero, one = repeat(np.float32(0)), repeat(np.float32(1))
-    best = second = repeat(np.float32(np.inf))
-    winner = number = length = zero
-    for cluster in range(k):
-        score = load(scores, cluster, 0)
-        winner = where_less(score, best, number, winner)
-        second = least(second, greatest(score, best))
-        best = least(score, best)
-        number = number + one
-    for column in range(len(tile)):
-        length = length + load(tile, column, 0) * load(tile, column, 0)
-    rounding = repeat(np.float32(_rounding(len(tile))))
-    slack = rounding * length + repeat(np.float32(_TINY))
-    farthest = best + length + slack
-    winner_length = least(repeat(np.float32(largest)), repeat(np.float32(4)) * (length + farthest))
-    farthest = farthest + (rounding + rounding) * winner_length
-    margin = root(greatest(second + length - slack, zero)) - root(farthest)
-    limit = repeat(np.float32(_HUGE if largest < _HUGE and _rounding(len(tile)) < 0.1 else -1))
-    unknown = repeat(np.float32(np.nan))
-    store(winner, verdict, _WINNER, 0)
-    store(where_less(length, limit, margin, unknown), verdict, _MARGIN, 0)
-    store(where_less(length, limit, farthest - length + slack, unknown), verdict, _CUTOFF, 0)
+    labels: np.ndarray,
+    start: int,
+    stop: int,
+    picked: np.ndarray,
+) -> int:
+    """List the rows that cannot be skipped, repeating the last to fill a tile."""
+    count = 0
+    for first in range(start, stop, 64):
+        # Bits in a register: a write whose address hangs on a test would stall the next reads.
+        due = np.intp(0)
+        for bit in range(min(64, stop - first)):
+            row = np.uintp(first + bit)
+            due |= np.intp(expiry[row] <= drift[np.uint32(labels[row])]) << bit
+        while due:
+            picked[np.uintp(count)] = first + trailing_zeros(due)
+            count += 1
+            due &= due - 1
+    for padding in range(count, count + LANES):
+        picked[padding] = picked[max(count - 1, 0)]
+    return count
 
 
 @helper
@@ -155,7 +94,11 @@ def assign_blocks(
     data: np.ndarray,
     weights: np.ndarray,
     origin: np.ndarray,
+    row_codes: np.ndarray,
+    row_lengths: np.ndarray,
     centres: np.ndarray,
+    centre_codes: np.ndarray,
+    centre_lengths: np.ndarray,
     packed: np.ndarray,
     largest: float,
     drift: np.ndarray,
@@ -171,45 +114,58 @@ def assign_blocks(
     `expiry` is the drift at which a row must be looked at again. `totals` has k rows a block: the
     weighted sums, the weight and the count of each cluster, changed only by rows that move.
     """
-    k = len(centres)
+    k, columns = centres.shape
     picked = np.empty(_BATCH + LANES, np.intp)
-    tile = np.empty((data.shape[1], LANES), np.float32)
-    scores = np.empty((len(packed), LANES), np.float32)
-    verdict = np.empty((3, LANES), np.float32)
+    tile, scores = (
+        np.empty((columns, LANES), np.float32),
+        np.empty((len(packed), LANES), np.float32),
+    )
+    verdict = np.empty((4, LANES), np.float32)
+    code_tile = np.empty((row_codes.shape[1], LANES), np.int32)
+    no_offset = np.zeros(row_codes.shape[1], np.int32)
+    error = coding_error(columns) if len(row_codes) else 0.0
+    expiries, moves = np.empty((1, LANES)), np.empty((2, LANES), np.int32)
     moved = scanned = 0
     for block in range(first_block, last_block):
         stop = min((block + 1) * block_rows, len(data))
         for start in range(block * block_rows, stop, _BATCH):
-            count = 0
-            for row in range(start, min(start + _BATCH, stop)):
-                picked[np.uintp(count)] = row
-                count += expiry[np.uintp(row)] <= drift[np.uintp(labels[np.uintp(row)])]
-            for padding in range(count, count + LANES):
-                picked[padding] = start
+            count = _pick_due(expiry, drift, labels, start, min(start + _BATCH, stop), picked)
             scanned += count
             for first in range(0, count, LANES):
-                gather(data, picked, first, origin, tile)
-                _score(tile, packed, scores)
-                _judge(tile, scores, k, largest, verdict)
-                for lane in range(min(LANES, count - first)):
+                if error:
+                    gather(row_codes, picked, first, no_offset, code_tile)
+                    for lane in range(LANES):
+                        verdict[LENGTH, lane] = row_lengths[picked[first + lane]]
+                    score_codes(code_tile, centre_codes, centre_lengths, packed, scores, verdict)
+                else:
+                    gather(data, picked, first, origin, tile)
+                    score(tile, packed, scores, verdict)
+                judge(scores, k, columns, largest, error, verdict)
+                changed = np.intp(0)
+                for lane in range(LANES):
                     row = picked[np.uintp(first + lane)]
-                    new, margin = (
-                        np.intp(verdict[_WINNER, lane]),
-                        np.float64(verdict[_MARGIN, lane]),
-                    )
+                    new, margin = np.intp(verdict[WINNER, lane]), np.float64(verdict[MARGIN, lane])
                     if not margin > 0:
-                        new = _recheck(data, row, centres, scores, lane, verdict[_CUTOFF, lane])
+                        new = _recheck(data, row, centres, scores, lane, verdict[CUTOFF, lane])
                         margin = np.float64(0)
-                    expiry[np.uintp(row)] = margin + drift[np.uintp(new)]
                     old = labels[np.uintp(row)]
-                    if new == old:
-                        continue
-                    labels[np.uintp(row)] = new
-                    if len(totals) and weights[row] > 0:
+                    expiries[0, lane] = margin + drift[np.uintp(new)]
+                    moves[0, lane], moves[1, lane] = old, new
+                    changed |= np.intp(old != new) << lane
+                scatter(load(expiries, 0, 0), expiry, picked, first)
+                if changed:
+                    scatter(load(moves, 1, 0), labels, picked, first)
+                changed &= (1 << min(count - first, LANES)) - 1
+                while changed and len(totals):
+                    mover = trailing_zeros(changed)
+                    changed &= changed - 1
+                    row, old, new = picked[first + mover], moves[0, mover], np.intp(moves[1, mover])
+                    weight = weights[row]
+                    if weight > 0:
                         moved += 1
-                        _tally(data, row, origin, weights[row], totals, block * k + new)
+                        _tally(data, row, origin, weight, totals, block * k + new)
                         if old < k:
-                            _tally(data, row, origin, -weights[row], totals, block * k + old)
+                            _tally(data, row, origin, -weight, totals, block * k + old)
     return moved, scanned
 
 

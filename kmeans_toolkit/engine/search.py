@@ -12,7 +12,8 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.sampling import summarise
 from kmeans_toolkit.engine.seeding import Start, plus_plus
 
-_SWAP_WORK = 2_000_000  # small tables can afford a long search: about this many row-passes of it
+_ONE_SWAP = 40_000  # rows × k at which a search gets one swap; the smaller a table, the more
+_SWAP_WORK = 30_000_000  # and a cap on their work, for wide tables
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Search:
     start: Start = plus_plus
     restarts: int = 1
     refine: bool = True
-    most_swaps: int = 200
+    most_swaps: int = 300
     bounded: bool = True
     max_iter: int = 300
     tol: float = 1e-4
@@ -45,21 +46,29 @@ class Search:
         return self.settle(rows, self.start(rows, k, rng))
 
     def _refined(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
-        centres, enough = self.start(rows, k, rng), max(20_000, 200 * k)
-        if rows.count > 2 * enough:  # where the centres belong shows in a sample
+        centres, searched = self.start(rows, k, rng), rows
+        if rows.count > 2 * (enough := max(20_000, 200 * k)):  # a sample shows where centres belong
             sample = rows.subset(*summarise(rows, centres, enough, rng))
-            if sample.distinct(k) == k:
-                return self.finish(rows, self._improve(sample, centres, rng).centres)
-        return self.finish(rows, self._improve(rows, centres, rng).centres)
+            searched = sample if sample.distinct(k) == k else rows
+        search = self._undeceived(searched, centres)
+        return search.finish(rows, search._improve(searched, centres, rng).centres)
+
+    def _undeceived(self, rows: Rows, centres: np.ndarray) -> "Search":
+        """One far row can swell the variance until `tol` stops every run at its first step."""
+        if not rows.metric.squared or not rows.variance:
+            return self
+        within = rows.total(rows.own_costs(centres, rows.labels(centres))) / rows.weights.sum()
+        return replace(self, tol=self.tol * min(1, 100 * within / rows.columns / rows.variance))
 
     def _improve(self, rows: Rows, centres: np.ndarray, rng: np.random.Generator) -> Fit:
-        k, rough = len(centres), replace(self, tol=max(self.tol, 1e-3))
+        k, rough = len(centres), replace(self, tol=10 * self.tol)
 
         def settle(centres: np.ndarray) -> Fit:
             return rough.settle(rows, centres)
 
         fit = breathe(rows, settle(centres), settle, rows.distinct(k + 5) - k, rng)
-        swaps = min(int(_SWAP_WORK * 10 / rows.work(k) ** 1.25 * 2), self.most_swaps, 20 * k)
+        affordable = min((_ONE_SWAP / (rows.count * k)) ** 2, _SWAP_WORK / rows.work(k))
+        swaps = min(int(affordable), self.most_swaps, 4 * k**2)
         return swap(rows, fit, settle, swaps, rng)
 
     def finish(self, rows: Rows, centres: np.ndarray) -> Fit:

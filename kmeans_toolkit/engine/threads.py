@@ -43,13 +43,33 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> Any:
-    """A context in which BLAS starts no threads, which would compete with these."""
-    return _libraries().limit(limits=1, user_api="blas")
+class _BlasLimit:
+    """A context in which BLAS starts no threads, which would compete with these.
 
+    The limit is the whole process's, so the first caller in sets it and the last one out lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limit = _libraries().limit(limits=1, user_api="blas")
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = cache(_BlasLimit)
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=one_blas_thread.cache_clear)
 
 
 def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

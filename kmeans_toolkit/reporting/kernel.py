@@ -1,5 +1,6 @@
 """The program that runs a report's cells: IPython's kernel, with its steps logged to a file."""
 
+import gc
 import logging
 import sys
 
@@ -7,6 +8,7 @@ from ipykernel.kernelapp import IPKernelApp
 
 
 def serve(connection_file: str, steps_file: str) -> None:
+    gc.set_threshold(200_000)  # by default, a fifth of the libraries' import is spent collecting
     logger = logging.getLogger("kmeans_toolkit")
     logger.addHandler(logging.FileHandler(steps_file, encoding="utf-8", errors="replace"))
     logger.setLevel(logging.INFO)

@@ -11,6 +11,7 @@ from kmeans_toolkit.selection.sweeping import SEARCH, sample_of
 Refit = Callable[[Rows, int, np.random.Generator], np.ndarray]  # gives centres
 
 RESAMPLES = 20
+HIGHLY_STABLE, FAIRLY_STABLE = 0.85, 0.6
 
 
 def _k_means(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:

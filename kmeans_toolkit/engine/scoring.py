@@ -1,0 +1,168 @@
+"""Quick scores of sixteen rows against every centre, with a bound on how wrong they can be.
+
+A score stands for the squared distance less the row's squared length. It comes from float32 or,
+in wide tables, from int16 copies of the rows, which multiply twice as fast.
+"""
+
+import numpy as np
+
+from kmeans_toolkit.engine.compiling import helper, kernel
+from kmeans_toolkit.engine.distances import add_drift
+from kmeans_toolkit.engine.lanes import (
+    add_pair_products,
+    greatest,
+    least,
+    load,
+    repeat,
+    root,
+    store,
+    to_floats,
+    where_less,
+)
+
+GROUP = 4  # centres scored at once
+WINNER, MARGIN, CUTOFF, LENGTH = range(4)  # rows of a tile's verdict
+_TINY, _HUGE = 1e-32, 1e36  # squared lengths that float32 holds safely
+_CODE_LENGTH = 32_000.0  # of a row in int16, so that no product of two overflows int32
+
+
+@helper
+def _rounding(columns: int) -> float:
+    """float32's worst error in a squared distance, as a share of the two squared lengths."""
+    return (2 * columns + 24) * 2.0**-24
+
+
+@helper
+def coding_error(columns: int) -> float:
+    """int16's worst error in a score, as a share of the product of the two lengths."""
+    return 2.1 * np.sqrt(columns) / _CODE_LENGTH
+
+
+@kernel
+def encode(data: np.ndarray, origin: np.ndarray, codes: np.ndarray, lengths: np.ndarray) -> None:
+    """Each row, less the origin, as its length and its direction in int16."""
+    for row in range(len(data)):
+        square = 0.0
+        for column in range(len(origin)):
+            square += (data[row, column] - origin[column]) ** 2
+        lengths[row] = np.sqrt(square)
+        scale = _CODE_LENGTH / np.sqrt(max(square, 1e-200))
+        for column in range(len(origin)):
+            codes[row, column] = np.int32(np.rint((data[row, column] - origin[column]) * scale))
+
+
+@kernel
+def pack_centres(
+    centres: np.ndarray,
+    known: np.ndarray,
+    origin: np.ndarray,
+    packed: np.ndarray,
+    drift: np.ndarray,
+) -> float:
+    """Move from the `known` centres to new ones. Returns their largest squared length.
+
+    A row's score is its dot product with `packed[cluster, :-1]`, plus `packed[cluster, -1]`.
+    """
+    k, columns = centres.shape
+    moves = np.empty(k)
+    largest = 0.0
+    for cluster in range(k):
+        length = move = 0.0
+        for column in range(columns):
+            value = centres[cluster, column]
+            move += (value - known[cluster, column]) ** 2
+            known[cluster, column] = value
+            length += (value - origin[column]) ** 2
+            packed[cluster, column] = -2 * (value - origin[column])
+        packed[cluster, columns] = length * (1 - _rounding(columns))
+        moves[cluster] = np.sqrt(move)
+        largest = max(largest, length)
+    for padding in range(k, len(packed)):
+        packed[padding, columns] = np.inf
+    add_drift(drift, moves)
+    return largest
+
+
+@helper
+def score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray, verdict: np.ndarray) -> None:
+    columns, length = len(tile), repeat(np.float32(0))
+    for column in range(columns):
+        length = length + load(tile, column, 0) * load(tile, column, 0)
+    store(length, verdict, LENGTH, 0)
+    for first in range(0, len(packed), GROUP):
+        a, b = repeat(packed[first, columns]), repeat(packed[first + 1, columns])
+        c, d = repeat(packed[first + 2, columns]), repeat(packed[first + 3, columns])
+        for column in range(columns):
+            values = load(tile, column, 0)
+            a = a + values * repeat(packed[first, column])
+            b = b + values * repeat(packed[first + 1, column])
+            c = c + values * repeat(packed[first + 2, column])
+            d = d + values * repeat(packed[first + 3, column])
+        store(a, scores, first, 0)
+        store(b, scores, first + 1, 0)
+        store(c, scores, first + 2, 0)
+        store(d, scores, first + 3, 0)
+
+
+@helper
+def score_codes(
+    tile: np.ndarray,
+    codes: np.ndarray,
+    lengths: np.ndarray,
+    packed: np.ndarray,
+    scores: np.ndarray,
+    verdict: np.ndarray,
+) -> None:
+    """As `score`, from pairs of int16. The verdict starts with the rows' plain lengths."""
+    columns = packed.shape[1] - 1
+    row_lengths = load(verdict, LENGTH, 0)
+    store(row_lengths * row_lengths, verdict, LENGTH, 0)
+    unit, error = (
+        repeat(np.float32(-2 / _CODE_LENGTH**2)),
+        repeat(np.float32(coding_error(columns))),
+    )
+    for first in range(0, len(packed), GROUP):
+        a = b = c = d = repeat(np.int32(0))
+        for pair in range(len(tile)):
+            values = load(tile, pair, 0)
+            a = add_pair_products(a, values, repeat(codes[first, pair]))
+            b = add_pair_products(b, values, repeat(codes[first + 1, pair]))
+            c = add_pair_products(c, values, repeat(codes[first + 2, pair]))
+            d = add_pair_products(d, values, repeat(codes[first + 3, pair]))
+        store(to_floats(a), scores, first, 0)
+        store(to_floats(b), scores, first + 1, 0)
+        store(to_floats(c), scores, first + 2, 0)
+        store(to_floats(d), scores, first + 3, 0)
+    for cluster in range(len(packed)):
+        product = (load(scores, cluster, 0) * unit - error) * row_lengths * repeat(lengths[cluster])
+        store(product + repeat(packed[cluster, columns]), scores, cluster, 0)
+
+
+@helper
+def judge(
+    scores: np.ndarray, k: int, columns: int, largest: float, error: float, verdict: np.ndarray
+) -> None:
+    """Each row's winner, and its least possible margin: not positive when in doubt."""
+    zero, one = repeat(np.float32(0)), repeat(np.float32(1))
+    best = second = repeat(np.float32(np.inf))
+    winner = number = zero
+    length = load(verdict, LENGTH, 0)
+    for cluster in range(k):
+        scored = load(scores, cluster, 0)
+        winner = where_less(scored, best, number, winner)
+        second = least(second, greatest(scored, best))
+        best = least(scored, best)
+        number = number + one
+    rounding = repeat(np.float32(_rounding(columns)))
+    slack = rounding * length + repeat(np.float32(_TINY))
+    farthest = best + length + slack
+    winner_length = least(repeat(np.float32(largest)), repeat(np.float32(4)) * (length + farthest))
+    farthest = farthest + (rounding + rounding) * winner_length
+    if error:
+        farthest = farthest + repeat(np.float32(2 * error)) * root(length) * root(winner_length)
+    margin = root(greatest(second + length - slack, zero)) - root(farthest)
+    limit = repeat(np.float32(_HUGE if largest < _HUGE and _rounding(columns) < 0.1 else -1))
+    unknown = repeat(np.float32(np.nan))
+    store(winner, verdict, WINNER, 0)
+    store(where_less(length, limit, margin, unknown), verdict, MARGIN, 0)
+    store(where_less(length, limit, farthest - length + slack, unknown), verdict, CUTOFF, 0)
