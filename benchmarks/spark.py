@@ -50,7 +50,7 @@ def against_mllib(folder: Path) -> pd.DataFrame:
         summary = KMeans(k=K, seed=0).fit(vectors.select("features")).summary
         return summary.trainingCost, summary.numIter
 
-    os.environ.setdefault("SPARK_DRIVER_MEMORY", "4g")  # so that neither cache spills
+    os.environ.setdefault("SPARK_DRIVER_MEMORY", "4g")  # so that MLlib's cache fits
     spark, results = connect("local[*]"), {}
     frame = spark.read.parquet(str(folder))
     for name, fit in {"kmeans-toolkit": ours, "MLlib": mllib}.items():

@@ -72,7 +72,7 @@ def cached_rows(
     metric: Metric,
     odds: Odds | None = None,
 ) -> Iterator["SparkRows"]:
-    """Prepare each partition once, into memory or else on disk, and release it afterwards."""
+    """Prepare each partition once, and release it afterwards."""
     from pyspark import StorageLevel, TaskContext
 
     def blocks(batches: Iterator[pa.Table]) -> Iterator[bytes]:
@@ -86,7 +86,8 @@ def cached_rows(
                 drawn = batch.filter(luck < chances), chances[luck < chances]
             yield pickle.dumps(Block(ready.data, ready.weights, drawn), protocol=5)
 
-    cache = table.map(blocks).persist(StorageLevel.MEMORY_AND_DISK)
+    # The system keeps the files in whatever memory is free. On the heap, they can exhaust it.
+    cache = table.map(blocks).persist(StorageLevel.DISK_ONLY)
     try:
         yield SparkRows(cache, metric)
     finally:

@@ -36,6 +36,7 @@ def connect(master: str) -> Any:
         raise InputError(_NEEDS_JAVA)
     settings = {
         "spark.log.level": "OFF",
+        "spark.rdd.compress": "false",  # floats hardly shrink
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.legacy.javaCharsets": "true",
     }
@@ -44,7 +45,7 @@ def connect(master: str) -> Any:
         settings |= dict.fromkeys(("spark.driver.host", "spark.driver.bindAddress"), "127.0.0.1")
         settings["spark.ui.enabled"] = "false"
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-        os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{512 + 256 * (os.cpu_count() or 1)}m")
+        os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{1024 + 256 * (os.cpu_count() or 1)}m")
     try:
         builder = SparkSession.builder.master(master).appName("kmeans-toolkit")
         return builder.config(map=dict(settings)).getOrCreate()
@@ -101,6 +102,8 @@ def _mendable(error: Exception) -> str | None:
             f"The line that starts {found[1]!r} has too many or too few cells. "
             "Correct it, or set the sep option."
         )
+    if "java.lang.OutOfMemoryError" in text:
+        return "Spark ran out of memory. Raise SPARK_DRIVER_MEMORY, or the executors' memory."
     if "CSV header does not conform" in text or "Number of column in CSV header" in text:
         return "The folder's CSV files have different columns. Give them all the same header."
     if re.search("FAILED_READ_FILE|PATH_NOT_FOUND|_SCHEMA|PARQUET_TYPE|CANNOT_READ_FILE", text):
