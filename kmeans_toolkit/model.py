@@ -18,6 +18,8 @@ from kmeans_toolkit.engine.mixed import Gower
 from kmeans_toolkit.engine.rows import Metric
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
+from kmeans_toolkit.explain.wording import counted
+from kmeans_toolkit.tables.cleaning import as_numbers
 from kmeans_toolkit.tables.preparation import Preparation, Prepared
 from kmeans_toolkit.tables.reading import Table, load_table
 from kmeans_toolkit.tables.writing import with_columns
@@ -113,7 +115,7 @@ class Model:
 
     def predict(self, source: Any) -> pd.Series:
         """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
-        frame = load_table(source).frame
+        frame = self._read(source).frame
         prepared = self.preparation.apply(frame)
         return on_every_row(self._ids()[self._nearest(prepared)], prepared, frame.index, "cluster")
 
@@ -121,12 +123,12 @@ class Model:
         """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
         0 on a border, 1 at the centre) and whether it `fits_no_cluster`.
         """
-        frame = load_table(source).frame
+        frame = self._read(source).frame
         return self._place(frame, self.preparation.apply(frame))
 
     def score(self, source: Any) -> Scores:
         """The table with the columns of `place`, and what has drifted since the model was made."""
-        table: Table = load_table(source)
+        table = self._read(source)
         prepared = self.preparation.apply(table.frame)
         placed = self._place(table.frame, prepared)
         warnings = [
@@ -138,10 +140,23 @@ class Model:
             ((~prepared.placed).sum(), "mostly empty, and left without a cluster"),
         ):
             if count:
-                warnings.append(
-                    f"{count:,} of {len(placed):,} rows {'is' if count == 1 else 'are'} {fate}."
-                )
+                verb = "is" if count == 1 else "are"
+                warnings.append(f"{count:,} of {counted(len(placed), 'row')} {verb} {fate}.")
         return Scores(with_columns(table.as_given(), dict(placed.items())), tuple(warnings))
+
+    def _read(self, source: Any) -> Table:
+        """A few rows may not show that 1.234 is a thousand and more, as the first table did."""
+        table = load_table(source)
+        for name in (n.name for n in self.preparation.numbers if n.thousands and table.file_hash):
+            values = as_numbers(table.frame[name]) if name in table.frame else np.empty(0)
+            values = values[np.isfinite(values)]
+            grouped = values[values != values.round(2)]
+            if len(grouped) and (abs(values) < 1000).all() and (values == values.round(3)).all():
+                raise InputError(
+                    f"Column {name!r} held whole numbers into the thousands, but now holds "
+                    f"{grouped[0]}. Set the decimal option to ',', or give it in its earlier unit."
+                )
+        return table
 
     def _ids(self) -> np.ndarray:
         return np.array([cluster.id for cluster in self.clusters])

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.traits import far_out
 from kmeans_toolkit.explain.wording import listed, mention, percent
-from kmeans_toolkit.sections.subject import FAIRLY_STABLE
 from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 
 
 def find_caveats(
@@ -17,6 +20,7 @@ def find_caveats(
     explanation: Explanation,
     stability: Mapping[int, float],
 ) -> Iterator[str]:
+    word = "Segment" if choice.structure == "none" else "Group"
     yield from fitted.warnings
     if choice.wrong_shape:
         yield (
@@ -34,13 +38,18 @@ def find_caveats(
         )
     if tiny := [c.number for c in explanation.clusters if c.size < min(5, explanation.rows / 20)]:
         yield (
-            f"{_clusters(tiny, 'holds', 'hold')} fewer than five rows, too few to be a group. "
-            "Check those rows for errors, or choose a smaller k."
+            f"{_clusters(word, tiny, 'holds', 'hold')} fewer than five rows, too few to be a "
+            "group. Check those rows for errors, or choose a smaller k."
         )
     if shaky := [n for n, score in stability.items() if score < FAIRLY_STABLE and n not in tiny]:
         yield (
-            f"{_clusters(shaky, 'does', 'do')} not come back reliably when the rows are resampled. "
-            "Base no decision on who is in there, or try a smaller k."
+            f"{_clusters(word, shaky, 'does', 'do')} not come back reliably when the rows are "
+            "resampled. Base no decision on who is in there, or try a smaller k."
+        )
+    if swayed := list(_swayed_columns(explanation)):
+        yield (
+            f"A few far-out values pull the averages of {listed(map(mention, swayed), limit=5)} "
+            "away from the typical row. Check them before you quote those figures."
         )
     prepared = setting.prepared
     if (filled := prepared.filled.mean()) > 0.1:
@@ -69,6 +78,19 @@ def _deciding_column(setting: Setting, fitted: Fitted, explanation: Explanation)
     return setting.preparation.features[between.argmax()] if decides else None
 
 
-def _clusters(numbers: list[int], singular: str, plural: str) -> str:
+def _swayed_columns(explanation: Explanation) -> Iterator[str]:
+    """Features in which strays move a cluster's mean by more than the other rows' deviation."""
+    for name in explanation.deviations:
+        values = explanation.sample[name]
+        if (far := far_out(values.to_numpy())).any():
+            unit = values.abs().max()  # keeps the squares finite
+            usual = values[~far] / unit
+            pull = (values / unit).groupby(level=0).mean() - usual.groupby(level=0).mean()
+            confirmed = explanation.profiles[name] / unit - usual.groupby(level=0).mean()
+            if (np.minimum(pull.abs(), confirmed.abs()) > usual.std()).any():
+                yield name
+
+
+def _clusters(word: str, numbers: list[int], singular: str, plural: str) -> str:
     several = len(numbers) > 1
-    return f"Cluster{'s' * several} {listed(numbers, limit=8)} {plural if several else singular}"
+    return f"{word}{'s' * several} {listed(numbers, limit=8)} {plural if several else singular}"

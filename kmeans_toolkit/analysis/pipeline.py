@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kmeans_toolkit.analysis.caveats import find_caveats
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
@@ -75,7 +76,8 @@ def describe(
 
     progress.begin("Describing the clusters")
     distances = lengths(rows.own_costs(fit.centres, fit.labels), rows.metric)
-    explanation = explain_fit(setting, numbering.ids[fit.labels], distances, names)
+    central = {} if fitted.exemplars is None else dict(zip(ids, fitted.exemplars, strict=True))
+    explanation = explain_fit(setting, numbering.ids[fit.labels], distances, names, central)
     described = {cluster.number: cluster for cluster in explanation.clusters}
     clusters = tuple(
         SavedCluster(number, described[number].name, described[number].size, tuple(centre), reach)
@@ -84,9 +86,7 @@ def describe(
         )
     )
     baseline = Baseline.of(preparation, prepared)
-    central_rows = (
-        () if fitted.exemplars is None else frame.index[prepared.placed][fitted.exemplars]
-    )
+    central_rows = frame.index[np.flatnonzero(prepared.placed)[list(central.values())]]
     return Analysis(
         table=setting.table,
         options=options,
@@ -98,7 +98,7 @@ def describe(
         explanation=explanation,
         silhouette=silhouette,
         stability=stability,
-        exemplars=dict(sorted(zip(ids, central_rows, strict=False))),
+        exemplars=dict(sorted(zip(central, central_rows, strict=True))),
         steps=(*preparation.describe(frame, prepared), *fitted.steps),
         warnings=tuple(find_caveats(setting, choice, fitted, explanation, stability)),
         changes=numbering.changes,
@@ -106,10 +106,21 @@ def describe(
 
 
 def explain_fit(
-    setting: Setting, labels: np.ndarray, distances: np.ndarray, names: Mapping[int, str]
+    setting: Setting,
+    labels: np.ndarray,
+    distances: np.ndarray,
+    names: Mapping[int, str],
+    exemplars: Mapping[int, int] | None = None,
 ) -> Explanation:
     rows, placed = setting.rows, setting.prepared.placed
     cleaned = setting.preparation.clean(setting.table.frame)
+    index = cleaned.index
+    if (
+        index.dtype.kind in "iu"
+        and setting.options.show_rows
+        and not index.equals(pd.RangeIndex(len(index)))
+    ):
+        cleaned.index = "index " + index.astype(str)  # these are not places in the table
     return explain_clusters(
         cleaned if placed.all() else cleaned[placed],
         setting.columns,
@@ -120,6 +131,7 @@ def explain_fit(
         weights=rows.weights if rows.weighted else None,
         names=names,
         show_rows=setting.options.show_rows,
+        exemplars=exemplars,
         rng=np.random.default_rng([setting.options.seed, 2]),
     )
 

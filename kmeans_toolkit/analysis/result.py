@@ -53,6 +53,10 @@ class Analysis:
         return self.choice.structure
 
     @property
+    def wrong_shape(self) -> bool:
+        return self.choice.wrong_shape
+
+    @property
     def k_was_given(self) -> bool:
         return self.options.k != "auto"
 
@@ -140,7 +144,8 @@ class Analysis:
         """What summary.json holds. Like the page, it names no row."""
         from kmeans_toolkit.sections import headline  # loads matplotlib
 
-        profiles = json.loads(self.profiles.to_json(orient="index", double_precision=15))
+        shareable = self.explanation.shareable_profiles
+        profiles = json.loads(shareable.to_json(orient="index", double_precision=15))
         clusters = self.clusters.rename_axis("id").reset_index().to_dict("records")
         found = self.explanation.confusion
         return {

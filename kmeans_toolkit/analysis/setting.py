@@ -33,6 +33,11 @@ def set_up(source: Any, options: Options) -> Setting:
         raise InputError("preference applies only to affinity propagation. Set method to affinity.")
     if options.method == "affinity" and options.k != "auto":
         raise InputError("Affinity propagation finds its own k. Drop k, and steer with preference.")
+    if options.metric in ("kl", "emd", "iou") and options.scale in ("standard", "rows"):
+        raise InputError(
+            f"The {options.metric} metric cannot take the negative values that scale "
+            f"{options.scale!r} makes. Set scale to none."
+        )
     table = load_table(source, options)
     columns = assign_roles(table.frame, table.with_own_label(options))
     raw = options.scale == "auto" and options.metric in _TAKE_RAW_VALUES

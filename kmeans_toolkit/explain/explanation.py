@@ -44,6 +44,8 @@ class Cluster:
     rule: Rule | None
     typical: tuple[str, ...]  # rows by name, nearest the centre first; only under show_rows
     outlying: tuple[str, ...]  # likewise, farthest first
+    exemplar: str = ""  # likewise, the row that is the centre, where one is
+    withheld: bool = False  # its figures are one row's own, so shared files leave them out
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,12 @@ class Explanation:
             return None
         return None if steps.iloc[0] == 0 and steps.iloc[-1] == len(steps) - 1 else steps
 
+    @property
+    def shareable_profiles(self) -> pd.DataFrame:
+        """`profiles`, blank where they would be one row's own values."""
+        shown = [cluster.number for cluster in self.clusters if not cluster.withheld]
+        return self.profiles.loc[shown].reindex(self.profiles.index)
+
     def telling(self, count: int) -> list[str]:
         """The numeric features that separate the clusters best."""
         return [name for name in self.separation.index if name in self.deviations][:count]
@@ -94,12 +102,14 @@ def explain_clusters(
     weights: np.ndarray | None = None,
     names: Mapping[int, str],
     show_rows: bool = False,
+    exemplars: Mapping[int, int] | None = None,
     rng: np.random.Generator,
 ) -> Explanation:
     """Describe the clusters that `labels` gives to the rows of `frame`, in its own units.
 
     Sizes, means, shares and the scores of rules come from every row. The choice of traits and
     rules, and the shapes of distributions, come from a sample that holds every cluster.
+    `exemplars` gives, by cluster number, the position of the row that is its centre.
     """
     everyone = Membership.of(np.asarray(labels), weights)
     sample = everyone.sample(SEARCHED_ROWS, 200, rng)
@@ -117,17 +127,22 @@ def explain_clusters(
     features, descriptors = profiles_of("feature"), profiles_of("descriptor")
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
-    traits = find_traits(features, sample, limit=6)
+    withheld = (everyone.sizes == 1) & (not show_rows)
+    traits = [() if withheld[c] else t for c, t in enumerate(find_traits(features, sample, 6))]
     outcomes = find_traits(profiles_of("label"), sample, limit=1)
-    described = find_traits(descriptors, sample, limit=4)
+    results = {column.name for column in columns if column.is_outcome}
+    foremost = find_traits([p for p in descriptors if p.name in results], sample, limit=2)
+    described = find_traits([p for p in descriptors if p.name not in results], sample, limit=4)
     totals = find_totals([*features, *descriptors], everyone.k)
-    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), names)
+    lone = {number: f"A single row ({number})" for number in numbers[withheld].tolist()}
+    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), {**lone, **names})
     by_name = {profile.name: profile for profile in features}
 
     def cluster(code: int, number: int) -> Cluster:
         candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:4]]
         members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
         nearest = members[np.argsort(distances[members], kind="stable")]
+        central = [exemplars[number]] if exemplars and show_rows else []
         anonymous = show_rows or everyone.sizes[code] >= FEWEST_SHARING
         return Cluster(
             number=number,
@@ -137,11 +152,13 @@ def explain_clusters(
             weight_share=float(everyone.masses[code] / everyone.masses.sum()),
             traits=traits[code],
             outcome=next(iter(outcomes[code]), None) if anonymous else None,
-            descriptors=described[code] if anonymous else (),
-            totals=totals[code],
+            descriptors=(foremost[code] + described[code])[:4] if anonymous else (),
+            totals=() if withheld[code] else totals[code],
             rule=find_rule(candidates, code, everyone, sample),
             typical=_row_names(frame, columns, nearest[:LISTED_ROWS]),
             outlying=_row_names(frame, columns, nearest[LISTED_ROWS:][::-1][:LISTED_ROWS]),
+            exemplar="".join(_row_names(frame, columns, np.array(central))),
+            withheld=bool(withheld[code]),
         )
 
     label = next((frame[column.name] for column in columns if column.role == "label"), None)

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import pandas as pd
 
+from kmeans_toolkit.explain.profiles import natural_order
 from kmeans_toolkit.explain.traits import Trait
-from kmeans_toolkit.explain.wording import listed, mention, shorten, spoken
+from kmeans_toolkit.explain.wording import is_worded, listed, mention, shorten, spoken
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 
 Phrase = tuple[str, str]  # a qualifier and what it qualifies
@@ -48,7 +50,9 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
     """Names from the plainest to the most exact."""
     if not traits:
         return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
-    pair = [trait for trait in traits[:2] if trait.strength >= traits[0].strength / 2]
+    first = traits[0]
+    seconds = (t for t in traits[1:] if t.strength >= first.strength / 2)
+    pair = [first, *islice((t for t in seconds if not _echoes(first, t, words)), 1)]
     three = traits[:3]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
@@ -60,13 +64,19 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
     ]
 
 
+def _echoes(first: Trait, second: Trait, words: Mapping[str, str]) -> bool:
+    """Whether a name gains nothing by the second: high charges, and high monthly charges."""
+    one, other = (set(words[trait.column].split()) for trait in (first, second))
+    return first.direction == second.direction and bool(first.stretch or one < other or other < one)
+
+
 def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | None) -> Phrase:
     word = words[trait.column]
-    if trait.category is not None:
+    if trait.category is not None or (trait.binary and scale is not None and is_worded(word)):
         lacking = trait.inside < trait.overall
         share = 1 - trait.inside if lacking else trait.inside
         often = "" if share > 0.95 else "mostly " if share > 0.5 else "more often "
-        if trait.direction == "flag":
+        if trait.direction != "category":
             return often + ("without" if lacking else "with"), word
         return "", f"{word} {often}{shorten(trait.category, 30)}"
     if scale is None or trait.direction == "around":
@@ -76,7 +86,9 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
         return "", OF_AGE[qualifier]
     if trait.count and PLURAL.search(word):
         return OF_COUNTS.get(qualifier, qualifier), word
-    if any(map(str.isalpha, word)):
+    if trait.stretch:
+        return qualifier, trait.stretch
+    if is_worded(word):
         return qualifier, word
     return f"{'zero' if qualifier == 'no' else qualifier} at", word
 
@@ -96,7 +108,9 @@ def _without_repeats(things: list[str]) -> list[str]:
 def _say(phrases: Sequence[Phrase]) -> str:
     parts = []
     for qualifier in dict.fromkeys(qualifier for qualifier, _ in phrases):
-        things = [thing for other, thing in phrases if other == qualifier]
+        things = list(dict.fromkeys(thing for other, thing in phrases if other == qualifier))
+        if qualifier:  # in one order, so that opposite clusters have mirrored names
+            things.sort(key=natural_order)
         joined = listed(
             _without_repeats(things), "or" if qualifier.endswith(("no", "without")) else "and"
         )
@@ -111,7 +125,7 @@ def name_after_labels(counts: pd.DataFrame) -> dict[int, str]:
     for number, column in counts.items():
         ranked = column.sort_values(ascending=False, kind="stable")
         needed = int((ranked.cumsum() <= 0.6 * ranked.sum()).sum()) + 1
-        main = listed(sorted(shorten(label, 20) for label in ranked.index[:needed]))
+        main = listed(shorten(label, 20) for label in ranked.index[:needed])
         name = f"Mostly {main}" if needed <= 4 and ranked.sum() >= FEWEST_SHARING else "A mixture"
         names[number] = f"{name} ({number})" if name in names.values() else name
     return names

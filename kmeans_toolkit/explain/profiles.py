@@ -116,7 +116,7 @@ def pool_rare(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...], int]:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         kept.sort(key=lambda place: column.cat.codes.iloc[np.argmax(codes == place)])
     else:
-        kept.sort(key=lambda place: _natural_order(values[place]))
+        kept.sort(key=lambda place: natural_order(values[place]))
     levels = [values[place] for place in kept]
     if len(kept) < len(values):
         levels.append("other (rare values)" if "other" in map(str.lower, levels) else "other")
@@ -125,7 +125,7 @@ def pool_rare(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...], int]:
     return recoded[codes], tuple(levels), len(kept)
 
 
-def _natural_order(name: str) -> list[str]:
+def natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 

@@ -1,15 +1,17 @@
 """What sets one cluster apart, as sentences in the table's own units."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
 
 from kmeans_toolkit.explain.membership import Membership, ratio
 from kmeans_toolkit.explain.profiles import CategoryProfile, NumberProfile, Profile
-from kmeans_toolkit.explain.wording import magnitude, mention, percent, shorten
+from kmeans_toolkit.explain.wording import is_worded, magnitude, mention, percent, shorten
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, name_words
+from kmeans_toolkit.tables.scaling import stray_count
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
@@ -54,6 +56,8 @@ class Trait:
     category: str | None = None
     extreme: bool = False  # no other cluster goes as far
     count: bool = False  # small whole numbers, such as children
+    binary: bool = False  # only 0 and 1, so that the mean is a share
+    stretch: str = ""  # in a series of columns, where this holds: "from 1990 to 2005"
     distribution: Distribution | None = None
 
     @property
@@ -73,7 +77,8 @@ def find_traits(
     profiles: Sequence[Profile], sample: Membership, limit: int
 ) -> list[tuple[Trait, ...]]:
     """Each cluster's strongest traits, at most one per column."""
-    strengths = np.array([_strengths(p) for p in profiles]).reshape(len(profiles), sample.k)
+    strengths = np.array([_strengths(p, sample) for p in profiles]).reshape(-1, sample.k)
+    series = [p for p in profiles if isinstance(p, NumberProfile) and not is_worded(p.name)]
     found = []
     for code, by_column in enumerate(strengths.T):
         places = np.argsort(-by_column, kind="stable")[: 3 * limit]
@@ -82,9 +87,25 @@ def find_traits(
         for place in places:
             if len(traits) < limit:  # columns that give the very same figures say one thing
                 trait = _trait(profiles[place], code, float(by_column[place]), sample)
+                if len(series) == len(profiles) >= 5:
+                    trait = replace(trait, stretch=_stretch(series, place, code, trait.direction))
                 traits.setdefault((trait.inside, trait.overall), trait)
         found.append(_contrast_second(list(traits.values())))
     return found
+
+
+def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: Direction) -> str:
+    """The run of neighbouring columns, such as years, over which a trait holds."""
+
+    def holds(p: NumberProfile) -> bool:
+        lead = (p.means[code] - p.mean) / (p.spread or np.inf)
+        middle = direction == "middle" and _central(p)[code]
+        return {"high": lead > 0.25, "low": lead < -0.25}.get(direction, middle)
+
+    before, after = (list(takewhile(holds, side)) for side in (series[place::-1], series[place:]))
+    if (length := len(before) + len(after) - 1) == len(series):
+        return "throughout"
+    return f"from {shorten(before[-1].name)} to {shorten(after[-1].name)}" if length >= 3 else ""
 
 
 def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
@@ -95,11 +116,14 @@ def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
     return tuple(traits)
 
 
-def _strengths(profile: Profile) -> np.ndarray:
+def _strengths(profile: Profile, sample: Membership) -> np.ndarray:
     if isinstance(profile, CategoryProfile):
         lead = _category_leads(profile).max(axis=1, initial=0)
     else:
         lead = np.where(_leans(profile), np.abs(profile.dominance), _middling(profile))
+        # The mean of a cell or two says nothing of a cluster, and gives those cells away.
+        known = np.bincount(sample.codes, ~np.isnan(profile.values[sample.rows]), sample.k)
+        lead *= known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1)
     return lead * (1 + profile.separation) / 2
 
 
@@ -170,13 +194,24 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> 
         overall_text=write(profile.mean),
         extreme=not (others >= mean).any() or not (others <= mean).any(),
         count=bool((known % 1 == 0).all() and (known >= 0).all() and (known <= 100).all()),
+        binary=bool(np.isin(known, (0, 1)).all()),
         distribution=_distribution(profile, code, sample),
     )
+
+
+def far_out(values: np.ndarray) -> np.ndarray:
+    """Which values are lone strays, beyond the rest by over three times the rest's range."""
+    known = np.sort(values[~np.isnan(values)])
+    strays = stray_count(len(known))
+    low, high = known[[strays, -1 - strays]] if len(known) else (0, 0)
+    margin = 3 * (high - low) or np.inf
+    return (values < low - margin) | (values > high + margin)
 
 
 def bin_edges(values: np.ndarray, cover: Iterable[float] = (), bins: int = BINS) -> np.ndarray:
     """Round, equal bins over the bulk of `values` and all of `cover`, whatever lies far out."""
     values = values[~np.isnan(values)]
+    values = values[~far_out(values)]
     bulk = np.quantile(values, [0.005, 0.995], method="nearest") if len(values) else [0.0]
     low, high = np.nanmin([*bulk, *cover]), np.nanmax([*bulk, *cover])
     rough = (high - low or abs(low) or 1) / min(bins, max(8, len(values) // 3))

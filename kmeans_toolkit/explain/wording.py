@@ -69,9 +69,13 @@ def shorten(text: object, limit: int = 60) -> str:
     return line if len(line) <= limit else f"{line[: limit - tail - 1]}…{line[-tail:]}"
 
 
+def is_worded(column: str) -> bool:
+    return any(map(str.isalpha, column))
+
+
 def mention(column: str) -> str:
     """A column's name within a sentence, where a name such as 1990 would read as a value."""
-    return shorten(column) if any(map(str.isalpha, column)) else f"column {shorten(column)}"
+    return shorten(column) if is_worded(column) else f"column {shorten(column)}"
 
 
 def spoken(column: str) -> str:

@@ -69,7 +69,7 @@ def dips(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
     """The strength of the weakest dip between neighbouring clusters, at each k."""
     choice = _choice_of(result)
     pick, note = (choice.k, "") if choice.k > 1 else (None, "no k qualifies")
-    ax = _curve(choice.weakest_dips, pick, note, "Strength of the weakest dip", ax)
+    ax = _curve(choice.weakest_dips, pick, note, "Weakest dip", ax)
     for level, name in ((FAINT, "faint"), (BEYOND_DOUBT, "beyond doubt")):
         ax.axhline(level, color=style.MUTED, lw=0.8, ls=":")
         across = ax.get_yaxis_transform()

@@ -29,10 +29,6 @@ class Colouring:
     names: list[str]
     colours: list[str]
 
-    @property
-    def of_rows(self) -> np.ndarray:
-        return np.array(self.colours)[self.codes]
-
 
 def explanation_of(result: Result) -> Explanation:
     return result if isinstance(result, Explanation) else result.explanation

@@ -120,6 +120,7 @@ def pairplot(
     margin = (0.7 + stagger / 72) / side
     grid.figure.subplots_adjust(margin, margin * 0.8, 0.98, 0.99, wspace=0.12, hspace=0.12)
     if len(groups.names) <= MOST_IN_A_KEY:
-        names = [shorten(name, 44 if count > 2 else 30) for name in groups.names]
+        room = 30 if count <= 2 else 44 if len(groups.names) > 4 else 80
+        names = [shorten(name, room) for name in groups.names]
         style.legend(grid.figure, zip(names, groups.colours, strict=True), loc="upper right")
     return grid

@@ -1,5 +1,6 @@
 """The look that every plot shares. Nothing here touches matplotlib's global settings."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -106,4 +107,4 @@ def legend(owner: Axes | Figure, entries: Iterable[tuple[str, str]], **placement
     )
     # Set afterwards, because matplotlib drops an entry whose text starts with an underscore.
     for label, text in zip(key.get_texts(), texts, strict=True):
-        label.set(text=shorten(text, 44), color=INK, **LITERAL)
+        label.set(text=textwrap.fill(shorten(text, 80), 44), color=INK, **LITERAL)

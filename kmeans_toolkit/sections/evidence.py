@@ -26,7 +26,9 @@ def separation(analysis: Subject) -> Section:
     shown = len(names) if len(names) <= SHOWN_COLUMNS + 5 else SHOWN_COLUMNS
     folded = names[shown : shown + FOLDED_COLUMNS]
     caption = "Averages in the table’s own units: orange is above the overall figure, blue below."
-    if len(explanation.deviations.columns) < len(names):
+    if explanation.deviations.empty:
+        caption = "The commonest value of each column."
+    elif len(explanation.deviations.columns) < len(names):
         caption += " A column of categories shows its commonest value."
     body = _profile_tables(explanation, names[:shown], caption)
     if analysis.k > 2 * CLUSTERS_ACROSS:
@@ -73,11 +75,10 @@ def _what_separates(shares: pd.Series, word: str) -> str:
 def _profile_tables(explanation: Explanation, names: list[str], caption: str) -> list[Block]:
     def write(name: str, value: Any) -> str:
         notation = explanation.notations.get(name)
-        return notation.write(value) if notation else shorten(value or "–", 30)
+        return notation.write(value) if notation else shorten(value if pd.notna(value) else "–", 30)
 
-    cells = pd.DataFrame(
-        {n: explanation.profiles[n].map(lambda v, n=n: write(n, v)) for n in names}
-    )
+    profiles = explanation.shareable_profiles
+    cells = pd.DataFrame({n: profiles[n].map(lambda v, n=n: write(n, v)) for n in names})
     deviations = explanation.deviations.reindex(columns=names).fillna(0).T
     shades = deviations.map(lambda z: to_hex(DIVERGING(0.5 + z / 4)) if abs(z) > 0.1 else "")
     explained = [

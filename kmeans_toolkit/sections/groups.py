@@ -10,6 +10,7 @@ from kmeans_toolkit.sections.subject import (
     HIGHLY_STABLE,
     TITLES,
     Subject,
+    as_graded,
     grade,
     noun,
     which,
@@ -20,8 +21,8 @@ STABLE = {"high": "Highly stable", "fair": "Fairly stable", "low": "Unstable: do
 REPEATABLE = STABLE | {"high": "Repeatable", "fair": "Fairly repeatable"}
 
 
-def overview(analysis: Subject) -> Section:
-    """Each cluster's name, size, share and strongest traits."""
+def overview(analysis: Subject, *, traits: int = 3) -> Section:
+    """Each cluster's name, size, share and strongest `traits`."""
     clusters, word = analysis.explanation.clusters, noun(analysis)
     smallest, largest = (pick(clusters, key=lambda c: c.size) for pick in (min, max))
     if len(clusters) == 1:
@@ -39,7 +40,7 @@ def overview(analysis: Subject) -> Section:
         "overview",
         TITLES["overview"],
         finding,
-        [overview_table(analysis)],
+        [overview_table(analysis, traits)],
         help=[
             f"Figures are {averages} in the table’s own units, with missing cells left out. "
             f"“Overall” is every row together, this {word} included. A line in italics is "
@@ -50,9 +51,9 @@ def overview(analysis: Subject) -> Section:
     )
 
 
-def overview_table(analysis: Subject) -> Markup:
-    explanation = analysis.explanation
-    return render("groups", "overview", explanation.clusters, noun(analysis), explanation.weighted)
+def overview_table(analysis: Subject, traits: int = 3) -> Markup:
+    found = analysis.explanation
+    return render("groups", "overview", found.clusters, noun(analysis), found.weighted, traits)
 
 
 def cards(analysis: Subject) -> Section:
@@ -107,8 +108,7 @@ def _stability(analysis: Subject, number: int) -> tuple[str, str] | None:
     if (score := analysis.stability.get(number)) is None:
         return None
     verdict = (REPEATABLE if analysis.structure == "none" else STABLE)[grade(score)]
-    rounded = round(score, 2)
-    return verdict, f"{rounded if grade(rounded) == grade(score) else rounded - 0.01:.2f}"
+    return verdict, as_graded(score)
 
 
 def _outline(distribution: Distribution, side: str) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Collection
 from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
-from kmeans_toolkit.sections.subject import TITLES, Subject, grade, which
+from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun, which
 from kmeans_toolkit.tables.reading import Table
 
 MOST_IN_THE_KEY = 12
 FEW_ROWS = 30
+CHANGED = "Since the previous model"
 ON_RESAMPLING = {
     "high": "came back almost unchanged",
     "fair": "came back with some members swapped",
@@ -36,6 +37,7 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
         "images": images,
     } | dict.fromkeys(omit, False)
     notice = render("groups", "notice", len(analysis.warnings)) if "warnings" not in omit else ""
+    titles = TITLES if analysis.warnings else TITLES | {"warnings": CHANGED}
     return Header(
         anchor="answer",
         kicker=_kicker(analysis),
@@ -46,7 +48,7 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
             render("groups", "shares", explanation.clusters, MOST_IN_THE_KEY),
             note(analysis.table.credit or ""),
         ],
-        contents=[entry for entry in TITLES.items() if applies.get(entry[0], True)],
+        contents=[entry for entry in titles.items() if applies.get(entry[0], True)],
     )
 
 
@@ -66,13 +68,12 @@ def summary(analysis: Subject) -> Header:
 
 def warnings(analysis: Subject) -> Section:
     """What changes the reading, and what changed since the previous model. Nothing, if neither."""
-    changed = "Since the previous model"
     if not analysis.warnings:
-        changes = Section("warnings", changed, body=[bullets(analysis.changes)])
+        changes = Section("warnings", CHANGED, body=[bullets(analysis.changes)])
         return changes if analysis.changes else Section()
     body = [bullets(analysis.warnings, "warnings")]
     if analysis.changes:
-        body += [subheading(changed), bullets(analysis.changes)]
+        body += [subheading(CHANGED), bullets(analysis.changes)]
     return Section("warnings", TITLES["warnings"], body=body)
 
 
@@ -88,6 +89,8 @@ def _name(analysis: Subject) -> str:
 
 def _heading(analysis: Subject) -> str:
     name = _name(analysis) or "the table"
+    if analysis.wrong_shape:
+        return f"Shapes in {name} that k-means cannot follow"
     if analysis.structure == "none":
         return f"No natural groups in {name}"
     if analysis.k == analysis.recommended_k:
@@ -100,6 +103,11 @@ def _heading(analysis: Subject) -> str:
 def _finding(analysis: Subject) -> str:
     k, rows = analysis.k, counted(analysis.rows_clustered, "row")
     asked = ", as requested" if analysis.k_was_given else ""
+    if analysis.wrong_shape:
+        made = (
+            f"The {counted(k, noun(analysis))} below {'ignores' if k == 1 else 'cut across'} them"
+        )
+        return f"The {rows} form separate shapes that are not round. {made}, and may mislead."
     if analysis.structure == "none":
         found = f"No natural groups were found among the {rows}."
         if k == 1:
@@ -110,6 +118,7 @@ def _finding(analysis: Subject) -> str:
         )
     natural = f"{analysis.recommended_k} {analysis.structure} groups"
     if k != analysis.recommended_k:
+        asked = " by affinity propagation" if analysis.options.method == "affinity" else asked
         made = "kept as one group" if k == 1 else f"divided into {k} groups"
         return f"The {rows} are {made}{asked}. The data itself points to {natural}."
     if analysis.structure == "distinct":
@@ -125,7 +134,11 @@ def _trust(analysis: Subject) -> str:
     if analysis.rows_clustered < FEW_ROWS:
         sentences.append(f"With only {analysis.rows_clustered} rows, treat all this as a sketch.")
     others = sorted(set(analysis.alternatives) - {1, analysis.k, analysis.recommended_k})
-    if others and analysis.structure != "none":
+    if analysis.recommended_k == analysis.options.k_max:
+        sentences.append(
+            f"There may be more: k_max stopped the search at {analysis.recommended_k}."
+        )
+    if others and analysis.structure != "none" and not analysis.wrong_shape:
         sentences.append(f"A split into {listed(others, 'or')} is also reasonable.")
     if unplaced := analysis.rows - analysis.rows_clustered:
         sentences.append(f"Another {counted(unplaced, 'row')} could not be placed.")

@@ -20,7 +20,7 @@ from kmeans_toolkit.sections.layout import (
     subheading,
     table,
 )
-from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun
+from kmeans_toolkit.sections.subject import TITLES, Subject, as_graded, grade, noun
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
 
 CRITERIA = {
@@ -33,6 +33,13 @@ CRITERIA = {
         f"Where centres keep {1 - LOSS_LIMIT:.0%} of the variation",
     ),
     "affinity": ("Affinity propagation", "How many rows the others elect as exemplars"),
+}
+CURVES = {  # each one's heading and format
+    "weakest_dip": ("Weakest dip", ".1f"),
+    "inertia": ("Inertia", ",.6g"),
+    "silhouette": ("Silhouette", ".2f"),
+    "gap": ("Gap", ".3f"),
+    "calinski_harabasz": ("Calinski-Harabasz", ",.0f"),
 }
 _HELP = (
     "Real groups have thinly populated ground between them. For each k, rows are counted along the "
@@ -77,21 +84,34 @@ def choice(analysis: Reasoned) -> Section:
         body += [subheading("Other ways to cut it"), bullets(alternatives)]
     if analysis.k > 1:
         rows = drawn(criteria.silhouette_rows, "Silhouette plot", "Rows near 0 lie on a border.")
-        body += [subheading("How firm the clusters are"), side_by_side(_firmness(analysis), rows)]
-    curves_table = found.to_frame().dropna(axis="columns", how="all").head(40)
-    body.append(fold("More evidence, by k", side_by_side(*more), table(curves_table)))
+        body += [
+            subheading(f"How firm the {noun(analysis)}s are"),
+            side_by_side(_firmness(analysis), rows),
+        ]
+    body.append(fold("More evidence, by k", side_by_side(*more), _by_k(found.to_frame().head(40))))
     return Section("why-k", TITLES["why-k"], _finding(analysis), body, help=_HELP)
+
+
+def _by_k(curves: pd.DataFrame) -> Block:
+    texts = {
+        title: curves[name].map(f"{{:{digits}}}".format, na_action="ignore")
+        for name, (title, digits) in CURVES.items()
+        if curves[name].notna().any()
+    }
+    return table(pd.DataFrame(texts).replace("^-", "−", regex=True), numeric=texts)
 
 
 def _finding(analysis: Reasoned) -> str:
     found = analysis.choice
+    if analysis.wrong_shape:
+        return "These criteria all look for round clusters, so no k does justice to this table."
     if analysis.k == found.k:
         return found.reason
     if analysis.k_was_given:
         return f"k={analysis.k} was requested. {found.reason}"
     if analysis.options.method == "affinity":
         return f"Affinity propagation sets its own number of clusters. {found.reason}"
-    return f"{found.reason} It was cut into {analysis.k} segments, each large enough to describe."
+    return f"{found.reason} It was cut into {analysis.k} segments for convenience."
 
 
 def _picks(analysis: Reasoned) -> Block:
@@ -99,7 +119,7 @@ def _picks(analysis: Reasoned) -> Block:
     rows = {"Recommendation": (str(found.k), "Where rows thin out between all neighbours")}
     for name, (title, meaning) in CRITERIA.items():
         pick = found.picks[name]
-        rows[title] = (str(pick), meaning) if pick else ("–", found.notes[name].capitalize())
+        rows[title] = str(pick or "–"), meaning if pick else f"{meaning} ({found.notes[name]})"
     frame = pd.DataFrame(rows, index=["k", "What it looks for"]).T.rename_axis("Criterion")
     return table(frame, numeric=["k"], marked=["Recommendation"])
 
@@ -110,7 +130,8 @@ def _scope(analysis: Reasoned) -> str:
     if found.sampled:
         scope += f" on one weighted sample of {used:,} rows, drawn to hold every cluster"
     elif used < analysis.rows_clustered:
-        scope += f" on {used:,} rows, leaving out any that are far out, incomplete or weightless"
+        weightless = ", have no weight" * analysis.explanation.weighted
+        scope += f" on {used:,} rows, without any that lie far out{weightless} or have blank cells"
     sentences = [f"{scope}."]
     if used < analysis.rows_clustered:
         sentences.append(f"The final clusters hold all {analysis.rows_clustered:,} rows.")
@@ -136,15 +157,19 @@ def _alternatives(analysis: Reasoned) -> Iterator[str]:
         shares = np.sort(flows.sum() / present.weights.sum())[::-1]
         outcome = "; ".join(fates) if 0 < len(fates) <= 4 else "the borders are drawn anew"
         yield (
-            f"With {counted(k, word)}, {outcome}. They would hold {listed(map(percent, shares))} "
-            f"of the rows, with a mean silhouette of {found.silhouettes[k - 1]:.2f}."
+            f"With {counted(k, word)}, {outcome}. The shares would be about "
+            f"{listed(map(percent, shares))}, and the mean silhouette "
+            f"{found.silhouettes[k - 1]:.2f}."
         )
 
 
 def _firmness(analysis: Reasoned) -> Block:
     means = analysis.silhouette.by_cluster
     rows = {
-        number: (f"{score:.2f}, {grade(score)}", f"{means[number]:.2f}" if number in means else "–")
+        number: (
+            f"{as_graded(score)}, {grade(score)}",
+            f"{means[number]:.2f}".replace("-", "−") if number in means else "–",
+        )
         for number, score in analysis.stability.items()
     }
     frame = pd.DataFrame(rows, index=["Stability", "Silhouette"]).T

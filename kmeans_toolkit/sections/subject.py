@@ -6,16 +6,15 @@ from typing import Protocol
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.wording import listed
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.selection.stability import FAIRLY_STABLE, HIGHLY_STABLE
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.tables.roles import Column
-
-HIGHLY_STABLE, FAIRLY_STABLE = 0.85, 0.6
 
 # Each section's anchor and title, in reading order.
 TITLES = {
     "warnings": "Before you rely on this",
-    "overview": "At a glance",
     "images": "As images",
+    "overview": "At a glance",
     "cards": "Who is in each",
     "separation": "What sets them apart",
     "maps": "The map",
@@ -36,6 +35,8 @@ class Subject(Protocol):
     def k(self) -> int: ...
     @property
     def structure(self) -> str: ...
+    @property
+    def wrong_shape(self) -> bool: ...
     @property
     def k_was_given(self) -> bool: ...
     @property
@@ -76,6 +77,12 @@ def which(analysis: Subject, numbers: Sequence[int]) -> str:
 
 def grade(stability: float) -> str:
     return "high" if stability >= HIGHLY_STABLE else "fair" if stability >= FAIRLY_STABLE else "low"
+
+
+def as_graded(stability: float) -> str:
+    """Two decimals, never rounded up into a better grade."""
+    rounded = round(stability, 2)
+    return f"{rounded if grade(rounded) == grade(stability) else rounded - 0.01:.2f}"
 
 
 def noun(analysis: Subject) -> str:

@@ -1,6 +1,7 @@
 """From a table to the matrix that is clustered, by rules that are saved with the model."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -45,6 +46,7 @@ class NumberFeature:
     name: str
     fill: float  # in the column's own unit
     scaling: Scaling
+    thousands: bool = False  # whole numbers, some long enough to be written with a separator
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,10 @@ class CategoryFeature:
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Each cell's code, or -1 for a blank."""
         positions, names = as_categories(cells)
-        codes = pd.Index(self.levels).get_indexer(pd.Index(names))
-        return np.append(np.where(codes < 0, len(self.levels), codes), -1)[positions]
+        loose = {_respelled(level): code for code, level in reversed([*enumerate(self.levels)])}
+        exact = {level: code for code, level in enumerate(self.levels)}
+        codes = [exact.get(name, loose.get(_respelled(name), len(self.levels))) for name in names]
+        return np.array([*codes, -1])[positions]
 
 
 @dataclass(frozen=True)
@@ -154,14 +158,6 @@ class Preparation:
                     cleaned[name] = np.where(missing, np.nan, values)
         return cleaned
 
-    def restore(self, matrix: np.ndarray) -> pd.DataFrame:
-        """Prepared points in the columns' own units. Under `rows` they stay standard scores."""
-        columns = np.asarray(matrix, np.float64).T
-        restored = {n.name: n.scaling.backward(columns[i]) for i, n in enumerate(self.numbers)}
-        for category, codes in zip(self.categories, columns[len(self.numbers) :], strict=True):
-            restored[category.name] = np.array([*category.levels, "other"])[codes.astype(int)]
-        return pd.DataFrame(restored)
-
     def describe(self, frame: pd.DataFrame, prepared: Prepared) -> tuple[str, ...]:
         """What was done to this table, in sentences."""
         marked = {
@@ -210,9 +206,10 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
             if column.role == "feature":
                 known[column.name] = ordered
     resolved, scalings = _learn_scalings(frame, known, markers, scale)
+    thousands = [bool(abs(v).max(initial=0) >= 1000 and not (v % 1).any()) for v in known.values()]
     preparation = Preparation(
         resolved,
-        tuple(map(NumberFeature, known, map(_middle, known.values()), scalings)),
+        tuple(map(NumberFeature, known, map(_middle, known.values()), scalings, thousands)),
         tuple(
             _learn_category(frame[column.name])
             for column in columns
@@ -284,6 +281,12 @@ def _learn_category(cells: pd.Series) -> CategoryFeature:
         )
     order = sorted(shared, key=lambda position: (-counts[position], names[position]))
     return CategoryFeature(str(cells.name), tuple(names[position] for position in order))
+
+
+def _respelled(level: str) -> str:
+    """What survives a trip through a spreadsheet or a database: 01 is 1, and so is TRUE."""
+    plain = re.sub(r"^0+(?=\d+$)", "", level.casefold())
+    return {"true": "1", "false": "0"}.get(plain, plain)
 
 
 def _radius(matrix: np.ndarray) -> float | None:

@@ -33,6 +33,10 @@ class Column:
     kind: Kind
     reason: str
 
+    @property
+    def is_outcome(self) -> bool:
+        return self.reason == _OUTCOME[2]
+
 
 _MEASURE: Verdict = "feature", "number", "a numeric measure"
 _SPARSE: Verdict = "descriptor", "number", "mostly empty"
@@ -63,7 +67,10 @@ _SERIAL_NAME = re.compile(rf"\b(number|num|no|nr|nummer|ref)$|^({_ENTITY}|index|
 _MAYBE_SERIAL_NAME = re.compile(rf"\b{_ENTITY}$|^(numero|nr|no)\b(?! of)")
 _TIME_NAME = re.compile(r"\b(time ?stamp|epoch|unix|ts|date|at)$")
 _CODE_NAME = re.compile(r"\b(code|cd|key)$|^(cod|code|codigo|codice)\b")
-_OUTCOME_NAME = re.compile(r"\b(cluster|label|target|outcome)$|^cluster\b|^(class|segment)$")
+_OUTCOME_NAME = re.compile(
+    r"\b(cluster|label|target|outcome|churn(ed)?|attrition)( flag)?$|^cluster\b|"
+    r"^(class|segment|response|(is |has )?(converted|default(ed)?|exited|fraud|survived))$"
+)
 _CATEGORY_NAME = re.compile(
     r"\b(type?|class|category|group|segment|region|channel|status|gender|sex|species|variety|"
     r"cultivar|zone|district|state|country|city|department|branch|brand|colou?r|race|ethnicity|"

@@ -62,6 +62,7 @@ def analysed(frame, labels, roles=None, show_rows=False, names=None, **fields):
         "explanation": explanation,
         "k": k,
         "structure": "distinct",
+        "wrong_shape": False,
         "k_was_given": False,
         "recommended_k": k,
         "alternatives": (),

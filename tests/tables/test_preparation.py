@@ -189,19 +189,24 @@ def test_a_saved_preparation_places_each_row_alone_as_it_did_in_the_table(shop, 
     assert (np.vstack([loaded.apply(part).matrix for part in parts]) == matrix).all()
 
 
-def test_restore_undoes_the_preparation(shop):
-    preparation = learn(shop, features=list(shop))
-    prepared = preparation.apply(shop[40:])
-    untouched = ~prepared.capped.any(axis=1) & ~prepared.pulled_in
-    restored = preparation.restore(prepared.matrix[untouched])
-    pd.testing.assert_frame_equal(restored, shop[40:][untouched].reset_index(drop=True))
-
-
 def test_categories_match_however_they_are_typed():
     preparation = learn(pd.DataFrame({"region": [1] * 6 + [2] * 5 + [3]}))
     for cells in ([1, 2, 3], [1.0, 2.0, 7.0], ["1", "2.0", "x"], [1, " 2", 3.5]):
         assert preparation.apply(pd.DataFrame({"region": cells})).matrix.T.tolist() == [[0, 1, 2]]
-    assert preparation.restore(np.array([[1], [2]]))["region"].tolist() == ["2", "other"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "cells", "codes"),
+    [
+        (["01", "02", "A3"], [2, 1, 30], [1, 0, 3]),
+        ([False, True], ["TRUE", "FALSE"], [1, 0]),
+        ([False, True], [1, 0], [1, 0]),
+        (["A", "a"], ["a", "A"], [1, 0]),
+    ],
+)
+def test_categories_survive_a_spreadsheet(levels, cells, codes):
+    preparation = learn(pd.DataFrame({"kind": levels * 5}), features=["kind"])
+    assert preparation.apply(pd.DataFrame({"kind": cells})).matrix[:, 0].tolist() == codes
 
 
 def test_unusable_tables_are_refused_by_name(shop):
@@ -256,6 +261,6 @@ def test_rare_flags_and_ordinary_bell_curves_are_only_rescaled(rng):
     for values in (rng.random((3000, 3)) < 0.05, rng.normal(size=(3000, 3))):
         frame = named(values.astype(float))
         preparation = learn(frame)
-        restored = preparation.restore(preparation.apply(frame).matrix.mean(axis=0)[None])
-        assert restored.to_numpy()[0] == pytest.approx(values.mean(axis=0), abs=1e-3)
+        centres = [number.scaling.centre for number in preparation.numbers]
+        assert centres == pytest.approx(values.mean(axis=0), abs=1e-3)
         assert all(number.scaling.width is None for number in preparation.numbers)

@@ -1,0 +1,130 @@
+"""What a reader is told, from the table to the page."""
+
+import base64
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kmeans_toolkit as kt
+from kmeans_toolkit.explain.traits import bin_edges
+from tests.explain.examples import analysed, explained, shoppers
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+PARTS = "answer warnings overview cards separation maps pairs confusion choice preparation appendix"
+
+
+def shared_text(analysis):
+    page = "".join(getattr(kt.sections, part)(analysis)._repr_html_() for part in PARTS.split())
+    drawing = r"svg\+xml;base64,([^\"]+)"
+    drawn = [base64.b64decode(svg).decode() for svg in re.findall(drawing, page)]
+    labels = re.findall(r">([^<]+)</text>", "".join(drawn))
+    return " ".join([re.sub(drawing, "", page), *labels, json.dumps(analysis.summary())])
+
+
+def names_of(explanation):
+    return [cluster.name for cluster in explanation.clusters]
+
+
+def with_a_stray():
+    frame = shoppers(42)[0]
+    frame.loc[0, "income"] = 87_654_321
+    return frame
+
+
+def test_a_cluster_of_one_does_not_list_that_row():
+    hidden, shown = (
+        kt.analyze(with_a_stray(), k=3, scale="none", show_rows=show) for show in (False, True)
+    )
+    assert hidden.clusters.loc[3, "name"] == "A single row (3)"
+    assert hidden.profiles.loc[3, "income"] == 87_654_321
+    assert not re.search("87,[67]|8765432|person-|secret", shared_text(hidden))
+    assert re.search("87,[67]", kt.sections.cards(shown)._repr_html_())
+
+
+def test_a_stray_is_warned_of_and_squeezes_no_chart():
+    frame = with_a_stray()
+    assert "pull the averages of income" in " ".join(kt.analyze(frame).warnings)
+    assert "averages" not in " ".join(kt.analyze(frame[1:]).warnings)
+    assert bin_edges(frame["income"].to_numpy())[-1] < 120_000
+
+
+def test_one_known_cell_is_no_trait():
+    frame, labels = shoppers()
+    frame["bonus"] = np.where(labels == 1, frame["height"], np.nan)
+    frame.loc[299, "bonus"] = 5000
+    cluster = explained(frame, labels, {"bonus": "descriptor"}).clusters[2]
+    assert "bonus" not in [trait.column for trait in cluster.descriptors]
+
+
+@pytest.mark.parametrize("method", ["affinity", "medoids"])
+def test_exemplars_are_named_only_on_request(method):
+    frame = shoppers(60)[0]
+    frame.loc[0, ["income", "visits", "height"]] = np.nan
+    analysis = kt.analyze(frame, method=method, show_rows=True)
+    names = [f"person-{row}" for row in analysis.exemplars.values()]
+    assert [cluster.exemplar for cluster in analysis.explanation.clusters] == names
+    assert f"Its centre is <b>{names[0]}<" in analysis._repr_html_()
+    assert "person-" not in kt.analyze(frame, method=method)._repr_html_()
+
+
+def test_an_index_of_numbers_is_quoted_as_it_is():
+    frame = pd.DataFrame({"x": [0.5, 4.2, 5.1, 9.9]}, index=[70, 10, 30, 20])
+    (cluster,) = kt.analyze(frame, k=1, show_rows=True).explanation.clusters
+    assert cluster.typical[0] == "index 30"
+
+
+def test_rings_are_not_called_a_continuum():
+    rng = np.random.default_rng(0)
+    angles = np.linspace(0, 2 * np.pi, 300)
+    ring = np.c_[np.cos(angles), np.sin(angles)]
+    text = shared_text(kt.analyze(np.r_[ring, 3 * ring] + rng.normal(0, 0.08, (600, 2))))
+    assert "form separate shapes that are not round" in text
+    assert "No natural groups" not in text and "gap_error" not in text
+
+
+def test_a_search_that_was_cut_short_says_so():
+    analysis = analysed(*shoppers(), options=kt.Options(k_max=3))
+    assert "k_max stopped the search at 3" in kt.sections.headline(analysis)
+
+
+def test_a_series_is_named_by_where_it_is_high():
+    labels = np.repeat([1, 2, 3], 20)
+    levels = np.array([[9] * 8, [0] * 8, [9] * 4 + [0] * 4])[labels - 1]
+    noise = np.random.default_rng(0).normal(0, 0.1, levels.shape)
+    frame = pd.DataFrame(levels + noise, columns=list(map(str, range(2001, 2009))))
+    high, low, falling = names_of(explained(frame, labels))
+    assert (high, low) == ("High throughout", "Low throughout")
+    assert "high from 2001 to 2004" in falling.lower()
+
+
+def test_names_mirror_each_other_and_say_nothing_twice():
+    labels = np.repeat([1, 2], 30)
+    values = labels[:, None] + np.random.default_rng(0).normal(0, [0.01, 0.02, 0.1], (60, 3))
+    frame = pd.DataFrame(values, columns=["spend", "online spend", "income"])
+    assert names_of(explained(frame, labels)) == ["Low income and spend", "High income and spend"]
+    flags = pd.DataFrame({"wings": labels - 1})
+    assert names_of(explained(flags, labels)) == ["Without wings", "With wings"]
+
+
+def test_an_outcome_leads_the_other_descriptors():
+    frame, labels = shoppers()
+    frame["Churn"] = np.where((labels == 3) & (frame.index % 2 == 0), "Yes", "No")
+    richest = kt.analyze(frame, k=3, exclude="height").explanation.clusters[2]
+    assert [trait.column for trait in richest.descriptors] == ["Churn", "plan"]
+
+
+def test_a_scale_that_the_metric_cannot_take_is_blamed():
+    with pytest.raises(kt.InputError, match="scale 'standard' makes"):
+        kt.analyze("iris", metric="kl", scale="standard")
+
+
+def test_thousands_in_a_short_file_are_not_scored_as_decimals(tmp_path):
+    model = kt.analyze(shoppers()[0][["income", "visits"]].round(), k=3).model
+    (path := tmp_path / "new.csv").write_text("income;visits\n30.012;2\n90.100;0\n")
+    with pytest.raises(kt.InputError, match=r"30\.012\. Set the decimal option"):
+        model.predict(path)
+    assert model.predict(kt.read_table(path, decimal=",")).iloc[1] == 3
