@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from kmeans_toolkit.explain.wording import counted, listed, percent
+from kmeans_toolkit.explain.wording import Notation, counted, listed, magnitude, percent
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import (
@@ -36,7 +36,6 @@ CRITERIA = {
 }
 CURVES = {  # each one's heading and format
     "weakest_dip": ("Weakest dip", ".1f"),
-    "inertia": ("Inertia", ",.6g"),
     "silhouette": ("Silhouette", ".2f"),
     "gap": ("Gap", ".3f"),
     "calinski_harabasz": ("Calinski-Harabasz", ",.0f"),
@@ -94,10 +93,11 @@ def choice(analysis: Reasoned) -> Section:
 
 def _by_k(curves: pd.DataFrame) -> Block:
     texts = {
-        title: curves[name].map(f"{{:{digits}}}".format, na_action="ignore")
+        title: curves[name].map(f"{{:z{digits}}}".format, na_action="ignore")
         for name, (title, digits) in CURVES.items()
         if curves[name].notna().any()
     }
+    texts["Inertia"] = curves["inertia"].map(Notation(3 - magnitude(curves["inertia"].max())).write)
     return table(pd.DataFrame(texts).replace("^-", "−", regex=True), numeric=texts)
 
 
@@ -154,12 +154,15 @@ def _alternatives(analysis: Reasoned) -> Iterator[str]:
             for _, together in homes.groupby(homes)
             if len(together) > 1
         ]
-        shares = np.sort(flows.sum() / present.weights.sum())[::-1]
-        outcome = "; ".join(fates) if 0 < len(fates) <= 4 else "the borders are drawn anew"
+        shares = list(map(percent, np.sort(flows.sum() / present.weights.sum())[::-1]))
+        sizes = listed(shares) if k <= 6 else f"{shares[-1]} to {shares[0]}"
+        adds_up = pieces[pieces > 1].sum() + homes.nunique() == k
+        outcome = (
+            "; ".join(fates) if adds_up and 0 < len(fates) <= 4 else "the borders are drawn anew"
+        )
         yield (
-            f"With {counted(k, word)}, {outcome}. The shares would be about "
-            f"{listed(map(percent, shares))}, and the mean silhouette "
-            f"{found.silhouettes[k - 1]:.2f}."
+            f"With {counted(k, word)}, {outcome}. The shares would be about {sizes}, "
+            f"and the mean silhouette {found.silhouettes[k - 1]:.2f}."
         )
 
 

@@ -86,6 +86,15 @@ def test_rings_are_not_called_a_continuum():
     assert "No natural groups" not in text and "gap_error" not in text
 
 
+def test_the_splits_that_lead_to_another_k_add_up():
+    page = kt.sections.choice(kt.analyze("digits", k=3, scale="none"))._repr_html_()
+    ways = re.findall(r"With (\d+) groups, ([^.]+)", page)
+    assert ways
+    for k, fates in ways:
+        added = sum(int(pieces) - 1 for pieces in re.findall(r"splits in (\d+)", fates))
+        assert "anew" in fates or "merge" in fates or 3 + added == int(k)
+
+
 def test_a_search_that_was_cut_short_says_so():
     analysis = analysed(*shoppers(), options=kt.Options(k_max=3))
     assert "k_max stopped the search at 3" in kt.sections.headline(analysis)
