@@ -91,7 +91,7 @@ def report(folder: Path) -> dict[str, object]:
     print(steps, file=sys.stderr)
     if command.returncode:
         raise SystemExit("The report failed.")
-    passes = re.findall(r"([\d,]+) partitions, exchanging ([\d,]+) bytes", steps)
+    passes = re.findall(r"([\d,]+) partitions?, exchanging ([\d,]+) bytes", steps)
     return {
         "table MB": sum(path.stat().st_size for path in folder.iterdir()) / 1e6,
         "seconds": time.perf_counter() - start,

@@ -63,6 +63,8 @@ def staging_folder(folder: Path, say: Callable[[str], None]) -> Iterator[Path]:
 
 def is_current(job: Job) -> bool:
     """Whether the folder holds all of this very job's report."""
+    if "://" in job.source:  # data behind a URL can change unseen
+        return False
     return any(
         last.recipe == job.recipe() and all((job.folder / name).exists() for name in last.digests)
         for last in _records(job.folder)[-1:]

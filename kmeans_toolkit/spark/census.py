@@ -150,7 +150,9 @@ def _corrected(
         )
 
     clusters = [cluster(code, old) for code, old in enumerate(sampled.clusters)]
-    named = name_clusters({c.number: c.traits for c in clusters}, names)  # a name can quote a mean
+    lone = {c.number: c.name for c in clusters if c.size == 1}
+    traits = {c.number: c.traits for c in clusters}
+    named = name_clusters(traits, {**lone, **names})  # afresh, since a name can quote a mean
     return replace(
         sampled,
         clusters=tuple(replace(c, name=named[c.number]) for c in clusters),

@@ -148,7 +148,8 @@ class SparkRun:
         if not self.counts.any():
             raise InputError("Every weight is zero. Give at least one row some weight.")
         sent, received = len(parts) * centres.nbytes, sum(len(pickle.dumps(p)) for p in parts)
-        log.info(f"Passed over {len(parts):,} partitions, exchanging {sent + received:,} bytes")
+        partitions = f"{len(parts):,} partition" + "s" * (len(parts) > 1)
+        log.info(f"Passed over {partitions}, exchanging {sent + received:,} bytes")
         before, self._digests = self._digests, [part.digest for part in parts]
         return int(before != self._digests)
 

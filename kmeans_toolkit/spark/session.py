@@ -38,6 +38,7 @@ def connect(master: str) -> Any:
         "spark.log.level": "OFF",
         "spark.rdd.compress": "false",  # floats hardly shrink
         "spark.ui.showConsoleProgress": "false",
+        "spark.sql.legacy.parquet.nanosAsLong": "true",  # pandas writes such timestamps
         "spark.sql.legacy.javaCharsets": "true",
     }
     before = dict(os.environ)
