@@ -48,9 +48,13 @@ class Run(Protocol):
 
 
 def too_few_rows(k: int, distinct: int) -> TooFewRows:
+    if distinct >= k:
+        return TooFewRows(
+            f"The rows differ too little to make k={k} clusters. Rescale, or lower k."
+        )
     return TooFewRows(
         f"Cannot make k={k} clusters from {distinct:,} distinct row{'s' * (distinct != 1)}. "
-        f"Choose k of at most {min(distinct, k - 1):,}."
+        f"Choose k of at most {distinct:,}."
     )
 
 

@@ -186,7 +186,10 @@ def _conclude(
         notes["gap"] = (
             "undefined for sparse rows" if rows.metric.squared else notes["calinski_harabasz"]
         )
-    verdict = recommend(evidence, gap)
+    even_spread = gap
+    if gap is None and evidence.smooth is not None and len(fits) > 1:
+        even_spread = measure_gap(evidence.smooth, evidence.smooth_fits[:_GAP_RANGE], evidence.seed)
+    verdict = recommend(evidence, even_spread)
     affinity = propagate(rows, None, rng, SECOND_OPINION_ROWS)
     picks = {
         "elbow": curves.elbow(costs),

@@ -42,9 +42,27 @@ def smooth_points(rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
     for position, column in enumerate(spread):
         if column is not None:
             smooth[:, position] = column
-    # With this much noise, two levels of a category just merge into a single hump.
-    smooth[:, numeric:] += rng.normal(0, _flag_height(rows) / 2**0.5, smooth[:, numeric:].shape)
+    if numeric < rows.columns:
+        levels = [len(np.unique(codes)) for codes in rows.data.T[numeric:]]
+        # With this much noise, the levels of a category that stands alone just merge into one hump.
+        noise = _flag_height(rows) * np.sqrt(_unshared(points, levels) / 2)
+        smooth[:, numeric:] += rng.normal(0, np.repeat(noise, levels), smooth[:, numeric:].shape)
     return smooth
+
+
+def _unshared(points: np.ndarray, levels: list[int]) -> np.ndarray:
+    """For each category, whose flags end `points`: the share that other columns do not predict."""
+    count, columns = points.shape
+    if columns > min(500, count / 2):
+        return np.ones(len(levels))
+    spread = np.atleast_2d(np.cov(points.T))
+    spread += np.diag(1e-6 * np.diag(spread) + 1e-12)
+    precision, ends = np.linalg.inv(spread), columns - sum(levels) + np.cumsum(levels)
+    blocks = [
+        np.s_[end - size : end, end - size : end] for end, size in zip(ends, levels, strict=True)
+    ]
+    left = np.array([np.trace(np.linalg.inv(precision[b])) / np.trace(spread[b]) for b in blocks])
+    return np.clip(left * count / (count - columns), 0.05, 1)
 
 
 def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:

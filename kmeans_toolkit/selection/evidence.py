@@ -29,7 +29,7 @@ class Evidence:
         self.euclidean = isinstance(rows, EuclideanRows) and rows.metric.squared
         smooth = smooth_points(rows, np.random.default_rng([seed, 0]))
         self.points = main_axes(to_points(rows) if smooth is None else smooth)
-        self._smooth = None if smooth is None else Euclidean().hold(smooth, rows.weights)
+        self.smooth = None if smooth is None else Euclidean().hold(smooth, rows.weights)
         self._dips: dict[int, Dips | None] = {}
 
     def extend(self, k_max: int) -> None:
@@ -81,9 +81,9 @@ class Evidence:
         return measure_dips(self.points, self.rows.weights, fit.labels)
 
     def _smoothed(self, fit: Fit) -> Fit:
-        if self._smooth is None:
+        if self.smooth is None:
             return fit
-        return SEARCH.settle(self._smooth, cluster_means(self._smooth, fit.labels, fit.k))
+        return SEARCH.settle(self.smooth, cluster_means(self.smooth, fit.labels, fit.k))
 
     def _mean(self, table: np.ndarray) -> np.ndarray:
         return np.average(table, axis=1, weights=self.rows.weights)

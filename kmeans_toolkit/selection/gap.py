@@ -42,15 +42,15 @@ def measure_gap(
     """
     spans = np.ptp(_principal_scores(rows) if reference == "pca" else rows.data, axis=0)
 
-    def log_costs(number: int) -> np.ndarray:
+    def even_costs(number: int) -> np.ndarray:
         rng = np.random.default_rng([seed, 0, number])
         even = rng.random((rows.count, len(spans))) * spans
         table = rows.metric.hold(even, rows.weights if rows.weighted else None)
         starts = plus_plus(table, len(fits), rng)  # its first k centres are a start for k
-        return np.log([_SEARCH.settle(table, starts[: fit.k]).inertia for fit in fits])
+        return np.array([_SEARCH.settle(table, starts[: fit.k]).inertia for fit in fits])
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        logs = np.array(each(log_costs, range(references)))
+        logs = np.log(each(even_costs, range(references)))
         expected, errors = logs.mean(axis=0), logs.std(axis=0) * np.sqrt(1 + 1 / references)
         return Gap(expected - np.log([fit.inertia for fit in fits]), errors, expected)
 
