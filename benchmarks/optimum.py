@@ -17,7 +17,7 @@ SEEDS = range(20)
 MAKERS = {
     "ours": lambda k, seed: kt.KMeans(k, random_state=seed),
     "scikit-learn": lambda k, seed: KMeans(k, n_init=10, random_state=seed),
-    "bkmeans": lambda k, seed: BKMeans(k, random_state=seed),
+    "bkmeans": lambda k, seed: BKMeans(n_clusters=k, random_state=seed),
 }
 # The published least SSE of iris at k = 2 to 10.
 IRIS = (

@@ -10,6 +10,7 @@ from typing import Any, get_args
 import ipywidgets as widgets
 
 from kmeans_toolkit import plots
+from kmeans_toolkit.analysis.far_groups import with_far_groups
 from kmeans_toolkit.analysis.fitting import choose_for, fit_table
 from kmeans_toolkit.analysis.numbering import given_names, number_clusters
 from kmeans_toolkit.analysis.pipeline import analyze, explain_fit
@@ -39,8 +40,7 @@ class Explorer(widgets.VBox):
         self._source, self._options = source, options
         self._table = load_table(source, options)
         self._previous = Model.load(options.previous) if options.previous else None
-        self._setting = set_up(self._table, options)
-        self._choice = choose_for(self._setting)
+        self._prepare(options)
         self._busy = False
 
         columns = self._setting.columns
@@ -99,12 +99,15 @@ class Explorer(widgets.VBox):
         finally:
             self._busy = False
 
+    def _prepare(self, options: Options) -> None:
+        self._setting = with_far_groups(set_up(self._table, options))
+        self._choice = choose_for(self._setting)
+
     def _on_columns(self, _: object) -> None:
         with self._working("Choosing k"):
             if not self.features.value:
                 raise InputError("No column is selected. Select at least one.")
-            self._setting = set_up(self._table, Options.parse(self.options))
-            self._choice = choose_for(self._setting)
+            self._prepare(Options.parse(self.options))
             self.k.max = max(self.k.max, self._choice.useful_k)
             if self._options.k == "auto":
                 self.k.value = self._choice.useful_k

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kmeans_toolkit.analysis.caveats import find_caveats
+from kmeans_toolkit.analysis.far_groups import caps_around_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table
 from kmeans_toolkit.analysis.numbering import Numbering, given_names, number_clusters
 from kmeans_toolkit.analysis.pipeline import describe
@@ -26,7 +27,6 @@ from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.model import Model, lengths, reach_of
 from kmeans_toolkit.options import Options, ReadOptions, shareable
-from kmeans_toolkit.selection.sweeping import fewest_members
 from kmeans_toolkit.spark.census import recount
 from kmeans_toolkit.spark.files import check_replaceable, open_table, write_parquet
 from kmeans_toolkit.spark.numbers import checked_weights
@@ -34,7 +34,6 @@ from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
-from kmeans_toolkit.tables.cleaning import as_numbers
 from kmeans_toolkit.tables.preparation import Preparation
 from kmeans_toolkit.tables.reading import Table
 
@@ -44,7 +43,6 @@ _PLACEMENT = {
     "firmness": "double",
     "fits_no_cluster": "boolean",
 }
-_FAR = 3  # standard deviations beyond the caps
 _COUNTS_CELLS = re.compile(r"\b\d[\d,]* (\w+ )?(cell|row|value)s?\b")
 
 
@@ -118,8 +116,8 @@ def analyze_on_spark(source: Any, options: Options) -> SparkAnalysis:
             everyone = cache.enter_context(cached_rows(table, reader, metric, odds))
             setting, stands_for = _topped_up(pilot, reader, *everyone.drawn())
             progress.begin("Choosing k")
-            if table.sampled_share < 1 and (wider := _caps_around_far_groups(setting)):
-                pilot, setting = _prepared_by(pilot, wider), _prepared_by(setting, wider)
+            if wider := caps_around_far_groups(setting):
+                pilot, setting = pilot.prepared_by(wider), setting.prepared_by(wider)
                 reader = replace(reader, preparation=wider)
                 cache.close()
                 everyone = cache.enter_context(cached_rows(table, reader, metric))
@@ -175,40 +173,6 @@ def _topped_up(
     table, rows = Table(frame, pilot.table.name), reader.metric.hold(ready.data, weights)
     prepared = pilot.preparation.apply(frame)
     return replace(pilot, table=table, prepared=prepared, rows=rows), stands_for
-
-
-def _prepared_by(setting: Setting, preparation: Preparation) -> Setting:
-    prepared, old = preparation.apply(setting.table.frame), setting.rows
-    weights = old.weights if old.weighted else None
-    rows = old.metric.hold(old.metric.prepare(prepared.matrix), weights)
-    return replace(setting, preparation=preparation, prepared=prepared, rows=rows)
-
-
-def _caps_around_far_groups(setting: Setting) -> Preparation | None:
-    """Wider caps, if the top-up shows a tight group that the even sample's caps would erase."""
-    frame, placed = setting.table.frame, setting.prepared.placed
-    loose = _prepared_by(setting, _widened(setting.preparation, frame[placed]))
-    beyond = np.linalg.norm(loose.prepared.matrix - setting.prepared.matrix, axis=1)
-    if np.count_nonzero(beyond > _FAR) < (fewest := fewest_members(len(beyond))):
-        return None
-    fit = fit_table(loose, choose_for(loose)).fit
-    distances = np.sqrt(loose.rows.own_costs(fit.centres, fit.labels))
-    is_apart = beyond > np.maximum(_FAR, 3 * distances)
-    apart = np.bincount(fit.labels, is_apart)
-    members = is_apart & (apart >= np.maximum(fewest, 0.8 * np.bincount(fit.labels)))[fit.labels]
-    return _widened(setting.preparation, frame[placed][members]) if members.any() else None
-
-
-def _widened(preparation: Preparation, rows: pd.DataFrame) -> Preparation:
-    """The preparation with caps that leave these rows alone."""
-    numbers, cleaned = [], preparation.clean(rows)
-    for number in preparation.numbers:
-        scaling = number.scaling
-        if scaling.low is not None:
-            ends = np.append(as_numbers(cleaned[number.name]), [scaling.low, scaling.high])
-            scaling = replace(scaling, low=float(np.nanmin(ends)), high=float(np.nanmax(ends)))
-        numbers.append(replace(number, scaling=scaling))
-    return replace(preparation, numbers=tuple(numbers), radius=None)
 
 
 def _in_proportion(

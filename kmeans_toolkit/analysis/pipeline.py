@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.analysis.caveats import find_caveats
+from kmeans_toolkit.analysis.far_groups import with_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
 from kmeans_toolkit.analysis.numbering import Numbering, given_names, number_clusters
 from kmeans_toolkit.analysis.progress import Progress
@@ -37,7 +38,7 @@ def analyze(source: Any, **options: Any) -> Analysis:
     with Progress(steps=5) as progress:
         progress.begin("Reading and preparing the table")
         previous = Model.load(parsed.previous) if parsed.previous else None
-        setting = set_up(source, parsed)
+        setting = with_far_groups(set_up(source, parsed))
         if parsed.k != "auto" and (distinct := setting.rows.distinct(parsed.k)) < parsed.k:
             raise too_few_rows(parsed.k, distinct)
         progress.begin("Choosing k")

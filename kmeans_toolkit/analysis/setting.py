@@ -1,7 +1,7 @@
 """From a source and options to rows that are ready to be clustered."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,6 +26,13 @@ class Setting:
     prepared: Prepared
     distance: Distance
     rows: Rows
+
+    def prepared_by(self, preparation: Preparation) -> Self:
+        """The same rows and weights, under other caps."""
+        prepared, metric = preparation.apply(self.table.frame), self.rows.metric
+        weights = self.rows.weights if self.rows.weighted else None
+        rows = metric.hold(metric.prepare(prepared.matrix), weights)
+        return replace(self, preparation=preparation, prepared=prepared, rows=rows)
 
 
 def set_up(source: Any, options: Options) -> Setting:

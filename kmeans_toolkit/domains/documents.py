@@ -1,7 +1,6 @@
 """Cluster documents by their words, and name each cluster by the words that tell it apart."""
 
 import hashlib
-import json
 import logging
 from dataclasses import dataclass
 from os import PathLike
@@ -14,6 +13,7 @@ from scipy import sparse
 
 from kmeans_toolkit.domains import topics
 from kmeans_toolkit.domains.corpus import count_words, read_documents
+from kmeans_toolkit.domains.summaries import save_summary
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain.confusion import compare_with_label
 from kmeans_toolkit.explain.membership import Membership
@@ -39,18 +39,17 @@ class DocumentClusters(sections.Findings):
         (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
         words = self.words.groupby("cluster").word.agg(list)
         clusters = self.clusters.assign(words=[words.get(n, []) for n in self.clusters.index])
-        summary = {
-            "format": 1,
-            "headline": sections.headline(self),
-            "k": self.k,
-            "structure": self.structure,
-            "rows": len(self.labels),
-            "rows_clustered": int(self.labels.count()),
-            "inertia": self.inertia,
-            "clusters": clusters.drop(columns="typical").reset_index(names="id").to_dict("records"),
-            "warnings": self.warnings,
-        }
-        (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+        save_summary(
+            folder,
+            headline=sections.headline(self),
+            k=self.k,
+            structure=self.structure,
+            rows=len(self.labels),
+            rows_clustered=int(self.labels.count()),
+            inertia=self.inertia,
+            clusters=clusters.drop(columns="typical").reset_index(names="id").to_dict("records"),
+            warnings=self.warnings,
+        )
         labelled = with_columns(self.table.as_given(), {"cluster": self.labels})
         write_csv(labelled, folder / "labels.csv")
 

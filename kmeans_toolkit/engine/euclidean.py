@@ -12,7 +12,7 @@ from scipy import sparse
 
 from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.distances import own_costs, pairwise
-from kmeans_toolkit.engine.lanes import multiplies_pairs
+from kmeans_toolkit.engine.lanes import pairs_at_once
 from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
 from kmeans_toolkit.engine.scoring import GROUP, encode, pack_centres
 from kmeans_toolkit.engine.screening import assign_blocks, merge_blocks
@@ -99,7 +99,7 @@ class EuclideanRows(Rows):
 
     def encode(self) -> None:
         """Keep an int16 copy for screening. It changes a pass's speed, and never its result."""
-        if self.codes is _NO_CODES and multiplies_pairs():
+        if self.codes is _NO_CODES and pairs_at_once():
             some = np.sort(self.data[:: self.count // 100 + 1], axis=0)
             self.codes = _Codes.of(self.data, some[len(some) // 2], self.count)
 
@@ -183,7 +183,10 @@ class EuclideanRun(LocalRun):
         rows, origin = self.rows, self._origin
         codes = coded = rows.codes
         if codes is not _NO_CODES:
-            origin, coded = codes.origin, _Codes.of(centres, codes.origin, len(self._packed))
+            origin, coded = (
+                codes.origin,
+                _Codes.of(centres, codes.origin, len(self._packed) + GROUP),
+            )
         largest = pack_centres(centres, self.centres, origin, self._packed, self._drift)
 
         def assign(first: int, last: int) -> tuple[int, int]:

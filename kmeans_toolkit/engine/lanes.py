@@ -166,9 +166,10 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
 
 
 @cache
-def multiplies_pairs() -> bool:
-    """Whether the processor does `add_pair_products` in one instruction."""
-    return "+avx2" in cpu_target.target_context.codegen().magic_tuple()[2]
+def pairs_at_once() -> int:
+    """How many lanes of `add_pair_products` the processor does in one instruction, if any."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2]
+    return 16 if "+avx512bw" in features else 8 if "+avx2" in features else 0
 
 
 @intrinsic
@@ -176,23 +177,27 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
     """Read each int32 as two int16: add both products to the int32 `total`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if not multiplies_pairs():
+        if not (width := pairs_at_once()):
             shift = ir.Constant(values[0].type, [16] * LANES)
             high = [builder.ashr(pairs, shift) for pairs in values[1:]]
             low = [builder.ashr(builder.shl(pairs, shift), shift) for pairs in values[1:]]
             return builder.add(values[0], builder.add(builder.mul(*high), builder.mul(*low)))
-        shorts, whole = ir.VectorType(ir.IntType(16), 16), ir.VectorType(ir.IntType(32), 8)
-        instruction = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(whole, [shorts, shorts]), "llvm.x86.avx2.pmadd.wd"
+        shorts, whole = (
+            ir.VectorType(ir.IntType(16), 2 * width),
+            ir.VectorType(ir.IntType(32), width),
         )
-        halves = [
+        name = "llvm.x86.avx512.pmaddw.d.512" if width == 16 else "llvm.x86.avx2.pmadd.wd"
+        instruction = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(whole, [shorts, shorts]), name
+        )
+        parts = [
             builder.call(
                 instruction,
-                [builder.bitcast(_shuffle(builder, v, v, half), shorts) for v in values[1:]],
+                [builder.bitcast(_shuffle(builder, v, v, lanes), shorts) for v in values[1:]],
             )
-            for half in (list(range(8)), list(range(8, 16)))
+            for lanes in (list(range(first, first + width)) for first in range(0, LANES, width))
         ]
-        return builder.add(values[0], _shuffle(builder, halves[0], halves[1], list(range(LANES))))
+        return builder.add(values[0], _shuffle(builder, parts[0], parts[-1], list(range(LANES))))
 
     return total(total, left, right), build
 

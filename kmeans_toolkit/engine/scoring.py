@@ -4,6 +4,8 @@ A score stands for the squared distance less the row's squared length. It comes 
 in wide tables, from int16 copies of the rows, which multiply twice as fast.
 """
 
+from typing import Any
+
 import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
@@ -13,6 +15,7 @@ from kmeans_toolkit.engine.lanes import (
     greatest,
     least,
     load,
+    pairs_at_once,
     repeat,
     root,
     store,
@@ -21,6 +24,7 @@ from kmeans_toolkit.engine.lanes import (
 )
 
 GROUP = 4  # centres scored at once
+_GROUPS_OF_CODES = 2 if pairs_at_once() == 16 else 1  # as many as the registers hold
 WINNER, MARGIN, CUTOFF, LENGTH = range(4)  # rows of a tile's verdict
 _TINY, _HUGE = 1e-32, 1e36  # squared lengths that float32 holds safely
 _CODE_LENGTH = 32_000.0  # of a row in int16, so that no product of two overflows int32
@@ -105,6 +109,22 @@ def score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray, verdict: np.
 
 
 @helper
+def _add_to_group(sums: Any, values: Any, codes: np.ndarray, first: int, pair: int) -> Any:
+    return (
+        add_pair_products(sums[0], values, repeat(codes[first, pair])),
+        add_pair_products(sums[1], values, repeat(codes[first + 1, pair])),
+        add_pair_products(sums[2], values, repeat(codes[first + 2, pair])),
+        add_pair_products(sums[3], values, repeat(codes[first + 3, pair])),
+    )
+
+
+@helper
+def _store_group(sums: Any, scores: np.ndarray, first: int) -> None:
+    for member in range(GROUP):
+        store(to_floats(sums[member]), scores, first + member, 0)
+
+
+@helper
 def score_codes(
     tile: np.ndarray,
     codes: np.ndarray,
@@ -113,7 +133,10 @@ def score_codes(
     scores: np.ndarray,
     verdict: np.ndarray,
 ) -> None:
-    """As `score`, from pairs of int16. The verdict starts with the rows' plain lengths."""
+    """As `score`, from pairs of int16. The verdict starts with the rows' plain lengths.
+
+    `codes` and `scores` have room for one group more than `packed`.
+    """
     columns = packed.shape[1] - 1
     row_lengths = load(verdict, LENGTH, 0)
     store(row_lengths * row_lengths, verdict, LENGTH, 0)
@@ -121,18 +144,16 @@ def score_codes(
         repeat(np.float32(-2 / _CODE_LENGTH**2)),
         repeat(np.float32(coding_error(columns))),
     )
-    for first in range(0, len(packed), GROUP):
-        a = b = c = d = repeat(np.int32(0))
+    zero = repeat(np.int32(0))
+    for first in range(0, len(packed), GROUP * _GROUPS_OF_CODES):
+        sums = more_sums = (zero, zero, zero, zero)
         for pair in range(len(tile)):
             values = load(tile, pair, 0)
-            a = add_pair_products(a, values, repeat(codes[first, pair]))
-            b = add_pair_products(b, values, repeat(codes[first + 1, pair]))
-            c = add_pair_products(c, values, repeat(codes[first + 2, pair]))
-            d = add_pair_products(d, values, repeat(codes[first + 3, pair]))
-        store(to_floats(a), scores, first, 0)
-        store(to_floats(b), scores, first + 1, 0)
-        store(to_floats(c), scores, first + 2, 0)
-        store(to_floats(d), scores, first + 3, 0)
+            sums = _add_to_group(sums, values, codes, first, pair)
+            if _GROUPS_OF_CODES > 1:
+                more_sums = _add_to_group(more_sums, values, codes, first + GROUP, pair)
+        _store_group(sums, scores, first)
+        _store_group(more_sums, scores, first + GROUP)
     for cluster in range(len(packed)):
         product = (load(scores, cluster, 0) * unit - error) * row_lengths * repeat(lengths[cluster])
         store(product + repeat(packed[cluster, columns]), scores, cluster, 0)

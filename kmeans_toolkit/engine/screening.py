@@ -14,6 +14,7 @@ from kmeans_toolkit.engine.distances import gather
 from kmeans_toolkit.engine.lanes import LANES, load, scatter, trailing_zeros
 from kmeans_toolkit.engine.scoring import (
     CUTOFF,
+    GROUP,
     LENGTH,
     MARGIN,
     WINNER,
@@ -118,7 +119,7 @@ def assign_blocks(
     picked = np.empty(_BATCH + LANES, np.intp)
     tile, scores = (
         np.empty((columns, LANES), np.float32),
-        np.empty((len(packed), LANES), np.float32),
+        np.empty((len(packed) + GROUP, LANES), np.float32),
     )
     verdict = np.empty((4, LANES), np.float32)
     code_tile = np.empty((row_codes.shape[1], LANES), np.int32)

@@ -119,7 +119,10 @@ def _picks(analysis: Reasoned) -> Block:
     rows = {"Recommendation": (str(found.k), "Where rows thin out between all neighbours")}
     for name, (title, meaning) in CRITERIA.items():
         pick = found.picks[name]
-        rows[title] = str(pick or "–"), meaning if pick else f"{meaning} ({found.notes[name]})"
+        note = found.notes.get(name)
+        if pick == len(found.fits) > 2 and name in ("silhouette", "calinski_harabasz"):
+            note = "still rising at the last k tried"
+        rows[title] = str(pick or "–"), f"{meaning} ({note})" if note else meaning
     frame = pd.DataFrame(rows, index=["k", "What it looks for"]).T.rename_axis("Criterion")
     return table(frame, numeric=["k"], marked=["Recommendation"])
 

@@ -24,7 +24,7 @@ _ROW_NUMBERS = {
 def connect(master: str) -> Any:
     """This process's session, started if need be. It lasts until the process ends."""
     if not find_spec("pyspark"):
-        raise InputError("pyspark is not installed. Run: pip install 'kmeans-toolkit[spark]'")
+        raise InputError("pyspark is not installed. Run: pip install 'pyspark>=4'")
     from pyspark.sql import SparkSession
 
     if running := SparkSession.getActiveSession():

@@ -22,6 +22,11 @@ def to_frame(source: Any) -> pd.DataFrame:
         return source.to_frame("" if source.name is None else source.name)
     if isinstance(source, np.ndarray):
         return from_array(source)
+    if hasattr(source, "sparkSession"):  # it has an Arrow stream too, which collects every row
+        raise InputError(
+            "Only analyze and KMeans take a Spark DataFrame. To place its rows, save it and use "
+            "score --spark; to bring it into memory, call toPandas()."
+        )
     if hasattr(source, "__arrow_c_stream__"):  # Polars and Arrow tables
         stream = pa.chunked_array(source)
         if not pa.types.is_struct(stream.type):

@@ -149,3 +149,14 @@ def test_saving_keeps_every_input_cell_and_overwrites_nothing(tmp_path):
 def test_an_empty_bin_still_lies_between_its_neighbours():
     frame = pd.DataFrame({"a": [5, 7, 0, 0], "b": 0, "c": [0, 0, 3, 9]})
     assert kt.analyze(frame, metric="emd", k=1).inertia == pytest.approx(4)
+
+
+@pytest.mark.parametrize(("far", "sizes"), [(30, [14_985, 14_985, 30]), (6, [15_003, 14_997])])
+def test_a_rare_far_group_outlives_the_caps_and_a_handful_does_not(far, sizes):
+    X = np.random.default_rng(0).normal(size=(30_000, 3))
+    X[::2] += 12
+    X[:far] = X[1 : 2 * far : 2] + 300
+    frame = pd.DataFrame(X, columns=["age", "spend", "visits"])
+    analysis = kt.analyze(frame)
+    assert analysis.clusters["size"].tolist() == sizes
+    assert analysis.model.predict(frame).equals(analysis.labels)

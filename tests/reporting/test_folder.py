@@ -21,7 +21,7 @@ OUT = Path("reports/shop")
 
 @pytest.fixture
 def run(monkeypatch, make_template):
-    def execute(template, parameters, staging, say):
+    def execute(template, parameters, staging, command, say):
         for name in ("labels.csv", "summary.json", "model.json"):
             (staging / name).write_text(f"{name} for k={parameters.get('k')}")
         return execution.inject(template, parameters)

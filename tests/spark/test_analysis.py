@@ -173,3 +173,8 @@ def test_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setattr(session, "find_spec", lambda name: None)
     with pytest.raises(kt.InputError, match=r"kmeans-toolkit\[spark\]"):
         session.connect("local")
+
+
+def test_a_dataframe_is_never_collected_unasked(spark):
+    with pytest.raises(kt.InputError, match="toPandas"):
+        kt.read_table(spark.range(5))
