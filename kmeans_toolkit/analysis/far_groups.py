@@ -34,7 +34,9 @@ def caps_around_far_groups(setting: Setting) -> Preparation | None:
     )
     if np.count_nonzero(beyond > _FAR) < fewest:
         return None
-    loose = replace(setting.prepared_by(uncapped), options=Options(seed=setting.options.seed))
+    loose = replace(
+        setting.prepared_by(uncapped), options=Options.parse({"seed": setting.options.seed})
+    )
     fit, rows = fit_table(loose, choose_for(loose)).fit, loose.rows
     is_apart = beyond > np.maximum(_FAR, 3 * np.sqrt(rows.own_costs(fit.centres, fit.labels)))
     is_group = np.bincount(fit.labels, is_apart) >= np.maximum(

@@ -42,8 +42,13 @@ class Euclidean(Metric):
 
 
 def cluster_sums(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
-    members = sparse.csc_array((rows.weights, labels, np.arange(rows.count + 1)), (k, rows.count))
-    return (members.tocsr() @ rows.data).toarray() if rows.is_sparse else members @ rows.data
+    if rows.is_sparse:
+        starts = np.arange(rows.count + 1)
+        members = sparse.csc_array((rows.weights, labels, starts), (k, rows.count))
+        return (members.tocsr() @ rows.data).toarray()
+    sums = np.zeros((k, rows.columns))
+    _add_rows(rows.data, rows.weights, labels.astype(np.int32, copy=False), sums)
+    return sums
 
 
 def cluster_means(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
@@ -228,6 +233,14 @@ def _origin_for(centres: np.ndarray) -> np.ndarray:
     ordered, last = np.sort(centres, axis=0), len(centres) - 1
     middle = ordered[last // 2]
     return middle * (abs(middle) > 2 * (ordered[last - last // 4] - ordered[last // 4]))
+
+
+@kernel
+def _add_rows(data: np.ndarray, weights: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(data)):
+        cluster, weight = np.uint32(labels[row]), weights[row]
+        for column in range(data.shape[1]):
+            sums[cluster, column] += weight * data[row, column]
 
 
 @kernel

@@ -10,8 +10,8 @@ from scipy.special import xlogy
 from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import Form, pairwise
 from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
+from kmeans_toolkit.engine.medians import MedianMetric
 from kmeans_toolkit.engine.rows import Matrix, Metric, Rows, by_blocks
-from kmeans_toolkit.engine.threads import over_ranges
 from kmeans_toolkit.errors import InputError, unknown
 
 
@@ -37,7 +37,7 @@ class Cosine(Euclidean):
         return means / np.sqrt(np.einsum("ij,ij->i", means, means))[:, None]
 
 
-class Manhattan(Metric):
+class Manhattan(MedianMetric):
     """The sum of absolute differences, with medians as centres."""
 
     name = "manhattan"
@@ -45,17 +45,6 @@ class Manhattan(Metric):
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.ABSOLUTE)
-
-    def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
-        medians, order = np.empty((k, rows.columns)), rows.column_order
-        halves = np.bincount(labels, rows.weights, k) / 2
-        weights = rows.weights if rows.weighted else rows.weights[:0]
-
-        def find(start: int, stop: int) -> None:
-            _medians(rows.data, weights, order, labels, halves, start, stop, medians)
-
-        over_ranges(find, rows.columns, order.size)
-        return medians
 
 
 class EarthMovers(Manhattan):
@@ -131,7 +120,7 @@ class _Distributions(Rows):
         return divergences
 
 
-class BoxOverlap(Metric):
+class BoxOverlap(MedianMetric):
     """One minus the intersection over union of boxes that share a corner.
 
     No centre minimises it exactly. The median width and height come close.
@@ -139,7 +128,6 @@ class BoxOverlap(Metric):
 
     name = "iou"
     built_in = True
-    centres = Manhattan.centres
 
     def prepare(self, data: Matrix) -> Matrix:
         if data.shape[1] != 2:
@@ -166,16 +154,18 @@ class Prototypes(Metric):
     def __init__(self, categorical: int, mismatch: float = 1.0) -> None:
         self.categorical, self.mismatch = categorical, mismatch
 
+    def prepare(self, data: Matrix) -> Matrix:
+        codes = data[:, data.shape[1] - self.categorical :]
+        _refuse(self, (codes < 0).any(axis=1), "has a negative code")
+        return data
+
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.SQUARED, self.categorical, self.mismatch)
 
     def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
-        centres = cluster_means(rows, labels, k)
-        for column in range(rows.columns - self.categorical, rows.columns):
-            codes = rows.data[:, column].astype(np.intp)
-            levels = codes.max() + 1
-            votes = np.bincount(labels * levels + codes, rows.weights, k * levels)
-            centres[:, column] = votes.reshape(k, levels).argmax(axis=1)
+        centres, modes = cluster_means(rows, labels, k), np.empty((k, self.categorical))
+        _vote(rows.data, rows.weights, labels, modes)
+        centres[:, rows.columns - self.categorical :] = modes
         return centres
 
 
@@ -230,28 +220,18 @@ def _entropy(rows: Matrix) -> np.ndarray:
 
 
 @kernel
-def _medians(
-    data: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    halves: np.ndarray,
-    first_column: int,
-    last_column: int,
-    medians: np.ndarray,
-) -> None:
-    """Walk each column in sorted order, noting where each cluster passes half of its weight."""
-    for column in range(first_column, last_column):
-        remaining = halves.copy()
-        for position in range(order.shape[1]):
-            row = np.uintp(order[column, position])
-            cluster = np.uintp(labels[row])
-            before = remaining[cluster]
-            after = before - (weights[row] if len(weights) else 1.0)
-            remaining[cluster] = after
-            if (before >= 0) & (after <= 0) & (after < before):
-                value = np.float64(data[row, column])
-                # Where exactly half lies on each side, the median is midway between them.
-                medians[cluster, column] = (
-                    value if before else (medians[cluster, column] + value) / 2
-                )
+def _vote(codes: np.ndarray, weights: np.ndarray, labels: np.ndarray, modes: np.ndarray) -> None:
+    """Fill `modes` with each cluster's commonest code in each of the last columns of `codes`."""
+    k, categorical = modes.shape
+    for category in range(categorical):
+        column, levels = codes.shape[1] - categorical + category, 1
+        for row in range(len(codes)):
+            levels = max(levels, int(codes[row, column]) + 1)
+        votes = np.zeros((k, levels))
+        for row in range(len(codes)):
+            votes[labels[row], int(codes[row, column])] += weights[row]
+        for cluster in range(k):
+            best = 0
+            for level in range(levels):
+                best = level if votes[cluster, level] > votes[cluster, best] else best
+            modes[cluster, category] = best

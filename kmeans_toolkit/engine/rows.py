@@ -109,17 +109,11 @@ class Rows:
         squares = by_blocks(lambda block: ((block - mean) ** 2).sum(axis=1), self.data)
         return float(np.einsum("i,i->", shares, squares)) / self.columns
 
-    @cached_property
-    def column_order(self) -> np.ndarray:
-        """For each column, the row numbers in the order of their values."""
-        order = np.empty((self.columns, self.count), np.int32)
-
-        def sort(start: int, stop: int) -> None:
-            for column in range(start, stop):
-                order[column] = np.argsort(self.data[:, column])
-
-        over_ranges(sort, self.columns, 30 * order.size)
-        return order
+    def part(self, which: Any) -> Matrix:
+        """The rows with these numbers, or in this slice."""
+        if self.is_sparse or isinstance(which, slice):
+            return self.data[which]
+        return self.data.take(which, axis=0)  # several times faster than indexing
 
     def take(self, numbers: Any) -> np.ndarray:
         """Some rows, as centres."""
@@ -129,7 +123,7 @@ class Rows:
     def subset(self, numbers: np.ndarray, weights: np.ndarray | None = None) -> Rows:
         if weights is None and self.weighted:
             weights = self.weights[numbers]
-        return self.metric.hold(self.data[numbers], weights)
+        return self.metric.hold(self.part(numbers), weights)
 
     def total(self, costs: np.ndarray) -> float:
         return float(np.einsum("i,i->", costs, self.weights))  # BLAS would round by thread count
@@ -152,7 +146,7 @@ class Rows:
     def measure(self, centres: np.ndarray) -> Callable[[Any], np.ndarray]:
         """A function from some row numbers, or a slice, to those rows' costs for these centres."""
         distance = self.metric.distance if self.metric.built_in else self._checked_distance
-        return lambda which: distance(self.data[which], centres)
+        return lambda which: distance(self.part(which), centres)
 
     def _checked_distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         costs = np.asarray(self.metric.distance(rows, centres))

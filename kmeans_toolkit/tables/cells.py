@@ -90,8 +90,9 @@ def _type_column(cells: Cells) -> Column:
         return column
     cells = pc.utf8_trim_whitespace(cells)
     filled = keep(cells, ~is_among(pc.ascii_lower(cells), NO_NUMBER))
-    if column := _plain_column(filled) or _written_column(filled) or _unit_column(filled):
-        return column
+    for read in (_plain_column, _plain_comma_column, _written_column, _unit_column):
+        if column := read(filled):
+            return column
     column = _text_column(cells)
     if _numeric_share(filled) >= 0.5 and matches(filled, r"[^\d+]").any():
         return replace(column, remark="mixes numbers with other text, and was kept as typed")
@@ -131,6 +132,14 @@ def _plain_column(cells: Cells) -> Column | None:
     texts = filter(None, head.to_pylist())
     shows_point = any("." in text and not re.match(_EITHER_MARK, text) for text in texts)
     return Column(values, mark=".") if is_ordinary and shows_point else None
+
+
+def _plain_comma_column(cells: Cells) -> Column | None:
+    """The same short cut, for decimal commas."""
+    if not matches(cells[:_SAMPLE], r"^-?\d+,\d+$").any() or matches(cells, r"\.").any():
+        return None
+    column = _plain_column(pc.replace_substring(cells, ",", "."))
+    return column and replace(column, mark=",")
 
 
 def _written_column(cells: Cells) -> Column | None:

@@ -32,7 +32,7 @@ _SPACED_CELL = {
 }
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _RULE = re.compile(r"(?=.*(?:---|===))[-=+|: ]+\s*|```\w*\s*")
-_HEAD_LINES = 200
+HEAD_LINES = 200
 
 
 def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
@@ -42,7 +42,7 @@ def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
             raise InputError("The file is not text in a known encoding. Set the encoding option.")
         data = data.replace(b"\0", b"")
     lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-    head = list(islice(lines, _HEAD_LINES))
+    head = list(islice(lines, HEAD_LINES))
     offset = sum(len(line.encode()) for line in head)
     if head and (declared := _DECLARATION.fullmatch(head[0])):
         sep, head[0] = sep or declared[1], "\n"

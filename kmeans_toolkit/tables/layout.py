@@ -11,7 +11,7 @@ from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.header import Sample, find_start, is_units
 from kmeans_toolkit.tables.numerals import Cells, counted, is_among, rough_numbers
 
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"(grand |overall )?(totals?|sum|average|mean|all|overall)( \(.*\))?:?"
     r"|(summe|gesamt\w*|insgesamt|totale|totaal|totalt|somme|suma|итого|合計|合计|总计):?",
     re.IGNORECASE,
@@ -120,7 +120,7 @@ def _without_ending(body: Grid, head: Sample, notes: list[str]) -> Grid:
 def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:
     """Whether a row holds totals. A label is not enough: a firm may be called Total."""
     last = Sample.of(row)
-    is_labelled = any(_TOTAL.fullmatch(text) for text in last.texts[0, last.is_word[0]][:1])
+    is_labelled = any(TOTAL.fullmatch(text) for text in last.texts[0, last.is_word[0]][:1])
     columns = np.flatnonzero(head.is_numeric & ~np.isnan(last.numbers[0]))[:20]
     values = last.numbers[0, columns]
     if not len(columns):

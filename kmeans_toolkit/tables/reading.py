@@ -5,7 +5,6 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +23,7 @@ from kmeans_toolkit.tables.frames import stored_column, text_cells, to_frame, un
 from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.layout import cut_table
 from kmeans_toolkit.tables.limits import check_bytes, check_shape
+from kmeans_toolkit.tables.plain import read_plain
 
 _DEFAULTS = ReadOptions.parse({})
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
@@ -73,10 +73,10 @@ def read_table(source: Any, **options: Any) -> pd.DataFrame:
 
     The options `sheet`, `encoding`, `sep`, `decimal` and `header` settle an ambiguous file.
     """
-    return load_table(source, ReadOptions.parse(options)).frame
+    return load_table(source, ReadOptions.parse(options), hashed=False).frame
 
 
-def load_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
+def load_table(source: Any, options: ReadOptions = _DEFAULTS, hashed: bool = True) -> Table:
     """Like `read_table`, with the table's name and the notes on how it was read."""
     if isinstance(source, Table):
         return source
@@ -87,34 +87,46 @@ def load_table(source: Any, options: ReadOptions = _DEFAULTS) -> Table:
         bundled = BUNDLED[name]
         table = _from_frame(bundled.load(), options)
         return replace(table, name=name, label=bundled.label, credit=bundled.credit)
-    return _from_file(Path(os.path.expanduser(name)), options)  # noqa: PTH111 (never raises)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
+    is_default = not any(getattr(options, option) for option in ReadOptions.model_fields)
+    if is_default and (plain := read_plain(path)):
+        columns, sep = plain
+        rows = pd.RangeIndex(len(next(iter(columns.values())).values))
+        table = _assemble(columns, rows, _separator_notes(sep))
+    else:
+        table = _from_file(path, options)
+    return replace(table, name=path.name, file_hash=_hash(path) if hashed else None)
+
+
+def _hash(path: Path) -> str | None:
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _separator_notes(sep: str) -> list[str]:
+    return [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
 
 
 def _from_file(path: Path, options: ReadOptions) -> Table:
     data = _read_bytes(path)
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, data)
-        if data.startswith(b"\x1f\x8b"):
-            data = formats.unzip(data)
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            grid, notes = formats.read_workbook(data, options.sheet)
-            table = _from_grid(grid, None, options, notes)
-        elif data.startswith(b"PAR1") and b"\0" in data:
-            table = _from_frame(formats.read_parquet(data), options)
-        elif data.startswith(b"\x93NUMPY"):
-            table = _from_frame(formats.read_npy(data), options)
-        else:
-            notes = []
-            data = _to_utf8(data, options.encoding, notes)
-            data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
-            if _JSON.match(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-                table = _from_frame(formats.read_json(data), options)
-            else:
-                grid, sep = split_text(data, options.sep)
-                del data  # a large file need not be held while its cells are typed
-                notes += [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
-                table = _from_grid(grid, sep, options, notes)
-    return replace(table, name=path.name, file_hash=digest.result().hexdigest())
+    if data.startswith(b"\x1f\x8b"):
+        data = formats.unzip(data)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        grid, notes = formats.read_workbook(data, options.sheet)
+        return _from_grid(grid, None, options, notes)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return _from_frame(formats.read_parquet(data), options)
+    if data.startswith(b"\x93NUMPY"):
+        return _from_frame(formats.read_npy(data), options)
+    notes = []
+    data = _to_utf8(data, options.encoding, notes).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+    if _JSON.match(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return _from_frame(formats.read_json(data), options)
+    grid, sep = split_text(data, options.sep)
+    del data  # a large file need not be held while its cells are typed
+    return _from_grid(grid, sep, options, notes + _separator_notes(sep))
 
 
 def _read_bytes(path: Path) -> bytes:

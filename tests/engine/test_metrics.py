@@ -9,6 +9,7 @@ from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.metrics import Prototypes
 from kmeans_toolkit.engine.seeding import STARTS
 from tests.engine import naive
@@ -220,3 +221,18 @@ def test_a_faulty_user_metric_is_explained(kind, method, faulty):
     setattr(metric, method, faulty)
     with pytest.raises(kt.InputError, match=f"metric's {method}"):
         kt.KMeans(3, metric=metric).fit(NUMBERS)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_medians_are_least_costly_with_ties_and_any_weights(seed):
+    rng = np.random.default_rng(seed)
+    count, k = rng.integers(20, 400), rng.integers(1, 6)
+    data = rng.normal(size=(count, 3)).round(rng.integers(3))
+    weights = rng.choice([[1, 1], [0.1, 0.2], [0, 1], [1e-9, 1]][seed % 4], count).astype(float)
+    labels = np.arange(count, dtype=np.int32) % k
+    weights[:k] = 1
+    rows = to_rows(data, "manhattan", weights)
+    for cluster, centre in enumerate(rows.metric.centres(rows, labels, k)):
+        own, mass = data[labels == cluster], weights[labels == cluster]
+        least = np.min([mass @ abs(own - row) for row in own], axis=0)
+        np.testing.assert_allclose(mass @ abs(own - centre), least, rtol=1e-12)

@@ -124,7 +124,7 @@ def test_memory_is_a_copy_and_a_few_numbers_a_row(metric, monkeypatch):
     monkeypatch.setattr(threads, "thread_count", lambda: 2)  # each thread has a small table
     rows = np.random.default_rng(0).random((30_000, 48))
     model = kt.KMeans(120, metric=metric, refine=False, n_init=1, max_iter=2, init="random")
-    copies = 1.5 if metric == "emd" else 1  # cumulative shares, and their order in 32 bits
+    copies = 13 / 8 if metric == "emd" else 1  # cumulative shares, and five bytes for their order
     allowed = copies * rows.nbytes + 200 * len(rows)
     assert peak_bytes(lambda: model.fit(rows).predict(rows)) < allowed
 
