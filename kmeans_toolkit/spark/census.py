@@ -1,6 +1,5 @@
 """Replace the figures of a sample's explanation by figures from every row."""
 
-import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -91,12 +90,12 @@ def recount(
         *((found.column, tuple(found.table.index), found.binned) if found else (None, (), False)),
     )
 
-    def count(batches: Iterator[pa.Table]) -> Iterator[bytes]:
+    def count(batches: Iterator[pa.Table]) -> Iterator[Sums]:
         placed = (pair for pair in map(members, batches) if len(pair[0]))
         if answers := [questions.answer(*pair) for pair in placed]:
-            yield pickle.dumps(reduce(_add, answers))
+            yield reduce(_add, answers)
 
-    sums = reduce(_add, (pickle.loads(made) for (made,) in table.map(count).collect()))
+    sums = reduce(_add, table.map(count).collect())
     return _corrected(sampled, sums, anchors, names)
 
 

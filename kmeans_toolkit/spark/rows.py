@@ -75,7 +75,7 @@ def cached_rows(
     """Prepare each partition once, and release it afterwards."""
     from pyspark import StorageLevel, TaskContext
 
-    def blocks(batches: Iterator[pa.Table]) -> Iterator[bytes]:
+    def blocks(batches: Iterator[pa.Table]) -> Iterator[Block]:
         partition = TaskContext.get().partitionId()  # type: ignore[union-attr]
         for number, batch in enumerate(batches):
             ready, drawn = prepare(batch), None
@@ -84,7 +84,7 @@ def cached_rows(
                 chances = odds.chances(rows, ready.placed, ready.capped)
                 luck = np.random.default_rng([odds.seed, 5, partition, number]).random(len(batch))
                 drawn = batch.filter(luck < chances), chances[luck < chances]
-            yield pickle.dumps(Block(ready.data, ready.weights, drawn), protocol=5)
+            yield Block(ready.data, ready.weights, drawn)
 
     # The system keeps the files in whatever memory is free. On the heap, they can exhaust it.
     cache = table.map(blocks).persist(StorageLevel.DISK_ONLY)
@@ -103,8 +103,7 @@ class SparkRows:
     def gather(self, task: Callable[[Rows], Any], merge: Callable, metric: Metric) -> list[Any]:
         """`task` of every block, merged in order within each partition that has rows."""
 
-        def run(stored: Iterable[Any]) -> list[Any]:
-            blocks = (pickle.loads(made) for (made,) in stored)
+        def run(blocks: Iterable[Block]) -> list[Any]:
             found = [task(metric.hold(b.data, b.weights)) for b in blocks if len(b.data)]
             return [reduce(merge, found)] if found else []
 
@@ -115,7 +114,7 @@ class SparkRows:
 
     def drawn(self) -> tuple[pa.Table, np.ndarray]:
         """The sample's rows, and how many of the table's each stands for."""
-        parts = self.cache.map(lambda stored: pickle.loads(stored[0]).drawn).collect()
+        parts = self.cache.map(lambda block: block.drawn).collect()
         batches, chances = zip(*parts, strict=True)
         return pa.concat_tables(batches), 1 / np.concatenate(chances)
 

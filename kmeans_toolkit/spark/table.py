@@ -1,5 +1,6 @@
 """A table in Spark, seen from Python a batch of rows at a time."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -51,17 +52,25 @@ class SparkTable:
         sampled = self.frame.sample(float(self.sampled_share), own_seed)
         return sampled.toArrow().rename_columns(self.names)
 
-    def map(self, task: Callable[[Iterator[pa.Table]], Iterable[bytes]]) -> Any:
+    def map(self, task: Callable[[Iterator[pa.Table]], Iterable[Any]]) -> Any:
         """An RDD of what `task` makes of each partition's batches."""
+        from pyspark import RDD
+        from pyspark.serializers import CPickleSerializer
+
         names = self.names
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for made in task(_gathered(batches, names)):
-                yield pa.record_batch({"made": pa.array([made], pa.binary())})
+                yield pa.record_batch({"made": pa.array([pickle.dumps(made, 5)], pa.binary())})
 
         # Each task has a fixed cost, so small partitions are joined.
         most = max(self.context.defaultParallelism, self.count * len(names) // _PARTITION_CELLS)
-        return _map_in_arrow(self.frame.coalesce(most), run, "made binary").rdd
+        pickles = _map_in_arrow(self.frame.coalesce(most), run, "made binary")
+        # DataFrame.rdd would spell the bytes out as text, which takes most of each pass.
+        as_bytes = getattr(pickles._jdf, "as")(
+            self.context._jvm.org.apache.spark.sql.Encoders.BINARY()
+        )
+        return RDD(as_bytes.javaRDD(), self.context, CPickleSerializer())
 
     def with_columns(
         self, types: Mapping[str, str], compute: Callable[[pa.Table], Mapping[str, Any]]
