@@ -17,7 +17,7 @@ from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
 
 _MOST_SEGMENTS = 255
-_FITTED_PIXELS = 40_000
+_FITTED_PIXELS = 20_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -128,6 +128,6 @@ def test_each_plot_marks_its_own_pick():
 @pytest.mark.parametrize(("agreement", "k"), [(0.85, 3), (0, 1)])
 def test_a_few_categories_form_groups_only_if_they_agree(agreement, k):
     rng = np.random.default_rng(0)
-    classes = np.arange(120)[:, None] % 3
-    answers = np.where(rng.random((120, 3)) < agreement, classes, rng.integers(3, size=(120, 3)))
+    classes = np.arange(300)[:, None] % 3
+    answers = np.where(rng.random((300, 4)) < agreement, classes, rng.integers(3, size=(300, 4)))
     assert kt.analyze(np.array(["red", "green", "blue"])[answers]).recommended_k == k
