@@ -23,7 +23,7 @@ from kmeans_toolkit.tables.reading import Table
 _TITLES = TITLES | {"cards": "The telling words"}
 _VERDICTS = {
     "distinct": "The words point to {} distinct topics.",
-    "overlapping": "The words point to {} topics, which shade into one another.",
+    "overlapping": "The words point to {} overlapping topics.",
     "none": "No natural topics were found, so any split is only a convenient division.",
 }
 _METRICS = {

@@ -124,7 +124,7 @@ def _finding(analysis: Subject) -> str:
     if analysis.structure == "distinct":
         return f"The {rows} fall into {natural}, with few rows in between."
     return (
-        f"The {rows} fall into {natural}. They shade into one another, "
+        f"The {rows} fall into {natural}. {'They' if k == 2 else 'Some'} shade into one another, "
         "so a row near a border could belong to either side."
     )
 

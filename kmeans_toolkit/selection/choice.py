@@ -128,7 +128,7 @@ def choose_k(
 def sample_size(rows: Rows) -> int:
     """The most rows that the diagnostics use: 10,000, or down to 1,000 in a very wide table."""
     cells_in_a_row = rows.data.size / rows.count * (40 if rows.is_sparse else 1)
-    return int(np.clip(round(250_000 / max(cells_in_a_row, 1), -3), 1_000, 10_000))
+    return int(np.clip(round(2_500_000 / max(cells_in_a_row, 1), -3), 1_000, 10_000))
 
 
 def choose(rows: Rows, k_max: int | Literal["auto"], rng: np.random.Generator) -> Choice:

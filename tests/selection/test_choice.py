@@ -131,3 +131,9 @@ def test_a_few_categories_form_groups_only_if_they_agree(agreement, k):
     classes = np.arange(300)[:, None] % 3
     answers = np.where(rng.random((300, 4)) < agreement, classes, rng.integers(3, size=(300, 4)))
     assert kt.analyze(np.array(["red", "green", "blue"])[answers]).recommended_k == k
+
+
+def test_a_wide_tables_sample_is_large_enough_to_show_touching_groups():
+    X = np.random.default_rng(0).normal(size=(6_000, 300))
+    X[:, :4] += 2.9 * np.eye(4)[np.arange(len(X)) % 4]
+    assert kt.choose_k(X, k_max=6).k == 4
