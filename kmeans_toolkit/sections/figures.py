@@ -66,7 +66,7 @@ def _line(analysis: Subject) -> Section:
         )
         for by, what in _colourings(analysis)
     ]
-    finding = f"The {noun(analysis)}s are ranges of {mention(column)}, with breaks at {breaks}."
+    finding = f"The {noun(analysis)}s are ranges of {mention(column)}, divided at {breaks}."
     return Section("maps", TITLES["maps"], finding if breaks else "", [side_by_side(*drawn)])
 
 

@@ -35,7 +35,8 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
     # Chance leaves faint dips in any even spread, and skew makes any table beat an even spread.
-    real = (weakest >= BEYOND_DOUBT) | (weakest >= FAINT) & _beats_an_even_spread(evidence, gap)
+    sure = weakest >= BEYOND_DOUBT
+    real = sure | (weakest >= FAINT) & _beats_an_even_spread(evidence, gap, sure)
     at_a_bend = real & (np.minimum(weakest, CLEAR) + 2 * np.log(bends) >= _ENOUGH)
     # A slight bend after a sharp one is the trace of the clusters' shapes, not of more clusters.
     at_a_bend &= bends >= min(3, np.sqrt(bends[at_a_bend].max(initial=0)))
@@ -71,8 +72,11 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
     return Verdict(k, structure, reason, tuple(alternatives[:2]), weakest)
 
 
-def _beats_an_even_spread(evidence: Evidence, gap: Gap | None) -> np.ndarray:
-    """Whether each k's gap, with ties spread out, tops every smaller k's and far exceeds k=1's."""
+def _beats_an_even_spread(evidence: Evidence, gap: Gap | None, sure: np.ndarray) -> np.ndarray:
+    """Whether each k's gap, with ties spread out, tops every smaller k's.
+
+    It must far exceed that of k=1, and of any smaller k that is `sure`.
+    """
     beats = np.zeros(evidence.k_max, bool)
     if gap is None:
         return beats
@@ -81,6 +85,7 @@ def _beats_an_even_spread(evidence: Evidence, gap: Gap | None) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         values = gap.expected[:count] - np.log(smooth)
         rising = values >= np.maximum.accumulate(values)
-        beats[:count] = rising & (values - values[0] > 3.5 * gap.errors[:count])
+        to_beat = np.maximum.accumulate(np.where(sure[:count], values, values[0]))
+        beats[:count] = rising & (values - to_beat > 3.5 * gap.errors[:count])
     beats[count:] = True  # the sweep came this far only because the evidence kept rising
     return beats

@@ -11,6 +11,7 @@ from pandas.api.types import infer_dtype
 
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.tables import hints
 from kmeans_toolkit.tables.cleaning import (
     FEWEST_SHARING,
     as_categories,
@@ -45,52 +46,12 @@ _CODE: Verdict = "descriptor", "category", "named like a category"
 _BLOCKS: Verdict = "descriptor", "category", "a few whole numbers that look like group codes"
 _CATEGORY: Verdict = "descriptor", "category", "a category"
 _OUTCOME: Verdict = "descriptor", "category", "an outcome, or an earlier grouping"
+_YEAR: Verdict = "descriptor", "category", "a year"
 _DATE: Verdict = "descriptor", "date", "a date or time"
 _NAMED_ID: Verdict = "identifier", "text", "named like an identifier"
 _EMPTY: Verdict = "unused", "text", "empty"
 _CONSTANT: Verdict = "unused", "text", "the same in every row"
 
-# These patterns are searched for in a name's lower-case words, joined by spaces.
-_ENTITY = (
-    r"(cust(omer)?|client|user|member|patient|employee|student|person|acc(oun)?t|card|order|"
-    r"invoice|ticket|policy|serial|record|row|case|store|product|item|transaction|session|phone)"
-)
-_ID_NAME = re.compile(
-    r"^ids?\b|\b(ids?|u?uid|guid|identifi(er|ant|cador)|ssn|iban|isbn|sku|ean|upc|imei|fips)$|"
-    rf"\b{_ENTITY} ?(id|no|nr|num|number|key|code|ref)$|\wnummer$|编号|番号|"
-    r"\b((zip|post|postal) ?(code)?(?<!post)|postleitzahl|plz|cep)$"
-)
-_CONTACT_NAME = re.compile(
-    r"\b(tele?[pf]h?on\w*|phone|tel|mobile?|cell|celular|fax|contact|pin|konto|cuenta|compte)$"
-)
-_SERIAL_NAME = re.compile(rf"\b(number|num|no|nr|nummer|ref)$|^({_ENTITY}|index|idx|unnamed)$")
-_MAYBE_SERIAL_NAME = re.compile(rf"\b{_ENTITY}$|^(numero|nr|no)\b(?! of)")
-_TIME_NAME = re.compile(r"\b(time ?stamp|epoch|unix|ts|date|at)$")
-_CODE_NAME = re.compile(r"\b(code|cd|key)$|^(cod|code|codigo|codice)\b")
-_OUTCOME_NAME = re.compile(
-    r"\b(cluster|label|target|outcome|churn(ed)?|attrition)( flag)?$|^cluster\b|"
-    r"^(class|segment|response|(is |has )?(converted|default(ed)?|exited|fraud|survived))$"
-)
-_CATEGORY_NAME = re.compile(
-    r"\b(type?|class|category|group|segment|region|channel|status|gender|sex|species|variety|"
-    r"cultivar|zone|district|state|country|city|department|branch|brand|colou?r|race|ethnicity|"
-    r"occupation|marital|origin|climate|season|method|kategorie|klasse|gruppe|kanal|geschlecht)$|"
-    r"^(tipo|categori[ae]|cl[a]ss?e|grupo|groupe|canal|sexo|sexe|regiao|regione|zona)\b|"
-    r"^(month|quarter|week ?day|day|hour|day of \w+|hour of day)$"
-)
-_MEASURE_NAME = re.compile(
-    r"\b(count|total|sum|mean|avg|average|per|pct|percent|rate|ratio|share|score|rating|amount|"
-    r"price|cost|income|salary|revenue|sales|spend|balance|value|profit|gdp|population|age|size|"
-    r"weight|height|length|area|volume|qty|quantity|tenure|duration|children|anzahl|kinder|"
-    r"cantidad|usd|eur)\b|^(n|nb|num|number|nombre)\b.|\bnumber of\b"
-)
-_PLURAL_NAME = re.compile(r"[a-z]{2}[^isu ]s( (number|num|no))?$")
-_YEAR_NAME = re.compile(r"year|\b(yr|born|birth|jahr|annee|ann?o)\b|jahr$")
-_PERSON_NAME = re.compile(
-    rf"^((first|last|full|given|family|sur|nick) ?)?name$|^{_ENTITY} ?name$(?<!product name)|"
-    r"\b(e ?mail|address|street|nom|nombre|vorname|nachname)$"
-)
-_NOTE_NAME = re.compile(r"\b(comments?|notes?|remarks?)$")
 _DATE_TEXT = re.compile(
     r"\d{4}[-/]\d\d?$|(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})($|[ T])|"
     r"\d\d?:\d\d|(\d\d?[- ])?[^\W\d]{3,9}\.?[- ](\d\d?, )(19|20)\d\d|"
@@ -226,6 +187,8 @@ def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
     series: dict[str, dict[str, _Numbers]] = defaultdict(dict)
     for name, cells in sample_rows(frame).items():
         words = " ".join(name_words(re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", name)))
+        if name == "column 1" and "column 2" not in frame and frame.shape[1] > 1:
+            words = "unnamed"  # how R and pandas write their row numbers
         if not holds_numbers(cells):
             verdicts[name] = _judge_text(words, cells)
             continue
@@ -257,12 +220,14 @@ def _survey(words: str, cells: pd.Series) -> _Numbers:
 
 def _judge_numbers(column: _Numbers) -> Verdict:
     words, levels, (low, high) = column.words, column.levels, column.span
-    measure = bool(_MEASURE_NAME.search(words))
+    measure = bool(hints.MEASURE.search(words))
     # "order_num" may number the orders or count them; counts crowd near zero.
     tally = words.endswith(("num", "number")) and low <= 1 and column.median < high / 4
-    if column.whole and _ID_NAME.search(words) and not tally and "per" not in words.split():
+    if column.whole and hints.ID.search(words) and not tally and "per" not in words.split():
         return _NAMED_ID
-    if column.whole and not measure and len(levels) <= 100 and _OUTCOME_NAME.search(words):
+    if hints.ALWAYS_ID.search(words) and len(levels) > 2 and (column.whole or words == "id"):
+        return _NAMED_ID
+    if column.whole and not measure and len(levels) <= 100 and hints.OUTCOME.search(words):
         return _OUTCOME
     if not measure and (verdict := _judge_labelling(column)):
         return verdict
@@ -271,7 +236,7 @@ def _judge_numbers(column: _Numbers) -> Verdict:
         if (low, high) == (0, 1) or (not measure and (usual or len(column.ordered) >= 20)):
             return _FLAG
     few = column.whole and len(levels) <= min(20, len(column.ordered) / 5)
-    if few and not measure and not _PLURAL_NAME.search(words) and high - low == len(levels) - 1:
+    if few and not measure and not hints.PLURAL.search(words) and high - low == len(levels) - 1:
         evenness = column.counts.min() / column.counts.max()
         blocks = column.in_blocks and not column.alike and evenness >= 0.6
         if blocks or (column.odd_one_out and evenness >= 0.15):
@@ -284,26 +249,31 @@ def _judge_labelling(column: _Numbers) -> Verdict | None:
     words, levels, (low, high) = column.words, column.levels, column.span
     rows, median = len(column.ordered), column.median
     epoch = any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    if epoch or (_TIME_NAME.search(words) and median > 1e8):
+    if epoch or (hints.TIME.search(words) and median > 1e8):
         return "identifier", "text", "looks like a timestamp or a serial number"
-    if _CATEGORY_NAME.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
+    if hints.CATEGORY.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
         return _CODE
+    if words in ("year", "yr"):  # also 76, or 1990.5
+        return _YEAR if len(levels) <= 300 else ("descriptor", "number", _YEAR[2])
     if not column.whole:
         return None
-    if (low >= 1900 and high <= 2040) or (_YEAR_NAME.search(words) and 1800 <= median <= 2100):
-        return "descriptor", "category", "a year"
+    if (low >= 1900 and high <= 2040) or (hints.YEAR.search(words) and 1800 <= median <= 2100):
+        return _YEAR
     if low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all():
         return "unused", "text", "a date written as a number"
-    if _CODE_NAME.search(words):
+    # A column called "store" may hold an amount; if it numbers the stores, it fills 1 to n evenly.
+    numbered = low == 1 and len(levels) > max(2, 0.45 * high) and high / 3 < median < 0.7 * high
+    glued = hints.GLUED_ID.search(words) and len(levels) > 20
+    if hints.CODE.search(words) or glued or (numbered and hints.THING.search(words)):
         return _CODE if len(levels) <= min(60, rows / 2) else _NAMED_ID
     digits = len(f"{low:.0f}") if low > 0 and len(f"{low:.0f}") == len(f"{high:.0f}") else 0
     distinct = len(levels) >= 0.9 * rows
-    plural = _PLURAL_NAME.search(words)
-    if _CONTACT_NAME.search(words) and median >= 1e5:
+    plural = hints.PLURAL.search(words)
+    if hints.CONTACT.search(words) and median >= 1e5:
         return _NAMED_ID
-    if _SERIAL_NAME.search(words) and not plural and (distinct or (digits >= 3 and low > 100)):
+    if hints.SERIAL.search(words) and not plural and (distinct or (digits >= 3 and low > 100)):
         return _NAMED_ID
-    if _MAYBE_SERIAL_NAME.search(words) and digits >= 5:
+    if hints.MAYBE_SERIAL.search(words) and digits >= 5:
         return _NAMED_ID
     if digits >= 8 and distinct and not plural and np.mean(levels % 100 == 0) < 0.5:
         return "identifier", "text", "long numbers of one length, like account numbers"
@@ -332,18 +302,18 @@ def _judge_text(words: str, cells: pd.Series) -> Verdict:
     dated = cells.dtype.kind == "M" or infer_dtype(cells) in ("date", "datetime", "time", "period")
     if dated or np.mean([bool(_DATE_TEXT.match(text)) for text in examples]) >= 0.9:
         return _DATE
-    if _ID_NAME.search(words) or _PERSON_NAME.search(words):
+    if hints.ID.search(words) or hints.PERSON.search(words):
         return _NAMED_ID
-    dialled = len(names) > 20 or _CONTACT_NAME.search(words)  # a few may be ranges: 1000-2000
+    dialled = len(names) > 20 or hints.CONTACT.search(words)  # a few may be ranges: 1000-2000
     contact = re.compile(r"\w@\w+\.|://" + (r"|(\d[ ()-]*){7}" if dialled else ""))
     if np.mean([bool(contact.search(text)) for text in examples]) > 0.5:
         return "identifier", "text", "looks like contact details or serial numbers"
     wordy = np.mean([len(text.split()) for text in examples]) > 6
-    if _NOTE_NAME.search(words) or (wordy and len(names) > 12):
+    if hints.NOTE.search(words) or (wordy and len(names) > 12):
         return "unused", "text", "free text"
     shared = counts[counts >= FEWEST_SHARING].sum() >= counts.sum() / 2
     if not (shared and len(names) <= 300) and len(names) > min(20, counts.sum() / 2):
         return "identifier", "text", "too many different values for a category"
-    if _OUTCOME_NAME.search(words):
+    if hints.OUTCOME.search(words):
         return _OUTCOME
     return _CATEGORY if counts.sum() >= len(cells) / 2 else ("descriptor", "category", _SPARSE[2])

@@ -137,3 +137,9 @@ def test_a_wide_tables_sample_is_large_enough_to_show_touching_groups():
     X = np.random.default_rng(0).normal(size=(6_000, 300))
     X[:, :4] += 2.9 * np.eye(4)[np.arange(len(X)) % 4]
     assert kt.choose_k(X, k_max=6).k == 4
+
+
+def test_two_sure_groups_are_not_split_by_chance_dips():
+    for seed in range(12):
+        values = np.random.default_rng(seed).random((40, 1)) + 3 * (np.arange(40) % 2)[:, None]
+        assert kt.choose_k(values).k == 2

@@ -171,7 +171,7 @@ def test_what_to_install(monkeypatch, tmp_path):
     with pytest.raises(kt.InputError, match="Java 17"):
         session.connect("local")
     monkeypatch.setattr(session, "find_spec", lambda name: None)
-    with pytest.raises(kt.InputError, match="pip install .pyspark"):
+    with pytest.raises(kt.InputError, match="pip install 'pyspark"):
         session.connect("local")
 
 

@@ -63,6 +63,9 @@ IDENTIFIERS = {
     "Customer Name": pick("Ann Lee", "Bo Chan", "Cy Diaz"),
     "login": pick("a@example.com", "b@example.com"),
     "ZIP Code": pick("02134", "10001"),
+    "schoolid": whole(2020, 4450),
+    "Subject": whole(308, 325),
+    "firm": whole(1, 100),
 }
 MEASURES = {
     "Number of children": whole(0, 4),
@@ -70,6 +73,10 @@ MEASURES = {
     "education-num": whole(1, 16),
     "Kidhome": whole(0, 2),
     "paid": whole(0, 900),
+    "uricacid": whole(200, 900),
+    "maxbid": whole(1, 900),
+    "store": rng.geometric(0.05, ROWS),
+    "years": whole(1, 40),
     "wait": pd.to_timedelta(whole(0, 900), "h"),
     "order_num": rng.geometric(0.2, ROWS),
     "population": rng.permutation(10**7)[:ROWS] + 1000,
@@ -222,3 +229,8 @@ def test_tables_with_nothing_to_cluster_are_refused():
         roles(pd.DataFrame(IDENTIFIERS | UNUSED))
     with pytest.raises(InputError, match="at least 3 rows"):
         roles(table().head(2))
+
+
+@pytest.mark.parametrize("years", [whole(63, 92), rng.uniform(1960, 2020, ROWS).round(2)])
+def test_short_and_fractional_years_only_describe(years):
+    assert roles(table(year=years))["year"][0] == "descriptor"
