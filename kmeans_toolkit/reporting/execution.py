@@ -1,6 +1,5 @@
 """Run a notebook through papermill, in a private kernel that never outlives the call."""
 
-import asyncio
 import json
 import logging
 import os
@@ -8,12 +7,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
+from jupyter_core.utils import ensure_event_loop
 
 from kmeans_toolkit.errors import InputError, TooFewRows
 from kmeans_toolkit.options import COMMAND_VARIABLE, STAGING_VARIABLE
@@ -109,7 +110,7 @@ def inject(notebook: dict[str, Any], parameters: Mapping[str, Any]) -> Any:
 def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
     import papermill
 
-    with asyncio.Runner():  # gives this thread an event loop, and closes it
+    with closing(ensure_event_loop()):  # nbclient would make this loop, and leave it open
         try:
             executed = papermill.execute_notebook(
                 notebook,

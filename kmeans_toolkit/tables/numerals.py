@@ -74,6 +74,8 @@ class Numerals:
         if not dressed.any():
             return cls(cells, *fits)
         bare = cells.filter(dressed)
+        if (wide := matches(bare, "[０-９]")).any():  # in other cells, NFKC would turn 10² into 102
+            bare = pc.if_else(wide, pc.utf8_normalize(bare, "NFKC"), bare)
         for pattern, replacement in _REWRITES:
             if matches(bare, pattern).any():
                 bare = pc.replace_substring_regex(bare, pattern, replacement)

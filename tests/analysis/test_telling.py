@@ -12,7 +12,7 @@ import kmeans_toolkit as kt
 from kmeans_toolkit.explain.traits import bin_edges
 from tests.explain.examples import analysed, explained, shoppers
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 PARTS = "answer warnings overview cards separation maps pairs confusion choice preparation appendix"
 

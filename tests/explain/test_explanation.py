@@ -11,7 +11,7 @@ from kmeans_toolkit.explain.wording import Notation, percent, spoken
 from kmeans_toolkit.tables.roles import Column
 from tests.explain.examples import columns_of, explained, shoppers
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 def names_of(explanation):

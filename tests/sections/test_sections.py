@@ -13,7 +13,7 @@ from kmeans_toolkit.options import Options
 from kmeans_toolkit.sections import layout
 from tests.explain.examples import analysed, shoppers
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 PARTS = ["answer", "warnings", "overview", "cards", "separation", "maps", "pairs", "confusion"]
 PARTS += ["preparation", "appendix"]

@@ -181,3 +181,11 @@ def test_multi_indexes():
 def test_what_is_no_table_is_refused(source):
     with pytest.raises(InputError):
         read_table(source)
+
+
+def test_full_width_digits_are_digits():
+    assert read_table(pd.DataFrame({"yen": ["1.5", "９０．５", "－２"]})).yen.tolist() == [
+        1.5,
+        90.5,
+        -2,
+    ]
