@@ -2,12 +2,33 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 _SETTLE = 0.05  # seconds in which a peer's worker threads stop spinning
+
+
+def timed(job: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """A job's result, and its time as in a race."""
+    latest = {}
+    seconds = race({"job": lambda: latest.update(result=job(*arguments, **options))})["job"]
+    return latest["result"], seconds
+
+
+def in_a_fresh_process(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """A job's result, and the peak megabytes of the process that ran it. Linux only."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result(), pool.submit(_peak_megabytes).result()
+
+
+def _peak_megabytes() -> float:
+    status = Path("/proc/self/status").read_text()  # ru_maxrss would include the parent's peak
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
 def race(runners: Mapping[str, Callable[[], object]], budget: float = 1.0) -> dict[str, float]:

@@ -1,10 +1,12 @@
 """A whole report, from the command line, beside the same kind of report written by hand."""
 
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import nbformat
 import pandas as pd
@@ -96,4 +98,7 @@ def main() -> None:
             ("--help", ("-m", "kmeans_toolkit", "--help")),
         )
     }
+    with TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+        for name in ("first report, which compiles", "second report"):
+            starts[name] = run(folder, "-m", "kmeans_toolkit", "report", "customers")[0]
     show("Waiting times", pd.Series(moves | starts).to_frame("seconds"))

@@ -1,4 +1,4 @@
-"""A fit beside MLlib's, and whole reports with a small driver: python -m benchmarks.spark 0.1"""
+"""A fit beside MLlib's, and whole reports with a small driver."""
 
 import json
 import os
@@ -104,8 +104,8 @@ def report(folder: Path) -> dict[str, object]:
     }
 
 
-def main(scale: float = 1.0) -> None:
-    rows, reports = int(3_000_000 * scale), {}
+def main() -> None:
+    rows, reports = 3_000_000, {}
     with TemporaryDirectory() as scratch:
         write_table(wide := Path(scratch, "wide"), rows, 20)
         show(f"A fit on {rows:,} × 20, k={K}", against_mllib(wide))
@@ -114,7 +114,3 @@ def main(scale: float = 1.0) -> None:
             reports[f"{count:,}"] = report(folder)
     title = f"Whole reports on 12 columns, on {CLUSTER} with a driver heap of {DRIVER_HEAP}"
     show(title, pd.DataFrame.from_dict(reports, orient="index").rename_axis("rows"))
-
-
-if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))

@@ -54,8 +54,8 @@ def find_caveats(
     prepared = setting.prepared
     if (filled := prepared.filled.mean()) > 0.1:
         yield (
-            f"{percent(filled)} of the cells were missing and were filled in, which pulls rows "
-            "towards the middle. Exclude the emptiest columns to see whether the result holds."
+            f"{percent(filled)} of the cells were missing and were filled in, so rows with gaps "
+            "are placed less surely. Exclude the emptiest columns to see whether the result holds."
         )
     if (unplaced := 1 - prepared.placed.mean()) > 0.1:
         yield (

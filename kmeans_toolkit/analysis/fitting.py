@@ -27,7 +27,7 @@ class Fitted:
 
 
 def choose_for(setting: Setting) -> Choice:
-    """Filled cells pile up on one value, so complete rows alone decide, if there are enough."""
+    """Filled cells vary less than real ones, so complete rows alone decide, if there are enough."""
     rows, complete = setting.rows, ~setting.prepared.filled.any(axis=1)
     if not complete.all() and (rows.weights[complete] > 0).sum() >= min(rows.count / 2, 300):
         rows = rows.metric.hold(rows.data, rows.weights * complete)

@@ -19,6 +19,7 @@ from kmeans_toolkit.tables.cleaning import (
     known_values,
     sample_rows,
 )
+from kmeans_toolkit.tables.filling import Pattern
 from kmeans_toolkit.tables.roles import Column
 from kmeans_toolkit.tables.scaling import (
     Scaling,
@@ -84,6 +85,7 @@ class Preparation:
     markers: tuple[tuple[str, tuple[float, ...]], ...] = ()  # by column, descriptors included
     fewest_cells: int = 1  # a row with fewer known features is not placed
     radius: float | None = None  # rows further from the middle are pulled in to this distance
+    pattern: Pattern | None = None  # fills in missing numbers; without one, each has its `fill`
 
     def __post_init__(self) -> None:
         if self.scale not in _SCALES:
@@ -98,6 +100,8 @@ class Preparation:
             raise ValueError("a category needs distinct levels")
         if self.radius is not None and not 0 < self.radius < math.inf:
             raise ValueError("the radius must be positive")
+        if self.pattern and len(self.pattern.loadings) != len(self.numbers):
+            raise ValueError("the pattern needs loadings for each number")
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -123,6 +127,8 @@ class Preparation:
             cells = rows, slice(count)
             block = np.array([column[rows] for column in columns])
             matrix[cells], filled[cells], capped[cells] = self._scale_columns(block)
+            if self.pattern:
+                self.pattern.fill(matrix[cells], filled[cells])
             if self.scale == "rows":
                 _standardise_rows(matrix[cells], filled[cells])
             if self.radius is not None:
@@ -176,11 +182,13 @@ class Preparation:
             )
         }
         skewed = [number.name for number in self.numbers if number.scaling.width is not None]
-        typical = "row's mean" if self.scale == "rows" else "column's typical value"
+        typical = "the row's mean" if self.scale == "rows" else "the column's typical value"
+        if self.pattern and prepared.filled[:, : len(self.numbers)].any():
+            typical = "an estimate from the rest of the row"
         sentences = (
             _tally(marked, "cell", "read as missing, being a placeholder far from the real values"),
             _count((~prepared.placed).sum(), "row", "mostly empty, and left unplaced."),
-            _tally(filled, "missing cell", f"filled with the {typical}"),
+            _tally(filled, "missing cell", f"filled with {typical}"),
             _count(len(skewed), "skewed column", "put on a log-like scale, so that a long tail "
                    f"does not decide the groups: {_listed(skewed)}."),
             _tally(capped, "extreme value", "capped at the edge of the ordinary range"),
@@ -219,10 +227,12 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
     )
     trial = preparation.apply(sample)
     usual_cells = np.median((~trial.filled).sum(axis=1)) if len(trial.filled) else 1
+    scaled, missing = trial.matrix[:, : len(known)], trial.filled[:, : len(known)]
     return replace(
         preparation,
         fewest_cells=math.ceil(usual_cells / 2),
-        radius=_radius(trial.matrix[:, : len(known)]) if trial.capped.any() else None,
+        radius=_radius(scaled) if trial.capped.any() else None,
+        pattern=Pattern.learn(scaled, missing) if resolved in ("standard", "shared") else None,
     )
 
 

@@ -160,3 +160,13 @@ def test_a_rare_far_group_outlives_the_caps_and_a_handful_does_not(far, sizes):
     analysis = kt.analyze(frame)
     assert analysis.clusters["size"].tolist() == sizes
     assert analysis.model.predict(frame).equals(analysis.labels)
+
+
+def test_a_row_with_gaps_joins_the_group_that_its_known_cells_point_to():
+    rng, groups = np.random.default_rng(0), np.arange(600) % 3
+    frame = pd.DataFrame(rng.normal(size=(600, 4)) + 10 * groups[:, None])
+    frame.columns = ["age", "spend", "visits", "stay"]
+    gappy = frame.mask((np.arange(600) < 90)[:, None] & [True, True, False, False])
+    whole = kt.analyze(frame, k=3)
+    assert whole.model.predict(gappy).equals(whole.labels)
+    assert (kt.analyze(gappy, k=3).labels.groupby(groups).nunique() == 1).all()
