@@ -1,23 +1,63 @@
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
+
+import kmeans_toolkit as kt
+from kmeans_toolkit import cli
+from kmeans_toolkit.domains.corpus import example_documents
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/choosing-k.md"])
-def test_the_examples_run(name, tmp_path, monkeypatch):
+def examples(page, language):
+    return "".join(re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
+def having(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if examples(page, language)]
+
+
+@pytest.fixture
+def readers_data(tmp_path, monkeypatch):
+    """The files and variables that examples take the reader to have."""
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
+    rng, iris = np.random.default_rng(0), kt.read_table("iris")
+    iris.to_excel("survey.xlsx", sheet_name="2024", index=False)
+    example_documents(100).rename(columns={"text": "comment"}).to_csv("survey.csv", index=False)
+    (labels := Path("dataset/labels/train")).mkdir(parents=True)
+    np.savetxt(labels / "1.txt", rng.uniform(0.1, 0.5, (40, 4)), "0 %.3f %.3f %.3f %.3f")
+    yield {
+        "kt": kt,
+        "X": iris.iloc[:, :4],
+        "image": rng.integers(256, size=(40, 60, 3), dtype="u1"),
+    }
     plt.close("all")
+
+
+@pytest.mark.parametrize("page", [page for page in having("python") if page.id != "spark.md"])
+def test_the_python_examples_run(page, readers_data):
+    exec(examples(page, "python"), readers_data)
+
+
+@pytest.mark.parametrize("page", having("sh"))
+def test_the_commands_are_valid(page):
+    for program, *words in (shlex.split(line, True) for line in examples(page, "sh").splitlines()):
+        if program == "kmeans-toolkit":
+            assert cli._parse(words).command.prog.endswith(words[0])
+        elif program == "make":
+            assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(
+        r'(?:\]\(|src=")(?!http)([^)#"]+)#?([^)"]*)', page.read_text("utf-8")
+    ):
+        assert (target := page.parent / name).exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
