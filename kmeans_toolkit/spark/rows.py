@@ -76,7 +76,7 @@ def cached_rows(
     from pyspark import StorageLevel, TaskContext
 
     def blocks(batches: Iterator[pa.Table]) -> Iterator[Block]:
-        partition = TaskContext.get().partitionId()  # type: ignore[union-attr]
+        partition = TaskContext.get().partitionId()
         for number, batch in enumerate(batches):
             ready, drawn = prepare(batch), None
             if odds:
