@@ -45,7 +45,8 @@ def lab(page, tmp_path):
 def test_the_explorer_in_jupyterlab(page, lab, tmp_path):
     expect.set_options(timeout=120_000)
     page.goto(lab)
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+    # The toolbar's indicator reads idle even before there is a kernel; the status bar does not.
+    expect(page.get_by_text("(ipykernel) | Idle")).to_be_visible()
     page.locator(".jp-Cell .cm-content").first.click()
     page.keyboard.press("Control+Enter")
     expect(page.get_by_text("Showing k=2.")).to_be_visible()
