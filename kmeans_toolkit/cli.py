@@ -64,6 +64,7 @@ def _report(arguments: argparse.Namespace) -> None:
             raise InputError(f"--set cannot be {setting!r}. Write it as NAME=VALUE.")
         options[name] = _split_list(name, [value]) if name in LIST_OPTIONS else value
     job = jobs.plan(arguments.data, arguments.out, arguments.config, arguments.template, options)
+    job = folder.placed(job)
     if arguments.if_changed and folder.is_current(job):
         print(f"{printable(job.name)} is up to date.")
         return
@@ -262,6 +263,12 @@ def _options(arguments: argparse.Namespace) -> dict[str, Any]:
 def _split_list(name: str, values: list[str]) -> list[str] | dict[str, str]:
     """`a,b` and `"a, with a comma",b` are lists; names can also be given as `1=Loyal,3=New`."""
     items = [item for row in csv.reader(values, skipinitialspace=True) for item in row]
-    if name == "names" and all(re.match(r"\d+=", item) for item in items):
-        return dict(item.split("=", 1) for item in items)
-    return items
+    numbered = [item for item in items if re.match(r"\d+=", item)]
+    if name != "names" or not numbered:
+        return items
+    if len(numbered) < len(items):
+        raise InputError(
+            "--names numbers only some of its items. Number them all, and quote a whole item "
+            "that holds a comma: '1=Loyal,\"3=Young, urban\"'."
+        )
+    return dict(item.split("=", 1) for item in items)

@@ -25,6 +25,7 @@ def _work_in_a_scratch_folder(tmp_path, monkeypatch):
         ("report --lable x", "Did you mean '--label'?"),
         ("report --k", "--k: expected one argument"),
         ("report iris --features a b", "Unexpected argument 'b'"),
+        ("report --names 1=Loyal,New", "Number them all"),
         ("report --set k", "NAME=VALUE"),
         ("report --template tabel", "Unknown template 'tabel'"),
         ("report --config gone.yml", "gone.yml"),

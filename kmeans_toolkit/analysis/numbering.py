@@ -8,7 +8,7 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.wording import counted, percent
+from kmeans_toolkit.explain.wording import counted, listed, mention, percent
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.stability import jaccard
@@ -68,7 +68,23 @@ def _carry_over(
         f"The previous model would place {moved:,} of these {len(labels):,} rows differently."
     )
     names = {old[position].id: old[position].name for position in heirs}
-    return Numbering(ids, last_id, names, (summary, *changes))
+    return Numbering(ids, last_id, names, (summary, *_other_settings(setting, previous), *changes))
+
+
+def _other_settings(setting: Setting, previous: Model) -> list[str]:
+    """Say so if the rows were compared differently, or that would read as a change in the data."""
+    now, before = setting.preparation, previous.preparation
+    added = [mention(name) for name in now.features if name not in before.features]
+    dropped = [mention(name) for name in before.features if name not in now.features]
+    differences = [
+        f"it also uses {listed(added, limit=5)}" if added else "",
+        f"it leaves out {listed(dropped, limit=5)}" if dropped else "",
+        "it scales the columns another way" if now.scale != before.scale else "",
+        "it uses another distance" if setting.distance.name != previous.distance.name else "",
+    ]
+    if not (found := "; ".join(filter(None, differences))):
+        return []
+    return [f"This run compares rows differently, which alone can move some: {found}."]
 
 
 def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:

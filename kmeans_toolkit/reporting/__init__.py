@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import STAGING_VARIABLE, Options
 
 
@@ -18,7 +19,17 @@ def deliver(result: Any) -> None:
     In a notebook that is run by hand there is no such report, and nothing is written.
     """
     if staging := os.environ.get(STAGING_VARIABLE):
-        result.save(Path(staging))
+        try:
+            result.save(Path(staging))
+        except OSError as error:
+            raise unwritable(Path(staging).parent, error) from error
+
+
+def unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write the report in {str(folder)!r}: {error.strerror or error}. "
+        "Give a writable folder with free space as out."
+    )
 
 
 def options_in(namespace: Mapping[str, Any]) -> dict[str, Any]:

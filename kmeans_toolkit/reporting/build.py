@@ -7,8 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reporting import folder, printable
+from kmeans_toolkit.reporting import folder, printable, unwritable
 from kmeans_toolkit.reporting.jobs import Job, PathLike, plan
 
 logger = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ def report(
     shipped template's name or a notebook's path. `progress` shows each step on standard error.
     `options` are those of `Options`, and any other parameters that the template declares.
     """
-    return run(plan(source, out, config, template, options), progress)
+    return run(folder.placed(plan(source, out, config, template, options)), progress)
 
 
 def run(job: Job, progress: bool) -> Path:
@@ -49,10 +48,7 @@ def run(job: Job, progress: bool) -> Path:
             say(f"Running the {job.template.path.stem} template")
             kept = _build(job, staging, say)
     except OSError as error:
-        raise InputError(
-            f"Cannot write the report in {str(job.folder)!r}: {error.strerror or error}. "
-            "Give a writable folder with free space as out."
-        ) from error
+        raise unwritable(job.folder, error) from error
     for old, new in kept.items():
         say(f"Kept the earlier {old.name} as {new.name}", logging.WARNING)
     return job.folder / f"{job.name}.html"

@@ -11,7 +11,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,15 @@ class Record:
     recipe: str
     finished: float
     digests: dict[str, str]
+    kind: str | None
+
+
+def placed(job: Job) -> Job:
+    """The job, sent to a folder beside its own if that holds another kind of report on its data."""
+    for last in _records(job.folder)[-1:] if job.kind and not job.folder_was_named else ():
+        if last.source == job.source and last.kind not in (None, job.kind):
+            return replace(job, folder=job.folder.with_name(f"{job.name}-{job.kind}"))
+    return job
 
 
 @contextmanager
@@ -121,7 +130,7 @@ def publish(job: Job, staging: Path, notebook: Any, recipe: str, kept: dict[Path
     notebook_file = staging / f"{job.name}.ipynb"
     digests = {path.name: _digest(path) for path in staging.iterdir()}
     digests[notebook_file.name] = _cells_digest(notebook)
-    record = Record(job.name, job.source, recipe, time.time(), digests)
+    record = Record(job.name, job.source, recipe, time.time(), digests, job.kind)
     notebook.metadata[RECORD_KEY] = asdict(record)
     # Bytes in a path that are not UTF-8 become JSON escapes.
     notebook_file.write_text(nbformat.writes(notebook), "utf-8", errors="backslashreplace")

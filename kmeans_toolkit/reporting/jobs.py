@@ -15,7 +15,6 @@ from kmeans_toolkit.reporting.templates import (
     DEFAULT_TEMPLATE,
     PACKAGE,
     Template,
-    bundled_templates,
     find_template,
 )
 from kmeans_toolkit.spark import is_spark
@@ -32,6 +31,7 @@ class Job:
     folder: Path
     folder_was_named: bool
     template: Template
+    kind: str | None  # the shipped template's name, unless a parameter file names the report
     parameters: dict[str, Any]
     source: str  # tells this data from other data of the same name
     inputs: tuple[Path, ...]  # never overwritten
@@ -43,7 +43,7 @@ class Job:
         data = "TABLE" if self.stored_table else settings.get("data")
         settings.pop("data", None)
         path = self.template.path
-        if path not in bundled_templates().values():
+        if not self.template.is_shipped:
             return command_line(data, settings, path.name)
         return command_line(data, settings, None if path.stem == DEFAULT_TEMPLATE else path.stem)
 
@@ -116,6 +116,7 @@ def plan(
         folder=folder.absolute(),
         folder_was_named=out is not None,
         template=chosen,
+        kind=chosen.path.stem if chosen.is_shipped and not config_path else None,
         parameters=parameters,
         source=identity,
         inputs=tuple(inputs),

@@ -74,6 +74,10 @@ class Template:
     notebook: dict[str, Any]
     parameters: dict[str, Parameter]
 
+    @property
+    def is_shipped(self) -> bool:
+        return self.path in bundled_templates().values()
+
     @classmethod
     def load(cls, path: Path) -> "Template":
         try:

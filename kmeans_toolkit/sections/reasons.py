@@ -111,7 +111,10 @@ def _finding(analysis: Reasoned) -> str:
         return f"k={analysis.k} was requested. {found.reason}"
     if analysis.options.method == "affinity":
         return f"Affinity propagation sets its own number of clusters. {found.reason}"
-    return f"{found.reason} It was cut into {analysis.k} segments for convenience."
+    return (
+        f"{found.reason} It was cut into {analysis.k} segments for convenience: two to five are "
+        "made, guided by the elbow, with none too small to describe."
+    )
 
 
 def _picks(analysis: Reasoned) -> Block:

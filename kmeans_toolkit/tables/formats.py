@@ -19,7 +19,7 @@ import pyarrow.parquet
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.tables.frames import as_text, from_array
+from kmeans_toolkit.tables.frames import as_text, from_array, text_cells
 from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.limits import check_bytes, check_shape
 
@@ -94,7 +94,7 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         named = [level for level, name in enumerate(frame.index.names) if name is not None]
         if named or frame.index.inferred_type == "string":
             frame = frame.reset_index(named or None, allow_duplicates=True)
-        return frame.reset_index(drop=True)
+        return _with_sound_text(frame.reset_index(drop=True))
 
 
 def read_npy(data: bytes) -> pd.DataFrame:
@@ -109,7 +109,14 @@ def read_npy(data: bytes) -> pd.DataFrame:
         )
         shape, _, dtype = read_header(file)
         check_bytes(math.prod(shape) * dtype.itemsize)
-        return from_array(np.load(io.BytesIO(data), allow_pickle=False))
+        return _with_sound_text(from_array(np.load(io.BytesIO(data), allow_pickle=False)))
+
+
+def _with_sound_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Binary formats hand over their strings unchecked."""
+    for _, cells in frame.select_dtypes(exclude="number").items():
+        text_cells(cells).validate(full=True)
+    return frame
 
 
 def read_json(data: bytes) -> pd.DataFrame:

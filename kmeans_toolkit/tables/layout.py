@@ -154,14 +154,14 @@ def _line_up(body: Grid, names: list[str], is_spaced: bool, notes: list[str]) ->
     for cells in body.columns[named:]:
         is_broken |= (body.sizes > width) & ~_is_blank(cells)
     if is_broken.any():
-        row = is_broken.argmax()
+        row = int(is_broken.argmax())
         raise InputError(
             f"Line {body.lines[row]} has {counted(body.sizes[row], 'cell')}, but the table has "
             f"{counted(width, 'column')}. Correct that line, or set the sep or header option."
         )
     if (is_short := body.sizes < named).any():
         notes.append(
-            f"Filled up {counted(is_short.sum(), 'short row')} with missing cells, "
+            f"Filled up {counted(int(is_short.sum()), 'short row')} with missing cells, "
             f"starting on line {body.lines[is_short][0]}."
         )
     return [*names, *[""] * (width - len(names))]

@@ -74,14 +74,10 @@ def _read(path: Path) -> tuple[dict[str, Column], str] | None:
 
 
 def _is_unusual(frame: pd.DataFrame, decimals: list[str]) -> bool:
-    """Whether there may be quotes, infinities, or short or empty rows."""
+    """Whether there may be quotes, padding, infinities, or short or empty rows."""
     last = frame.iloc[:, -1]
     return bool(
-        any(
-            frame[name].str.contains('"', regex=False).any()
-            for name in frame
-            if name not in decimals
-        )
+        any(frame[name].str.contains('["\\x00]').any() for name in frame if name not in decimals)
         or any(np.isinf(frame[name].to_numpy()).any() for name in decimals)
         or (last.isna() if last.name in decimals else last.fillna("").str.strip() == "").any()
     )

@@ -143,3 +143,10 @@ def test_any_damage_gives_a_model_that_works_or_our_error(data, junk, tmp_path_f
         assert "\n" not in str(error)
     else:
         assert len(scores.frame) == 10
+
+
+def test_previous_says_when_the_features_differ(january, tmp_path):
+    january.model.save(path := tmp_path / "model.json")
+    table = shoppers([200, 120, 80])
+    assert "leaves out spend" in kt.analyze(table, previous=path, exclude="spend").changes[1]
+    assert len(kt.analyze(table, previous=path).changes) == 1

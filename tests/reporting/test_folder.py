@@ -5,12 +5,14 @@ import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import nbformat
 import pytest
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reporting import execution
+from kmeans_toolkit.options import STAGING_VARIABLE
+from kmeans_toolkit.reporting import deliver, execution
 from kmeans_toolkit.reporting.build import report
 from kmeans_toolkit.reporting.folder import is_current, staging_folder
 from kmeans_toolkit.reporting.jobs import plan
@@ -152,3 +154,19 @@ def test_a_waiting_run_outlives_a_failed_one_that_removes_the_folder():
             second = pool.submit(second_run)
             assert waiting.wait(60)
         assert second.result()
+
+
+def test_another_kind_of_report_goes_beside_the_first(run, data, contents):
+    run(data, template="table")
+    before = contents(OUT)
+    for _ in range(2):
+        assert run(data, template="initializations").parent.name == "shop-initializations"
+    assert contents(OUT) == before
+    assert run(data, template="initializations", out=OUT).parent == OUT.absolute()
+
+
+def test_a_disk_that_fills_in_the_kernel_is_named(monkeypatch):
+    monkeypatch.setenv(STAGING_VARIABLE, str(OUT / "staging"))
+    result = Mock(save=Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(InputError, match="shop': No space left"):
+        deliver(result)

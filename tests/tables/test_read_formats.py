@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from kmeans_toolkit.errors import InputError
@@ -189,3 +190,14 @@ def test_full_width_digits_are_digits():
         90.5,
         -2,
     ]
+
+
+def test_broken_text_in_a_binary_file_is_our_error(tmp_path):
+    text = pa.array([b"caf\xe9", b"a"]).view(pa.string())
+    pyarrow.parquet.write_table(pa.table({"t": text, "x": [1, 2]}), tmp_path / "t.parquet")
+    records = np.array([(1, "ab")] * 2, dtype="i4,U3")
+    records.view("u4")[1] = 0x64636261
+    np.save(tmp_path / "t.npy", records)
+    for name in ("t.parquet", "t.npy"):
+        with pytest.raises(InputError, match="cannot be read"):
+            read_table(tmp_path / name)

@@ -10,6 +10,7 @@ from kmeans_toolkit.tables.reading import load_table
 
 ROWS = 400
 CELLS = ["", " ", "NA", "-", "inf", "1e999", "nan", "oops", "007", "1,5", '"2.5"', '"', "é", "True"]
+CELLS += ["x\0y"]
 CELLS += ["Total", "3", " 4.5 ", "+1.5", "1.234", "1_0", "0x10", "1.5e3", "1d3", "5%", ".", "1.5\r"]
 
 
