@@ -164,7 +164,7 @@ class Model:
     def _nearest(self, prepared: Prepared) -> np.ndarray:
         if not len(prepared.matrix):
             return np.empty(0, np.int32)
-        return to_rows(prepared.matrix, self.metric).labels(self.centres)
+        return to_rows(prepared.matrix, self.metric, names=self.features).labels(self.centres)
 
     def _place(self, frame: pd.DataFrame, prepared: Prepared) -> pd.DataFrame:
         labels = self._nearest(prepared)

@@ -53,7 +53,8 @@ def set_up(source: Any, options: Options) -> Setting:
     distance = _distance(options, preparation, prepared.matrix)
     weights = row_weights(table.frame, columns)
     metric = distance.metric(preparation.n_categorical)
-    rows = to_rows(prepared.matrix, metric, None if weights is None else weights[prepared.placed])
+    weights = None if weights is None else weights[prepared.placed]
+    rows = to_rows(prepared.matrix, metric, weights, preparation.features)
     return Setting(table, options, columns, preparation, prepared, distance, rows)
 
 

@@ -1,5 +1,6 @@
 """Check a caller's numbers once, at the edge, and hand them to the engine."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -15,17 +16,19 @@ from kmeans_toolkit.errors import InputError, unknown
 _FLOATS = (np.float64, np.float32)
 
 
-def to_rows(X: Any, metric: object = "euclidean", weights: Any = None) -> Rows:
+def to_rows(
+    X: Any, metric: object = "euclidean", weights: Any = None, names: Sequence[str] = ()
+) -> Rows:
     found = find_metric(metric)
-    data = to_matrix(X)
+    data = to_matrix(X, names)
     if sparse.issparse(data) and not found.takes_sparse:
         raise InputError(f"The {found.name} metric does not take sparse rows. Pass X.toarray().")
     return found.hold(found.prepare(data), _to_weights(weights, data.shape[0]))
 
 
-def to_matrix(X: Any) -> Matrix:
-    """X as finite, contiguous floats or CSR, copied only if it must be."""
-    names = list(getattr(X, "columns", ()))
+def to_matrix(X: Any, names: Sequence[str] = ()) -> Matrix:
+    """X as finite, contiguous floats or CSR, copied only if it must be. Errors use the `names`."""
+    names = list(getattr(X, "columns", names))
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS):
         X = _convert(X, names)
     if sparse.issparse(X):

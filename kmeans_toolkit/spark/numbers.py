@@ -32,7 +32,10 @@ class Numbers:
         decimals = {field.name: "." for field in batch.schema if pa.types.is_decimal(field.type)}
         frame = Typing(decimals, {}).frame(batch, [*self.features, *filter(None, [self.weight])])
         weights = checked_weights(frame.pop(self.weight)) if self.weight else None
-        data = to_matrix(frame).astype(np.float64, copy=False)
+        # An array of floats spares each executor the import of scikit-learn's checks.
+        is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
+        data = to_matrix(frame.to_numpy(np.float64) if is_numeric else frame, self.features)
+        data = data.astype(np.float64, copy=False)
         return Ready(self.metric.prepare(data), weights, np.ones(len(batch), bool))
 
     def rows(self, batch: pa.Table) -> Rows:

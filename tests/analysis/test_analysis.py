@@ -170,3 +170,9 @@ def test_a_row_with_gaps_joins_the_group_that_its_known_cells_point_to():
     whole = kt.analyze(frame, k=3)
     assert whole.model.predict(gappy).equals(whole.labels)
     assert (kt.analyze(gappy, k=3).labels.groupby(groups).nunique() == 1).all()
+
+
+def test_a_number_too_large_to_square_is_refused_by_its_columns_name():
+    frame = pd.DataFrame({"age": [2, 3.5, 1, 7, 9], "debt": [1, 2, 3e200, 4, 5.5]})
+    with pytest.raises(kt.InputError, match="'debt' holds 3e"):
+        kt.analyze(frame, scale="none")
