@@ -1,5 +1,6 @@
 import json
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -178,3 +179,11 @@ def test_what_to_install(monkeypatch, tmp_path):
 def test_a_dataframe_is_never_collected_unasked(spark):
     with pytest.raises(kt.InputError, match="toPandas"):
         kt.read_table(spark.range(5))
+
+
+def test_the_manuals_example_runs(spark):
+    page = (Path(__file__).parents[2] / "docs" / "spark.md").read_text("utf-8")
+    frame = spark.range(600).select(*(F.rand(i).alias(n) for i, n in enumerate(["a", "visits"])))
+    names = {"kt": kt, "spark_frame": frame, "other_frame": frame}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["model"].labels_.select("cluster").distinct().count() == 10
