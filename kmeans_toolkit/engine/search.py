@@ -68,6 +68,8 @@ class Search:
 
         fit = breathe(rows, settle(centres), settle, rows.distinct(k + 5) - k, rng)
         affordable = min((_ONE_SWAP / (rows.count * k)) ** 2, _SWAP_WORK / rows.work(k))
+        if not isinstance(rows, EuclideanRows):  # off the fast path, each swap costs far more
+            affordable /= 8
         swaps = min(int(affordable), self.most_swaps, 4 * k**2)
         return swap(rows, fit, settle, swaps, rng)
 
