@@ -9,12 +9,12 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.reporting import ReportError, printable
+from kmeans_toolkit.saving import write_whole
 
 LIST_OPTIONS = ("features", "exclude", "names")
 DATA_HELP = "a file, a folder or a bundled table: iris, digits, wine or customers"
@@ -106,7 +106,7 @@ def _score(arguments: argparse.Namespace) -> None:
     from kmeans_toolkit.tables.writing import write_csv
 
     scored = Model.load(arguments.model).score(load_table(arguments.data, options))
-    _write_whole(out, lambda path: write_csv(scored.frame, path))
+    _write_output(out, lambda path: write_csv(scored.frame, path))
     _warn(scored.warnings)
     print(printable(out))
 
@@ -132,7 +132,7 @@ def _quantize(arguments: argparse.Namespace) -> None:
     from kmeans_toolkit.domains.images import load_picture
 
     result = reduce_colours(load_picture(arguments.image), arguments.k, arguments.seed)
-    _write_whole(out, lambda path: path.write_bytes(result.png))
+    _write_output(out, lambda path: path.write_bytes(result.png))
     print(f"Colours: {len(result.palette)}. PSNR: {result.psnr:.1f} dB. {len(result.png):,} bytes.")
     print(printable(out))
 
@@ -147,12 +147,10 @@ def _output_file(name: str, kind: str, *inputs: str) -> Path:
     return out
 
 
-def _write_whole(out: Path, write: Callable[[Path], object]) -> None:
+def _write_output(out: Path, write: Callable[[Path], object]) -> None:
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".kt-", dir=out.parent) as staging:
-            write(Path(staging, out.name))
-            Path(staging, out.name).replace(out)
+        write_whole(out, write)
     except OSError as error:
         raise InputError(
             f"Cannot write {str(out)!r}: {error.strerror or error}. Give another file as --out."

@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +14,18 @@ from pydantic import TypeAdapter, ValidationError
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.metrics import Prototypes, find_metric
 from kmeans_toolkit.engine.mixed import Gower
-from kmeans_toolkit.engine.rows import Metric
+from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
-from kmeans_toolkit.explain.wording import counted
+from kmeans_toolkit.saving import write_whole
 from kmeans_toolkit.tables.cleaning import as_numbers
 from kmeans_toolkit.tables.preparation import Preparation, Prepared
 from kmeans_toolkit.tables.reading import Table, load_table
 from kmeans_toolkit.tables.writing import with_columns
+from kmeans_toolkit.wording import counted
 
 FORMAT = 1
+_NO_LABELS = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,8 @@ class Model:
         """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
         frame = self._read(source).frame
         prepared = self.preparation.apply(frame)
-        return on_every_row(self._ids()[self._nearest(prepared)], prepared, frame.index, "cluster")
+        labels = self._rows(prepared).labels(self.centres) if len(prepared.matrix) else _NO_LABELS
+        return on_every_row(self._ids()[labels], prepared, frame.index, "cluster")
 
     def place(self, source: Any) -> pd.DataFrame:
         """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
@@ -161,16 +163,14 @@ class Model:
     def _ids(self) -> np.ndarray:
         return np.array([cluster.id for cluster in self.clusters])
 
-    def _nearest(self, prepared: Prepared) -> np.ndarray:
-        if not len(prepared.matrix):
-            return np.empty(0, np.int32)
-        return to_rows(prepared.matrix, self.metric, names=self.features).labels(self.centres)
+    def _rows(self, prepared: Prepared) -> Rows:
+        return to_rows(prepared.matrix, self.metric, names=self.features)
 
     def _place(self, frame: pd.DataFrame, prepared: Prepared) -> pd.DataFrame:
-        labels = self._nearest(prepared)
-        distance = firmness = np.empty(0)
-        if len(labels):
-            found = to_rows(prepared.matrix, self.metric).nearest(self.centres)
+        labels, distance, firmness = _NO_LABELS, np.empty(0), np.empty(0)
+        if len(prepared.matrix):
+            found = self._rows(prepared).nearest(self.centres)
+            labels = found.labels
             own, other = lengths(found.cost, self.metric), lengths(found.runner_up, self.metric)
             firmness = 1 - np.divide(own, other, out=np.ones_like(own), where=other > own)
             # Caps keep a wild value from bending the clusters, but must not hide it here.
@@ -187,11 +187,8 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON. A failed write leaves any earlier file whole."""
-        target = Path(path)
-        with TemporaryDirectory(prefix=".kt-", dir=target.parent) as staging:
-            draft = Path(staging, target.name)
-            draft.write_bytes(TypeAdapter(Model).dump_json(self, indent=1) + b"\n")
-            draft.replace(target)
+        stored = TypeAdapter(Model).dump_json(self, indent=1) + b"\n"
+        write_whole(Path(path), lambda draft: draft.write_bytes(stored))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

@@ -8,9 +8,9 @@ from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.traits import far_out
-from kmeans_toolkit.explain.wording import listed, mention, percent
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
+from kmeans_toolkit.wording import listed, mention, percent
 
 
 def find_caveats(

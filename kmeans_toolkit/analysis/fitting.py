@@ -9,10 +9,10 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.wording import counted
 from kmeans_toolkit.selection import exemplars
 from kmeans_toolkit.selection.choice import Choice, choose
 from kmeans_toolkit.selection.stability import measure_stability
+from kmeans_toolkit.wording import counted
 
 _STABILITY_ROWS = 3_000
 _MEDOID_STABILITY_ROWS = 600

@@ -8,10 +8,10 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.wording import counted, listed, mention, percent
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.stability import jaccard
+from kmeans_toolkit.wording import counted, listed, mention, percent
 
 _SAME_CLUSTER = 0.3  # the least overlap at which a cluster is still the earlier one
 

@@ -10,18 +10,16 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 
 from kmeans_toolkit.analysis.numbering import given_names
-from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.options import Options, command_line
+from kmeans_toolkit.saving import SUMMARY_FORMAT, unused_paths
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.tables.roles import Column
 from kmeans_toolkit.tables.writing import with_columns, write_csv
-
-SUMMARY_FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -172,12 +170,8 @@ class Analysis:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write labels.csv, summary.json and model.json into a folder that has none of them."""
-        labels, summary, model = paths = [
-            Path(folder, name) for name in (self.labels_name, "summary.json", "model.json")
-        ]
-        if taken := [path for path in paths if path.exists()]:
-            raise InputError(f"{str(taken[0])!r} exists already. Give another folder.")
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        names = self.labels_name, "summary.json", "model.json"
+        labels, summary, model = unused_paths(folder, names)
         self._write_labels(labels)
         summary.write_text(json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n", "utf-8")
         self.model.save(model)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.domains.boxes import Boxes, load_boxes
-from kmeans_toolkit.domains.summaries import save_summary
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.saving import save_summary
 
 _SEARCH = Search(most_swaps=10)
 

@@ -13,8 +13,8 @@ from PIL import ExifTags, Image
 
 from kmeans_toolkit.engine.inputs import to_count
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.explain.wording import counted
 from kmeans_toolkit.tables.reading import load_table
+from kmeans_toolkit.wording import counted
 
 _USUAL_SIZE = 640
 _SCALED = "pixels, with each picture’s longer side scaled to {}"

@@ -12,12 +12,12 @@ import pandas as pd
 from PIL import Image
 
 from kmeans_toolkit.domains.images import Picture, load_picture, png_bytes
-from kmeans_toolkit.domains.summaries import save_summary
 from kmeans_toolkit.engine.euclidean import cluster_means
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.saving import save_summary
 
 MOST_COLOURS = 256
 _MOST_COMPARED = 12

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,15 +12,15 @@ from scipy import sparse
 
 from kmeans_toolkit.domains import topics
 from kmeans_toolkit.domains.corpus import count_words, read_documents
-from kmeans_toolkit.domains.summaries import save_summary
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain.confusion import compare_with_label
 from kmeans_toolkit.explain.membership import Membership
-from kmeans_toolkit.explain.wording import counted
 from kmeans_toolkit.options import Options, ReadOptions
+from kmeans_toolkit.saving import save_summary, unused_paths
 from kmeans_toolkit.sections import documents as sections
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 from kmeans_toolkit.tables.writing import with_columns, write_csv
+from kmeans_toolkit.wording import counted
 
 OPTIONS = ("k", "k_max", "metric", "label", "title", "names", "show_rows", "seed")
 logger = logging.getLogger(__name__)
@@ -33,14 +32,11 @@ class DocumentClusters(sections.Findings):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write summary.json, which is safe to share, and labels.csv, which is not."""
-        for name in ("labels.csv", "summary.json"):
-            if (path := Path(folder, name)).exists():
-                raise InputError(f"{str(path)!r} exists already. Give another folder.")
-        (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+        labels, summary = unused_paths(folder, ("labels.csv", "summary.json"))
         words = self.words.groupby("cluster").word.agg(list)
         clusters = self.clusters.assign(words=[words.get(n, []) for n in self.clusters.index])
         save_summary(
-            folder,
+            summary.parent,
             headline=sections.headline(self),
             k=self.k,
             structure=self.structure,
@@ -51,7 +47,7 @@ class DocumentClusters(sections.Findings):
             warnings=self.warnings,
         )
         labelled = with_columns(self.table.as_given(), {"cluster": self.labels})
-        write_csv(labelled, folder / "labels.csv")
+        write_csv(labelled, labels)
 
     def _repr_html_(self) -> str:
         return sections.answer(self, compact=True)._repr_html_()

@@ -11,10 +11,10 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 
 from kmeans_toolkit.domains.images import Picture, load_picture
-from kmeans_toolkit.domains.summaries import save_summary
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.saving import save_summary
 
 _MOST_SEGMENTS = 255
 _FITTED_PIXELS = 20_000

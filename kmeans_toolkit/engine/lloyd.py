@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from kmeans_toolkit.errors import TooFewRows
+from kmeans_toolkit.wording import counted
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def too_few_rows(k: int, distinct: int) -> TooFewRows:
             f"The rows differ too little to make k={k} clusters. Rescale, or lower k."
         )
     return TooFewRows(
-        f"Cannot make k={k} clusters from {distinct:,} distinct row{'s' * (distinct != 1)}. "
+        f"Cannot make k={k} clusters from {counted(distinct, 'distinct row')}. "
         f"Choose k of at most {distinct:,}."
     )
 

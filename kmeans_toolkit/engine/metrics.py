@@ -113,7 +113,7 @@ class _Distributions(Rows):
         cross_entropy = self.metric._cross_entropy(centres)
 
         def divergences(which: Any) -> np.ndarray:
-            costs = cross_entropy(self.data[which])
+            costs = cross_entropy(self.part(which))
             costs -= self._entropies[which, None]
             return np.maximum(costs, 0, out=costs)
 

@@ -12,8 +12,8 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.explain.profiles import as_floats, pool_rare
-from kmeans_toolkit.explain.wording import Notation, magnitude
 from kmeans_toolkit.tables.cleaning import as_categories, holds_numbers
+from kmeans_toolkit.wording import Notation, magnitude
 
 MOST_NUMERIC_CLASSES = 30
 BANDS = 5

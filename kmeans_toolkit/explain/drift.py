@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.explain.wording import listed, percent, shorten
 from kmeans_toolkit.tables.preparation import Preparation, Prepared
+from kmeans_toolkit.wording import listed, percent, shorten
 
 # A change is reported when it is both large enough to matter and too large to be chance.
 _SHARE, _DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5

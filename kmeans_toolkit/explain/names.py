@@ -9,8 +9,8 @@ import pandas as pd
 
 from kmeans_toolkit.explain.profiles import natural_order
 from kmeans_toolkit.explain.traits import Trait
-from kmeans_toolkit.explain.wording import is_worded, listed, mention, shorten, spoken
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.wording import is_worded, listed, mention, shorten, spoken
 
 Phrase = tuple[str, str]  # a qualifier and what it qualifies
 

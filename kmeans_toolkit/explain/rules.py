@@ -10,8 +10,8 @@ import pandas as pd
 
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile
-from kmeans_toolkit.explain.wording import listed, magnitude, mention, shorten
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.wording import listed, magnitude, mention, shorten
 
 MOST_COLUMNS = 3
 MOST_CONDITIONS = 4
@@ -24,6 +24,10 @@ class Condition:
     column: str
     test: Literal["above", "at most", "is"]
     value: float | str
+
+    def admits(self, numbers: np.ndarray) -> np.ndarray:
+        """Which numbers are above the value, or at most it."""
+        return (np.greater if self.test == "above" else np.less_equal)(numbers, float(self.value))
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,7 @@ def find_breaks(features: Sequence[Profile], everyone: Membership) -> tuple[floa
 def _meets(profile: Profile, condition: Condition, rows: np.ndarray | slice) -> np.ndarray:
     if not isinstance(profile, NumberProfile):
         return profile.codes[rows] == profile.levels.index(str(condition.value))
-    compare = np.greater if condition.test == "above" else np.less_equal
-    return compare(profile.values[rows], float(condition.value))
+    return condition.admits(profile.values[rows])
 
 
 def _offers(

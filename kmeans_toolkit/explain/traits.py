@@ -9,9 +9,9 @@ import numpy as np
 
 from kmeans_toolkit.explain.membership import Membership, ratio
 from kmeans_toolkit.explain.profiles import CategoryProfile, NumberProfile, Profile
-from kmeans_toolkit.explain.wording import is_worded, magnitude, mention, percent, shorten
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, name_words
 from kmeans_toolkit.tables.scaling import stray_count
+from kmeans_toolkit.wording import is_worded, magnitude, mention, percent, shorten
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24

@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from kmeans_toolkit.explain.traits import bin_edges, bin_places
-from kmeans_toolkit.explain.wording import percent
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.results import (
     By,
@@ -17,6 +16,7 @@ from kmeans_toolkit.plots.results import (
     sampled,
     telling,
 )
+from kmeans_toolkit.wording import percent
 
 MOST_IN_A_KEY = 12
 CURVES_SIZE = (6.0, 3.2)

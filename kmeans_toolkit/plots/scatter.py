@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from kmeans_toolkit.explain.traits import bin_edges
-from kmeans_toolkit.explain.wording import percent, shorten
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, stack
 from kmeans_toolkit.plots.results import By, Result, colouring, explanation_of, sampled, telling
+from kmeans_toolkit.wording import percent, shorten
 
 if TYPE_CHECKING:
     from seaborn import PairGrid

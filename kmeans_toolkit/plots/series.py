@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.explain.wording import shorten
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.wording import shorten
 
 _RANKS = "AKQJT98765432"
 # The grid in reading order: pairs on the diagonal, suited hands above it and offsuit below.

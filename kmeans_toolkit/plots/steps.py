@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from kmeans_toolkit.engine.inputs import to_rows
-from kmeans_toolkit.explain.wording import percent
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.selection.tracing import AS_GOOD, Trace, cost_name
 from kmeans_toolkit.selection.view import View
+from kmeans_toolkit.wording import percent
 
 GOOD, BAD = style.PALETTE[0], style.PALETTE[5]
 _PIXELS = 320

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from kmeans_toolkit.explain.wording import shorten
+from kmeans_toolkit.wording import shorten
 
 INK, MUTED, RULE, EVERYONE = "#1c1f23", "#5b626b", "#d5d9de", "#c6cbd1"
 SIZE = (4.8, 3.9)  # inches: half a page on a desktop, and still legible across a phone

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from kmeans_toolkit.explain.wording import counted, percent
 from kmeans_toolkit.plots.boxes import anchor_fit, anchor_map
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections import layout
 from kmeans_toolkit.sections.layout import Header, Section, code, figure, side_by_side, table
+from kmeans_toolkit.wording import counted, percent
 
 
 def answer(anchors: Any, title: str | None = None) -> Header:

@@ -8,7 +8,6 @@ from markupsafe import Markup
 
 from kmeans_toolkit import plots
 from kmeans_toolkit.explain.confusion import Confusion
-from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.sections import layout
@@ -19,6 +18,7 @@ from kmeans_toolkit.sections.subject import TITLES, grade
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
 
 _TITLES = TITLES | {"cards": "The telling words"}
 _VERDICTS = {

@@ -8,12 +8,12 @@ from matplotlib.colors import to_hex
 
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
-from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85
 CLUSTERS_ACROSS = 10

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit import plots
-from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY
 from kmeans_toolkit.plots.images import Shape, centres_size, samples_size
 from kmeans_toolkit.plots.results import By
@@ -14,6 +13,7 @@ from kmeans_toolkit.plots.scatter import MAP_SIZE
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
 
 
 def maps(analysis: Subject) -> Section:

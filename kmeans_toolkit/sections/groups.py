@@ -3,7 +3,6 @@
 from markupsafe import Markup
 
 from kmeans_toolkit.explain.traits import Distribution
-from kmeans_toolkit.explain.wording import counted, percent, shorten
 from kmeans_toolkit.sections.layout import Section, render
 from kmeans_toolkit.sections.subject import (
     FAIRLY_STABLE,
@@ -15,6 +14,7 @@ from kmeans_toolkit.sections.subject import (
     noun,
     which,
 )
+from kmeans_toolkit.wording import counted, percent, shorten
 
 GOOD_RULE = 0.8
 STABLE = {"high": "Highly stable", "fair": "Fairly stable", "low": "Unstable: do not rely on it"}

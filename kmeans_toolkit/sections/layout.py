@@ -16,8 +16,8 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kmeans_toolkit.explain.wording import counted, percent, shorten
 from kmeans_toolkit.plots import style
+from kmeans_toolkit.wording import counted, percent, shorten
 
 Block = str  # a paragraph's text, or Markup from one of the functions below
 

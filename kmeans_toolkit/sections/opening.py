@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
 from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun, which
 from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.wording import counted, listed, shorten
 
 MOST_IN_THE_KEY = 12
 FEW_ROWS = 30

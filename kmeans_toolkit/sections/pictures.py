@@ -9,8 +9,8 @@ import pandas as pd
 from markupsafe import Markup
 from PIL import Image
 
-from kmeans_toolkit.explain.wording import counted, listed, percent
 from kmeans_toolkit.sections.layout import Header, Section, badge, side_by_side, table
+from kmeans_toolkit.wording import counted, listed, percent
 
 _PREVIEW_PIXELS = 1_200_000  # for a whole page, which keeps any page small enough to email
 _PICTURE = Markup(

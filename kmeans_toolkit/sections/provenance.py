@@ -10,10 +10,10 @@ from pathlib import PureWindowsPath
 import pandas as pd
 from markupsafe import Markup
 
-from kmeans_toolkit.explain.wording import counted, listed, shorten
 from kmeans_toolkit.options import COMMAND_VARIABLE
 from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+from kmeans_toolkit.wording import counted, listed, shorten
 
 ROLES = {
     "feature": "Clustered on",

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from kmeans_toolkit.explain.wording import Notation, counted, listed, magnitude, percent
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import (
@@ -22,6 +21,7 @@ from kmeans_toolkit.sections.layout import (
 )
 from kmeans_toolkit.sections.subject import TITLES, Subject, as_graded, grade, noun
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
+from kmeans_toolkit.wording import Notation, counted, listed, magnitude, percent
 
 CRITERIA = {
     "elbow": ("Elbow", "Where one more cluster stops paying"),

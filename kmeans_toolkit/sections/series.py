@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from kmeans_toolkit.explain.wording import counted, listed, mention, percent, shorten
 from kmeans_toolkit.plots import series
 from kmeans_toolkit.plots.style import LITERAL, blank_axes
 from kmeans_toolkit.sections.layout import Header, Section, figure, side_by_side
 from kmeans_toolkit.sections.subject import Subject, noun
+from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
 
 MOST_CURVES = 24
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from kmeans_toolkit import plots
-from kmeans_toolkit.explain.wording import counted, percent
 from kmeans_toolkit.plots.steps import panels_size, steps_size, written
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import (
@@ -19,6 +18,7 @@ from kmeans_toolkit.sections.layout import (
 )
 from kmeans_toolkit.selection.starts import REFINED, Comparison
 from kmeans_toolkit.selection.tracing import AS_GOOD, Trace, cost_name
+from kmeans_toolkit.wording import counted, percent
 
 MEANINGS = {
     "k-means++": "Rows far from the centres so far are likelier; the best of a few draws is kept.",

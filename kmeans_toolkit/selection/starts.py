@@ -17,6 +17,7 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import STARTS
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.saving import save_summary
 from kmeans_toolkit.selection.sweeping import sample_of
 from kmeans_toolkit.selection.tracing import AS_GOOD, PLAIN, Trace, excess, follow
 from kmeans_toolkit.selection.view import view_of
@@ -69,9 +70,8 @@ class Comparison:
 
     def save(self, folder: Path) -> None:
         starts = json.loads(self.to_frame().to_json(orient="index", double_precision=15))
-        summary = {"format": 1, "headline": self.headline, "k": self.best.k}
-        summary |= {"inertia": self.best.inertia, "starts": starts}
-        (Path(folder) / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+        findings = {"headline": self.headline, "k": self.best.k, "inertia": self.best.inertia}
+        save_summary(Path(folder), **findings, starts=starts)
 
     def __repr__(self) -> str:
         return self.to_frame().to_string()

@@ -17,9 +17,9 @@ from kmeans_toolkit.explain.names import name_clusters
 from kmeans_toolkit.explain.profiles import as_floats
 from kmeans_toolkit.explain.rules import Rule
 from kmeans_toolkit.explain.traits import Total, Trait
-from kmeans_toolkit.explain.wording import percent
 from kmeans_toolkit.spark.table import SparkTable
 from kmeans_toolkit.tables.cleaning import as_categories
+from kmeans_toolkit.wording import percent
 
 _RARE_SLOTS = 256  # labels that the table does not list are kept apart by their hashes
 _BAND = re.compile(r"(?:up|(?P<low>\S+)) to (?P<high>\S+)|over (?P<over>\S+)")
@@ -47,10 +47,7 @@ class _Questions:
             moments[:, :, at] = [members.total(x) for x in (known, offsets, offsets**2)]
         met = np.zeros((members.k, members.k), int)
         for code, rule in enumerate(self.rules):
-            tests = [
-                (np.greater if c.test == "above" else np.less_equal)(frame[c.column], c.value)
-                for c in (rule.conditions if rule else ())
-            ]
+            tests = [c.admits(frame[c.column]) for c in (rule.conditions if rule else ())]
             if tests:
                 met[code] = np.bincount(members.codes[np.all(tests, axis=0)], minlength=members.k)
         sums = {"sizes": members.sizes, "masses": members.masses, "moments": moments, "met": met}

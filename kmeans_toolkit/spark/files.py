@@ -13,10 +13,15 @@ from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.spark import is_spark
 from kmeans_toolkit.spark.session import connect
 from kmeans_toolkit.spark.table import SparkTable
-from kmeans_toolkit.tables.delimited import NO_SEPARATOR, SPACES, WIDE_SPACES, split_text
+from kmeans_toolkit.tables.delimited import (
+    HEAD_LINES,
+    NO_SEPARATOR,
+    SPACES,
+    WIDE_SPACES,
+    split_text,
+)
 from kmeans_toolkit.tables.layout import cut_table
 
-_HEAD_LINES = 200
 _MARKER = "_kmeans-toolkit"  # readers of a Parquet folder skip names that start with _
 _PLAIN = "Spark reads Parquet, or CSV with the column names on its first line. Save it so."
 
@@ -45,7 +50,7 @@ def open_table(source: Any, master: str | None, options: ReadOptions) -> SparkTa
 
 def _open_csv(lines: Any, place: str, name: str, options: ReadOptions) -> SparkTable:
     """The local reader finds the layout. Cells stay text, to be typed by its rules too."""
-    head = [row.value + "\n" for row in lines.take(_HEAD_LINES)]
+    head = [row.value + "\n" for row in lines.take(HEAD_LINES)]
     spans_lines = any(line.count('"') % 2 for line in head)
     while len(head) > 2 and "".join(head).count('"') % 2:  # cut off within a cell
         head.pop()

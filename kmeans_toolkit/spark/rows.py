@@ -21,6 +21,7 @@ from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.table import SparkTable
+from kmeans_toolkit.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +148,7 @@ class SparkRun:
         if not self.counts.any():
             raise InputError("Every weight is zero. Give at least one row some weight.")
         sent, received = len(parts) * centres.nbytes, sum(len(pickle.dumps(p)) for p in parts)
-        partitions = f"{len(parts):,} partition" + "s" * (len(parts) > 1)
+        partitions = counted(len(parts), "partition")
         log.info(f"Passed over {partitions}, exchanging {sent + received:,} bytes")
         before, self._digests = self._digests, [part.digest for part in parts]
         return int(before != self._digests)

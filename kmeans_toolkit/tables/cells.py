@@ -17,11 +17,11 @@ from kmeans_toolkit.tables.numerals import (
     NO_TEXT,
     Cells,
     Numerals,
-    counted,
     is_among,
     keep,
     matches,
 )
+from kmeans_toolkit.wording import counted
 
 EXACT_IN_FLOAT = 2**53
 _SAMPLE = 200

@@ -90,11 +90,13 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         about = file.metadata
         check_shape(about.num_rows, about.num_columns)
         check_bytes(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)))
-        frame = file.read().to_pandas(integer_object_nulls=True)
+        table = file.read()
+        table.validate(full=True)  # strings arrive unchecked
+        frame = table.to_pandas(integer_object_nulls=True)
         named = [level for level, name in enumerate(frame.index.names) if name is not None]
         if named or frame.index.inferred_type == "string":
             frame = frame.reset_index(named or None, allow_duplicates=True)
-        return _with_sound_text(frame.reset_index(drop=True))
+        return frame.reset_index(drop=True)
 
 
 def read_npy(data: bytes) -> pd.DataFrame:
@@ -109,14 +111,10 @@ def read_npy(data: bytes) -> pd.DataFrame:
         )
         shape, _, dtype = read_header(file)
         check_bytes(math.prod(shape) * dtype.itemsize)
-        return _with_sound_text(from_array(np.load(io.BytesIO(data), allow_pickle=False)))
-
-
-def _with_sound_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Binary formats hand over their strings unchecked."""
-    for _, cells in frame.select_dtypes(exclude="number").items():
-        text_cells(cells).validate(full=True)
-    return frame
+        frame = from_array(np.load(io.BytesIO(data), allow_pickle=False))
+        for _, cells in frame.select_dtypes("str").items():
+            text_cells(cells).validate(full=True)  # strings arrive unchecked
+        return frame
 
 
 def read_json(data: bytes) -> pd.DataFrame:

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.header import Sample, find_start, is_units
-from kmeans_toolkit.tables.numerals import Cells, counted, is_among, rough_numbers
+from kmeans_toolkit.tables.numerals import Cells, is_among, rough_numbers
+from kmeans_toolkit.wording import counted
 
 TOTAL = re.compile(
     r"(grand |overall )?(totals?|sum|average|mean|all|overall)( \(.*\))?:?"

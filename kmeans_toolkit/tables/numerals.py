@@ -114,8 +114,3 @@ def rough_numbers(cells: Cells | list[str]) -> np.ndarray:
     numerals = Numerals.of(pc.utf8_trim_whitespace(cells))
     values = numerals.plain(numerals.mark or ".").cast(pa.float64()).to_numpy()
     return np.where(np.abs(values) < 1e100, values, np.nan)
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, for a note."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -29,6 +29,7 @@ from kmeans_toolkit.tables.scaling import (
     stray_count,
     z_scores,
 )
+from kmeans_toolkit.wording import counted
 
 Scale = Literal["standard", "shared", "none", "rows"]
 
@@ -332,7 +333,7 @@ def _listed(items: Sequence[str]) -> str:
 
 
 def _count(count: int, noun: str, done: str) -> str:
-    return f"{count:,} {noun}{' was' if count == 1 else 's were'} {done}" if count else ""
+    return f"{counted(count, noun)} {'was' if count == 1 else 'were'} {done}" if count else ""
 
 
 def _tally(counts: dict[str, int], noun: str, done: str) -> str:

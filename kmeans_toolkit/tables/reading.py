@@ -93,24 +93,21 @@ def load_table(source: Any, options: ReadOptions = _DEFAULTS, hashed: bool = Tru
         columns, sep = plain
         rows = pd.RangeIndex(len(next(iter(columns.values())).values))
         table = _assemble(columns, rows, _separator_notes(sep))
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256") if hashed else None
     else:
-        table = _from_file(path, options)
-    return replace(table, name=path.name, file_hash=_hash(path) if hashed else None)
-
-
-def _hash(path: Path) -> str | None:
-    if not path.is_file():  # a pipe can be read only once
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        table = _from_file(path, options, digest := hashlib.sha256() if hashed else None)
+    return replace(table, name=path.name, file_hash=digest.hexdigest() if digest else None)
 
 
 def _separator_notes(sep: str) -> list[str]:
     return [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
 
 
-def _from_file(path: Path, options: ReadOptions) -> Table:
+def _from_file(path: Path, options: ReadOptions, digest: Any) -> Table:
     data = _read_bytes(path)
+    if digest:
+        digest.update(data)
     if data.startswith(b"\x1f\x8b"):
         data = formats.unzip(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
