@@ -41,6 +41,11 @@ class Table:
     credit: str | None = None
     file_hash: str | None = None
     removed: Mapping[str, pd.Series] = field(default_factory=dict, repr=False)
+    separator: str = ","  # between the cells of a text file
+    decimal: str = "."  # the mark that the file's numbers use
+    decimal_given: bool = False  # whether the user set that mark
+    percent_columns: frozenset[str] = frozenset()  # typed as text such as 21%, and read as 0.21
+    skipped: tuple[str, ...] = ()  # the notes on lines that were not empty, yet were left out
 
     @cached_property
     def fingerprint(self) -> str:
