@@ -23,6 +23,7 @@ from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.rows import Metric
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.model import Model, lengths, reach_of
@@ -203,7 +204,10 @@ def _number(
     frame = setting.table.frame[setting.prepared.placed].iloc[even]
     setting = replace(setting, table=Table(frame), prepared=setting.preparation.apply(frame))
     numbering = number_clusters(setting, labels[even], previous)
-    changes = (change.replace(" rows diff", " sampled rows diff") for change in numbering.changes)
+    changes = (
+        Change(change.replace(" rows diff", " sampled rows diff"), change.cluster)
+        for change in numbering.changes
+    )
     return replace(numbering, changes=tuple(changes))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.stability import jaccard
@@ -21,7 +22,7 @@ class Numbering:
     ids: np.ndarray  # for each fitted cluster
     last_id: int
     names: dict[int, str] = field(default_factory=dict)
-    changes: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
 
 
 def number_clusters(setting: Setting, labels: np.ndarray, previous: Model | None) -> Numbering:
@@ -54,21 +55,25 @@ def _carry_over(
     for position, cluster in enumerate(old):
         share = percent(cluster.size / old_rows)
         if (heir := heirs.get(position)) is None:
-            changes.append(f"Cluster {cluster.id} ({cluster.name}), which held {share}, is gone.")
+            gone = f"Cluster {cluster.id} ({cluster.name}), which held {share}, is gone."
+            changes.append(Change(gone, cluster.id))
             continue
         ids[heir] = cluster.id
         if share != percent(shares[heir]):
-            changes.append(f"Cluster {cluster.id} went from {share} to {percent(shares[heir])}.")
+            went = f"Cluster {cluster.id} went from {share} to {percent(shares[heir])}."
+            changes.append(Change(went, cluster.id))
     for new in largest_first[ids[largest_first] == 0]:
         ids[new] = last_id = last_id + 1
-        changes.append(f"Cluster {last_id} is new, with {percent(shares[new])} of the rows.")
+        arrived = f"Cluster {last_id} is new, with {percent(shares[new])} of the rows."
+        changes.append(Change(arrived, last_id))
     moved = np.count_nonzero(ids[labels] != before)
     summary = (
         f"{len(heirs)} of the previous {counted(len(old), 'cluster')} carried over. "
         f"The previous model would place {moved:,} of these {len(labels):,} rows differently."
     )
     names = {old[position].id: old[position].name for position in heirs}
-    return Numbering(ids, last_id, names, (summary, *_other_settings(setting, previous), *changes))
+    general = map(Change, (summary, *_other_settings(setting, previous)))
+    return Numbering(ids, last_id, names, (*general, *changes))
 
 
 def _other_settings(setting: Setting, previous: Model) -> list[str]:
