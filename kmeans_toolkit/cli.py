@@ -6,7 +6,8 @@ import gc
 import re
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.reporting import ReportError, printable
-from kmeans_toolkit.saving import write_whole
+from kmeans_toolkit.saving import save_file
 
 LIST_OPTIONS = ("features", "exclude", "names")
 DATA_HELP = "a file, a folder or a bundled table: iris, digits, wine or customers"
@@ -99,14 +100,16 @@ def _score(arguments: argparse.Namespace) -> None:
     if options.spark:
         _score_on_spark(arguments, options.spark, options)
         return
-    out = _output_file(arguments.out, "CSV", arguments.model, arguments.data)
+    out = _output_file(arguments.out, arguments.model, arguments.data)
 
     from kmeans_toolkit.model import Model
     from kmeans_toolkit.tables.reading import load_table
-    from kmeans_toolkit.tables.writing import write_csv
+    from kmeans_toolkit.tables.writing import format_of
 
+    format_of(out)  # refused before the work
     scored = Model.load(arguments.model).score(load_table(arguments.data, options))
-    _write_output(out, lambda path: write_csv(scored.frame, path))
+    with _writing(out):
+        scored.save(out)
     _warn(scored.warnings)
     print(printable(out))
 
@@ -122,35 +125,34 @@ def _score_on_spark(arguments: argparse.Namespace, master: str, options: Options
 
 def _quantize(arguments: argparse.Namespace) -> None:
     name = arguments.out or f"{Path(arguments.image).stem}-{arguments.k}.png"
-    out = _output_file(name, "PNG", arguments.image)
+    out = _output_file(name, arguments.image)
     if out.suffix.lower() != ".png":
         raise InputError(f"--out cannot be {name!r}. Give a name that ends in .png.")
-    if out.exists() and not arguments.out:
-        raise InputError(f"{name!r} exists already. Name it as --out to replace it.")
 
     from kmeans_toolkit.domains.colours import reduce_colours
     from kmeans_toolkit.domains.images import load_picture
 
     result = reduce_colours(load_picture(arguments.image), arguments.k, arguments.seed)
-    _write_output(out, lambda path: path.write_bytes(result.png))
+    with _writing(out):
+        save_file(out, "picture", lambda draft: draft.write_bytes(result.png))
     print(f"Colours: {len(result.palette)}. PSNR: {result.psnr:.1f} dB. {len(result.png):,} bytes.")
     print(printable(out))
 
 
-def _output_file(name: str, kind: str, *inputs: str) -> Path:
+def _output_file(name: str, *inputs: str) -> Path:
     out = Path(name).expanduser().resolve()
     if out.exists() and not out.is_file():
-        raise InputError(f"{name!r} is not a file. Give a {kind} file's path as --out.")
+        raise InputError(f"{name!r} is not a file. Give a file's path as --out.")
     for given in (Path(path).expanduser() for path in inputs):
         if out.exists() and given.exists() and out.samefile(given):
             raise InputError(f"--out would overwrite the input {str(given)!r}. Give another file.")
     return out
 
 
-def _write_output(out: Path, write: Callable[[Path], object]) -> None:
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(out, write)
+        yield
     except OSError as error:
         raise InputError(
             f"Cannot write {str(out)!r}: {error.strerror or error}. Give another file as --out."
@@ -210,7 +212,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     score = command("score", _score, "place new rows in a saved model's clusters")
     score.add_argument("model", metavar="MODEL", help="a report's model.json")
     score.add_argument("data", metavar="DATA", help=DATA_HELP)
-    score.add_argument("--out", metavar="FILE", required=True, help="the CSV file to write")
+    formats = "a .csv, .tsv, .txt, .gz, .xlsx, .parquet, .json or .jsonl file"
+    score.add_argument("--out", metavar="FILE", required=True, help=formats)
     score.add_argument("--spark", metavar="MASTER", help="run on Spark; --out is a Parquet folder")
     _add_options(score, ReadOptions)
 

@@ -2,8 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass, replace
-from os import PathLike
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,14 +17,14 @@ from kmeans_toolkit.engine.mixed import Gower
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
-from kmeans_toolkit.saving import write_whole
+from kmeans_toolkit.migration import FORMAT, in_percent_points, migrate
+from kmeans_toolkit.saving import PathLike, save_file
 from kmeans_toolkit.tables.cleaning import as_numbers
 from kmeans_toolkit.tables.preparation import Preparation, Prepared
 from kmeans_toolkit.tables.reading import Table, load_table
-from kmeans_toolkit.tables.writing import with_columns
+from kmeans_toolkit.tables.writing import with_columns, write_table
 from kmeans_toolkit.wording import counted
 
-FORMAT = 1
 _NO_LABELS = np.empty(0, np.int32)
 
 
@@ -55,8 +55,27 @@ class SavedCluster:
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    frame: pd.DataFrame  # the input's columns, then those of `Model.place`
+    """A table, where its rows belong, and what to know before relying on that."""
+
+    table: Table
+    placement: pd.DataFrame = field(repr=False)  # see `Model.place`
     warnings: tuple[str, ...]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The input's columns, with numbers as numbers, then those of `Model.place`."""
+        return with_columns(self.table.frame, dict(self.placement.items()))
+
+    def save(self, path: PathLike) -> None:
+        """Write the input's cells as they were typed, then the columns of `Model.place`.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix names the format. Only earlier, unedited scores are replaced.
+        """
+        added = dict(self.placement.items())
+        save_file(path, "scores", lambda draft: write_table(self.table, added, draft), _is_scores)
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +88,7 @@ class Model:
     clusters: tuple[SavedCluster, ...]
     baseline: Baseline
     last_id: int  # the highest number ever given, so that a later run never reuses one
+    percent_points: bool = False  # made by a release that read the text 21% as 21
 
     def __post_init__(self) -> None:
         width, ids = len(self.features), [cluster.id for cluster in self.clusters]
@@ -116,7 +136,7 @@ class Model:
 
     def predict(self, source: Any) -> pd.Series:
         """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
-        frame = self._read(source).frame
+        frame = self._read(load_table(source))
         prepared = self.preparation.apply(frame)
         labels = self._rows(prepared).labels(self.centres) if len(prepared.matrix) else _NO_LABELS
         return on_every_row(self._ids()[labels], prepared, frame.index, "cluster")
@@ -125,15 +145,16 @@ class Model:
         """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
         0 on a border, 1 at the centre) and whether it `fits_no_cluster`.
         """
-        frame = self._read(source).frame
+        frame = self._read(load_table(source))
         return self._place(frame, self.preparation.apply(frame))
 
     def score(self, source: Any) -> Scores:
         """The table with the columns of `place`, and what has drifted since the model was made."""
-        table = self._read(source)
-        prepared = self.preparation.apply(table.frame)
-        placed = self._place(table.frame, prepared)
+        frame = self._read(table := load_table(source))
+        prepared = self.preparation.apply(frame)
+        placed = self._place(frame, prepared)
         warnings = [
+            *table.skipped,
             *share_drift({c.id: c.size for c in self.clusters}, placed["cluster"].dropna()),
             *column_drift(self.baseline, self.preparation, prepared),
         ]
@@ -144,21 +165,28 @@ class Model:
             if count:
                 verb = "is" if count == 1 else "are"
                 warnings.append(f"{count:,} of {counted(len(placed), 'row')} {verb} {fate}.")
-        return Scores(with_columns(table.as_given(), dict(placed.items())), tuple(warnings))
+        return Scores(table, placed, tuple(warnings))
 
-    def _read(self, source: Any) -> Table:
+    def _read(self, table: Table) -> pd.DataFrame:
+        """The table's values, in the units that the model learned."""
+        if table.file_hash and not table.decimal_given:
+            self._check_thousands(table.frame)
+        if self.percent_points:
+            return in_percent_points(table, self.preparation, self.baseline)
+        return table.frame
+
+    def _check_thousands(self, frame: pd.DataFrame) -> None:
         """A few rows may not show that 1.234 is a thousand and more, as the first table did."""
-        table = load_table(source)
-        for name in (n.name for n in self.preparation.numbers if n.thousands and table.file_hash):
-            values = as_numbers(table.frame[name]) if name in table.frame else np.empty(0)
+        for name in (n.name for n in self.preparation.numbers if n.thousands):
+            values = as_numbers(frame[name]) if name in frame else np.empty(0)
             values = values[np.isfinite(values)]
             grouped = values[values != values.round(2)]
             if len(grouped) and (abs(values) < 1000).all() and (values == values.round(3)).all():
                 raise InputError(
                     f"Column {name!r} held whole numbers into the thousands, but now holds "
-                    f"{grouped[0]}. Set the decimal option to ',', or give it in its earlier unit."
+                    f"{grouped[0]}. Set the decimal option to ',' if that is thousands, "
+                    "or to '.' if it is a fraction."
                 )
-        return table
 
     def _ids(self) -> np.ndarray:
         return np.array([cluster.id for cluster in self.clusters])
@@ -185,13 +213,23 @@ class Model:
         placed = {name: on_every_row(cells, prepared).array for name, cells in columns.items()}
         return pd.DataFrame(placed, index=frame.index)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as JSON. A failed write leaves any earlier file whole."""
-        stored = TypeAdapter(Model).dump_json(self, indent=1) + b"\n"
-        write_whole(Path(path), lambda draft: draft.write_bytes(stored))
+    def to_json(self) -> bytes:
+        """What model.json holds."""
+        return TypeAdapter(Model).dump_json(self, indent=1) + b"\n"
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            A model that was saved here and not edited since is replaced. One from elsewhere, such
+            as a report's, is kept under a dated name. Any other file is an `InputError`.
+        """
+        save_file(path, "model", lambda draft: draft.write_bytes(self.to_json()), _is_model)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
+    def load(cls, path: PathLike) -> Self:
         shown, fix = repr(str(path)), "Give the model.json from a report's folder."
         try:
             stored = json.loads(Path(path).expanduser().read_bytes())
@@ -208,6 +246,7 @@ class Model:
                 f"The model {shown} has format {stored['format']}, which is newer than this "
                 f"release reads ({FORMAT}). Upgrade kmeans-toolkit."
             )
+        stored = migrate(stored) if isinstance(stored, dict) else stored
         try:
             return TypeAdapter(cls).validate_python(stored)
         except ValidationError as error:
@@ -216,6 +255,20 @@ class Model:
             raise InputError(
                 f"The model {shown} is damaged ({where}: {fault['msg']}). {fix}"
             ) from None
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        Model.load(path)
+    except InputError:
+        return False
+    return True
+
+
+def _is_scores(path: Path) -> bool:
+    """Whether a text file's last column is the last one that `Model.place` gives."""
+    with path.open("rb") as file:
+        return file.readline(2**20).rstrip(b'"\r\n').endswith(b"fits_no_cluster")
 
 
 def lengths(costs: np.ndarray, metric: Metric) -> np.ndarray:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -14,12 +13,12 @@ from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.options import Options, command_line
-from kmeans_toolkit.saving import SUMMARY_FORMAT, unused_paths
+from kmeans_toolkit.saving import SUMMARY_FORMAT, PathLike, saving_folder
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.tables.roles import Column
-from kmeans_toolkit.tables.writing import with_columns, write_csv
+from kmeans_toolkit.tables.writing import write_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,16 +167,16 @@ class Analysis:
             "fingerprint": self.table.fingerprint,
         }
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: PathLike) -> None:
         """Write labels.csv, summary.json and model.json into a folder that has none of them."""
-        names = self.labels_name, "summary.json", "model.json"
-        labels, summary, model = unused_paths(folder, names)
-        self._write_labels(labels)
-        summary.write_text(json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n", "utf-8")
-        self.model.save(model)
+        summary = json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n"
+        with saving_folder(folder) as draft:
+            self._write_labels(draft / self.labels_name)
+            (draft / "summary.json").write_text(summary, "utf-8")
+            (draft / "model.json").write_bytes(self.model.to_json())
 
     def _write_labels(self, path: Path) -> None:
-        write_csv(with_columns(self.table.as_given(), {"cluster": self.labels}), path)
+        write_table(self.table, {"cluster": self.labels}, path)
 
     def __repr__(self) -> str:
         return f"Analysis(k={self.k}, structure={self.structure!r}, rows={self.rows})"

@@ -1,7 +1,6 @@
 """Anchor boxes for object detectors: k-means under one minus intersection over union."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from kmeans_toolkit.domains.boxes import Boxes, load_boxes
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.search import Search
-from kmeans_toolkit.saving import save_summary
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
 _SEARCH = Search(most_swaps=10)
 
@@ -52,17 +51,19 @@ class Anchors:
         scores = [(fit.mean_iou, fit.recall, fit.euclidean_iou) for fit in fits]
         return pd.DataFrame(scores, pd.Index(ks, name="k"), ["mean_iou", "recall", "euclidean_iou"])
 
-    def save(self, folder: Path) -> None:
-        (folder / "anchors.yaml").write_text(self.to_yaml())
-        save_summary(
-            folder,
-            k=self.k,
-            anchors=self.sizes.tolist(),
-            units=self.boxes.units,
-            mean_iou=self.mean_iou,
-            recall=self.recall,
-            warnings=self.boxes.warnings,
-        )
+    def save(self, folder: PathLike) -> None:
+        """Write anchors.yaml and summary.json into a folder that lacks them."""
+        with saving_folder(folder) as draft:
+            (draft / "anchors.yaml").write_text(self.to_yaml())
+            write_summary(
+                draft,
+                k=self.k,
+                anchors=self.sizes.tolist(),
+                units=self.boxes.units,
+                mean_iou=self.mean_iou,
+                recall=self.recall,
+                warnings=self.boxes.warnings,
+            )
 
 
 def anchors(

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.saving import save_summary
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
 MOST_COLOURS = 256
 _MOST_COMPARED = 12
@@ -52,20 +51,22 @@ class Palettes:
     versions: dict[int, Quantized]
     full_colour_bytes: int
 
-    def save(self, folder: Path) -> None:
-        for k, version in self.versions.items():
-            (folder / f"quantized-{k}.png").write_bytes(version.png)
-        entries = [
-            {
-                "k": k,
-                "psnr": version.psnr if math.isfinite(version.psnr) else None,
-                "bits_per_pixel": version.bits,
-                "png_bytes": len(version.png),
-                "palette": version.codes,
-            }
-            for k, version in self.versions.items()
-        ]
-        save_summary(folder, k=self.k, versions=entries)
+    def save(self, folder: PathLike) -> None:
+        """Write each quantized-K.png and summary.json into a folder that lacks them."""
+        with saving_folder(folder) as draft:
+            for k, version in self.versions.items():
+                (draft / f"quantized-{k}.png").write_bytes(version.png)
+            entries = [
+                {
+                    "k": k,
+                    "psnr": version.psnr if math.isfinite(version.psnr) else None,
+                    "bits_per_pixel": version.bits,
+                    "png_bytes": len(version.png),
+                    "palette": version.codes,
+                }
+                for k, version in self.versions.items()
+            ]
+            write_summary(draft, k=self.k, versions=entries)
 
 
 def quantize(image: Any, k: int = 16, *, seed: int = 0) -> Image.Image:

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,10 @@ from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain.confusion import compare_with_label
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.options import Options, ReadOptions
-from kmeans_toolkit.saving import save_summary, unused_paths
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 from kmeans_toolkit.sections import documents as sections
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
-from kmeans_toolkit.tables.writing import with_columns, write_csv
+from kmeans_toolkit.tables.writing import write_table
 from kmeans_toolkit.wording import counted
 
 OPTIONS = ("k", "k_max", "metric", "label", "title", "names", "show_rows", "seed")
@@ -30,24 +29,24 @@ logger = logging.getLogger(__name__)
 class DocumentClusters(sections.Findings):
     """What `cluster_documents` found. A notebook shows its summary."""
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: PathLike) -> None:
         """Write summary.json, which is safe to share, and labels.csv, which is not."""
-        labels, summary = unused_paths(folder, ("labels.csv", "summary.json"))
         words = self.words.groupby("cluster").word.agg(list)
         clusters = self.clusters.assign(words=[words.get(n, []) for n in self.clusters.index])
-        save_summary(
-            summary.parent,
-            headline=sections.headline(self),
-            k=self.k,
-            structure=self.structure,
-            rows=len(self.labels),
-            rows_clustered=int(self.labels.count()),
-            inertia=self.inertia,
-            clusters=clusters.drop(columns="typical").reset_index(names="id").to_dict("records"),
-            warnings=self.warnings,
-        )
-        labelled = with_columns(self.table.as_given(), {"cluster": self.labels})
-        write_csv(labelled, labels)
+        entries = clusters.drop(columns="typical").reset_index(names="id").to_dict("records")
+        with saving_folder(folder) as draft:
+            write_summary(
+                draft,
+                headline=sections.headline(self),
+                k=self.k,
+                structure=self.structure,
+                rows=len(self.labels),
+                rows_clustered=int(self.labels.count()),
+                inertia=self.inertia,
+                clusters=entries,
+                warnings=self.warnings,
+            )
+            write_table(self.table, {"cluster": self.labels}, draft / "labels.csv")
 
     def _repr_html_(self) -> str:
         return sections.answer(self, compact=True)._repr_html_()

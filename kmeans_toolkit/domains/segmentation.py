@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from kmeans_toolkit.domains.images import Picture, load_picture
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.saving import save_summary
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
 _MOST_SEGMENTS = 255
 _FITTED_PIXELS = 20_000
@@ -53,14 +52,16 @@ class Segmentation:
         image.paste(0, mask=Image.fromarray(~self.foreground))
         return image
 
-    def save(self, folder: Path) -> None:
-        self.label_image().save(folder / "segments.png")
-        self.overlay().save(folder / "overlay.png")
-        self.cutout().save(folder / "cutout.png")
-        clusters = [{"id": n, "size": int(size)} for n, size in enumerate(self.sizes, 1)]
-        save_summary(
-            folder, k=self.k, clusters=clusters, weights=self.weights, background=self.background
-        )
+    def save(self, folder: PathLike) -> None:
+        """Write the three pictures and summary.json into a folder that lacks them."""
+        with saving_folder(folder) as draft:
+            self.label_image().save(draft / "segments.png")
+            self.overlay().save(draft / "overlay.png")
+            self.cutout().save(draft / "cutout.png")
+            clusters = [{"id": n, "size": int(size)} for n, size in enumerate(self.sizes, 1)]
+            write_summary(
+                draft, k=self.k, clusters=clusters, weights=self.weights, background=self.background
+            )
 
 
 def segment(

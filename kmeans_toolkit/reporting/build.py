@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from kmeans_toolkit.reporting import folder, printable, unwritable
-from kmeans_toolkit.reporting.jobs import Job, PathLike, plan
+from kmeans_toolkit.reporting.jobs import Job, plan
+from kmeans_toolkit.saving import PathLike
 
 logger = logging.getLogger(__name__)
 

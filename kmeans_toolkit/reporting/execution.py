@@ -40,7 +40,16 @@ class _Kernel(KernelManager):
             self.transport, self.ip = "ipc", str(scratch / "ipc")
         self.steps_file = scratch / "steps"
         self.steps_file.touch()
+        self.errors_file = scratch / "errors"
         self.clients: list[Any] = []
+
+    def start(self, environment: Mapping[str, str]) -> None:
+        with self.errors_file.open("wb") as errors:
+            self.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=errors)
+
+    def last_error(self) -> str:
+        """The last line on the kernel's standard error, which is where a traceback ends."""
+        return self.errors_file.read_text(errors="replace").strip().rpartition("\n")[2]
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -78,9 +87,7 @@ def execute(
         # papermill gets a thread of its own, so that Ctrl-C never lands inside its event loop.
         with ThreadPoolExecutor(1) as pool, kernel.steps_file.open("rb") as steps:
             try:
-                kernel.start_kernel(
-                    env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-                )
+                kernel.start(environment)
                 running = pool.submit(_run_cells, inject(template, parameters), kernel)
                 # nbconvert is slow to import, and until the cells finish there is nothing to do.
                 import kmeans_toolkit.reporting.page  # noqa: F401
@@ -109,6 +116,7 @@ def inject(notebook: dict[str, Any], parameters: Mapping[str, Any]) -> Any:
 
 def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     with closing(ensure_event_loop()):  # nbclient would make this loop, and leave it open
         try:
@@ -129,13 +137,23 @@ def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
             raise ReportError(
                 f"The template failed at In [{error.exec_count}] with {error.ename}: {message}"
             ) from error
-        except RuntimeError as error:
+        except DeadKernelError as error:
             raise ReportError(
                 "The notebook's kernel died before the report was finished. "
                 "If memory ran out, free some or use fewer rows or columns."
             ) from error
+        except RuntimeError as error:
+            raise ReportError(
+                f"The notebook's kernel did not start: {kernel.last_error() or error}"
+            ) from error
         finally:
             for client in kernel.clients:
                 client.stop_channels()
+    for cell in executed.cells:  # papermill takes a clean exit for success
+        if any(output.get("ename") == SystemExit.__name__ for output in cell.get("outputs", ())):
+            raise ReportError(
+                f"The template called sys.exit() at In [{cell.execution_count}], before the "
+                "report was finished. Remove that call, or raise an InputError that says why."
+            )
     del executed.metadata.papermill["input_path"]  # holds the whole notebook again
     return executed

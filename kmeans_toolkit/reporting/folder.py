@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reporting.jobs import Job
+from kmeans_toolkit.saving import dated_name, file_digest
 
 RECORD_KEY = "kmeans_toolkit"
 MODEL = "model.json"
@@ -118,8 +119,7 @@ def files_to_keep(job: Job, staging: Path) -> dict[Path, Path]:
         else:
             keep = not any(record.digests.get(path.name) == digest for record in records)
         if keep:
-            day = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
-            kept[path] = path.with_stem(f"{path.stem}.{day}.{digest[:8]}")
+            kept[path] = dated_name(path, digest)
     return kept
 
 
@@ -182,8 +182,7 @@ def _digest(path: Path) -> str:
     if path.suffix == ".ipynb":
         with suppress(ValueError, LookupError, TypeError):
             return _cells_digest(json.loads(path.read_bytes()))
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)
 
 
 def _cells_digest(notebook: Any) -> str:

@@ -17,10 +17,12 @@ from kmeans_toolkit.reporting.templates import (
     Template,
     find_template,
 )
+from kmeans_toolkit.saving import PathLike
 from kmeans_toolkit.spark import is_spark
 from kmeans_toolkit.tables.bundled import BUNDLED
 
-PathLike = str | os.PathLike[str]
+_DEEPEST = 20  # levels of YAML; the options need three
+_MOST_REPEATED = 100_000  # characters and items that a file's aliases may stand for
 
 
 @dataclass(frozen=True)
@@ -134,14 +136,53 @@ _TextLoader.yaml_implicit_resolvers = {
 }
 
 
+@dataclass
+class _Extent:
+    """How large and how deep a YAML value is, with its aliases written out."""
+
+    size: int = 1
+    depth: int = 0
+    anchor: str | None = None
+
+
+def _is_modest(text: bytes) -> bool:
+    """Measure the YAML from its events, which takes no recursion and builds nothing."""
+    unfinished, anchored, repeated = [_Extent()], dict[str | None, _Extent](), 0
+    for event in yaml.parse(text, _TextLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append(_Extent(anchor=event.anchor))
+            anchored[event.anchor] = _Extent(depth=_DEEPEST)  # inside itself, it has no end
+            value = _Extent(0)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            value = unfinished.pop()
+            anchored[value.anchor] = value
+        elif isinstance(event, yaml.ScalarEvent):
+            value = anchored[event.anchor] = _Extent(1 + len(event.value))
+        elif isinstance(event, yaml.AliasEvent):
+            value = anchored.get(event.anchor, _Extent())
+            repeated += value.size
+        else:
+            continue
+        if repeated > _MOST_REPEATED or len(unfinished) + value.depth > _DEEPEST:
+            return False
+        unfinished[-1].size += value.size
+        unfinished[-1].depth = max(unfinished[-1].depth, value.depth + 1)
+    return True
+
+
 def _read_parameter_file(path: Path) -> dict[str, Any]:
     fix = "Write one 'option: value' on each line."
     try:
-        settings = yaml.load(path.read_bytes(), _TextLoader) or {}
+        is_modest = _is_modest(text := path.read_bytes())
+        settings = (yaml.load(text, _TextLoader) or {}) if is_modest else {}
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise InputError(f"{str(path)!r} is not valid YAML{where}. {fix}") from None
+    if not is_modest:
+        raise InputError(
+            f"{str(path)!r} is nested too deeply, or its aliases repeat too much. {fix}"
+        )
     if not isinstance(settings, dict):
         raise InputError(f"{str(path)!r} is not a parameter file. {fix}")
     settings = {name: value for name, value in settings.items() if value is not None}

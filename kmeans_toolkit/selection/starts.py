@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import STARTS
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.saving import save_summary
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 from kmeans_toolkit.selection.sweeping import sample_of
 from kmeans_toolkit.selection.tracing import AS_GOOD, PLAIN, Trace, excess, follow
 from kmeans_toolkit.selection.view import view_of
@@ -68,10 +67,12 @@ class Comparison:
             return worst
         return follow(worst.rows, self.best.centres, worst.view)
 
-    def save(self, folder: Path) -> None:
-        starts = json.loads(self.to_frame().to_json(orient="index", double_precision=15))
-        findings = {"headline": self.headline, "k": self.best.k, "inertia": self.best.inertia}
-        save_summary(Path(folder), **findings, starts=starts)
+    def save(self, folder: PathLike) -> None:
+        """Write summary.json into a folder that lacks one."""
+        with saving_folder(folder) as draft:
+            starts = json.loads(self.to_frame().to_json(orient="index", double_precision=15))
+            findings = {"headline": self.headline, "k": self.best.k, "inertia": self.best.inertia}
+            write_summary(draft, **findings, starts=starts)
 
     def __repr__(self) -> str:
         return self.to_frame().to_string()

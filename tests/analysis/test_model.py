@@ -88,16 +88,12 @@ def test_previous_keeps_numbers_and_names(january, tmp_path):
     assert str(tmp_path) not in february.command + json.dumps(february.summary())
 
 
-def test_a_model_of_format_1_opens_whole(tmp_path):
+def test_a_model_of_format_1_keeps_its_names():
     model = kt.Model.load(STORED / "model-1.json")
     rows = pd.DataFrame(
         {"age": [21, 59, 41], "spend": [95, 110, 310], "plan": ["basic", "unseen", "plus"]}
     )
     assert model.predict(rows).map(model.names).tolist() == ["Young", "Old", "Lavish"]
-    model.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(
-        (STORED / "model-1.json").read_text()
-    )
 
 
 def test_summaries_keep_every_field_of_format_1(january):
@@ -109,7 +105,7 @@ def test_summaries_keep_every_field_of_format_1(january):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": 2}', "Upgrade"),
+        (b'{"format": 3}', "Upgrade"),
         (b'{"format": 1, "pre', "not JSON"),
         (b"[]", "damaged"),
         (b"\xff", "damaged"),

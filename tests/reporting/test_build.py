@@ -16,7 +16,7 @@ import pytest
 from nbformat.v4 import new_markdown_cell
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reporting import STAGING_VARIABLE, ReportError, deliver
+from kmeans_toolkit.reporting import STAGING_VARIABLE, ReportError, deliver, execution
 from kmeans_toolkit.reporting.build import report
 
 OUT = Path("reports/shop")
@@ -69,6 +69,8 @@ def test_the_page_holds_only_prose_and_results(tmp_path, make_template, capsys, 
         ),
         ("raise KeyError('two\\nlines')", ReportError, r"^[^\n]*In \[3\].*KeyError[^\n]*$"),
         ("import os; os.kill(os.getpid(), 9)", ReportError, "kernel died"),
+        ("import sys; sys.exit()", ReportError, r"sys.exit\(\) at In \[3\]"),
+        ("raise SystemExit(0)", ReportError, "sys.exit"),
     ],
 )
 def test_a_failure_is_one_line_and_leaves_nothing(data, make_template, cell, error, message):
@@ -77,6 +79,14 @@ def test_a_failure_is_one_line_and_leaves_nothing(data, make_template, cell, err
         report(data, template=make_template(cell))
     assert not Path("reports").exists()
     assert psutil.Process().children() == before
+
+
+def test_a_kernel_that_cannot_start_shows_its_error(data, make_template, monkeypatch):
+    program = [sys.executable, "-c", "import a_missing_package"]
+    monkeypatch.setattr(execution._Kernel, "format_kernel_cmd", lambda *_, **__: program)
+    with pytest.raises(ReportError, match=r"did not start: .*named 'a_missing_package'$"):
+        report(data, template=make_template())
+    assert not Path("reports").exists()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -75,6 +75,27 @@ def test_a_damaged_parameter_file_is_one_line(tmp_path, text):
         plan(None, None, "bad.yml", None, {})
 
 
+def aliases(levels, copies):
+    items = (f"&a{n + 1} [{', '.join([f'*a{n}'] * copies)}]" for n in range(levels))
+    return f"names: [&a0 x, {', '.join(items)}]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [aliases(6, 9), aliases(25, 1), "k: " + "[" * 5000 + "]" * 5000, "names: &a [*a]"],
+    ids=["wide aliases", "deep aliases", "deep", "endless"],
+)
+def test_a_parameter_file_that_unfolds_too_far_is_refused(text):
+    Path("big.yml").write_text(text)
+    with pytest.raises(InputError, match=r"^'[^\n]*big\.yml' is nested too deeply[^\n]*$"):
+        plan("iris", None, "big.yml", None, {})
+
+
+def test_ordinary_aliases_work():
+    Path("a.yml").write_text("features: &columns [a, b]\nnames: *columns")
+    assert plan("iris", None, "a.yml", None, {}).parameters["names"] == ["a", "b"]
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"cells": []}', '{"cells": [{"metadata": 1}]}'])
 def test_a_damaged_template_is_refused(tmp_path, text):
     (tmp_path / "bad.ipynb").write_text(text)

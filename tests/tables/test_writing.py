@@ -31,6 +31,19 @@ def test_other_cells_are_unchanged(written):
     assert written(pd.DataFrame({"t": texts, "n": -1.5}))[1:] == [[t, "-1.5"] for t in texts]
 
 
+def test_signed_text_that_cannot_run_is_left_alone(written):
+    texts = ["-5", "+49 30 123", "+1 (555) 010-99", "-€12.50", "-1 234,5 €", "-12%", "-3°C", "--"]
+    assert written(pd.DataFrame({"t": texts}))[1:] == [[text] for text in texts]
+    formulas = ["+1-555-010", "-1 2+cmd|a!b", "+1 SUM(A1)", "-5\n=A1", "- A1"]
+    assert written(pd.DataFrame({"t": formulas}))[1:] == [[f"'{text}"] for text in formulas]
+
+
+def test_numbers_take_the_decimal_mark_and_only_what_needs_quotes_has_them(tmp_path):
+    frame = pd.DataFrame({"a;b": ["1,10", 'x"y'], "distance": pd.array([0.5, None], "Float64")})
+    write_csv(frame, tmp_path / "out.csv", ";", ",")
+    assert (tmp_path / "out.csv").read_text("utf-8-sig") == '"a;b";distance\n1,10;0,5\n"x""y";\n'
+
+
 def test_whole_numbers_beside_blanks_are_written_in_full(written):
     frame = pd.DataFrame({"id": [123456789012345, np.nan], "cluster": pd.array([None, 2], "Int64")})
     assert written(frame)[1:] == [["123456789012345", ""], ["", "2"]]
