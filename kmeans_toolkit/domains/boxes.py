@@ -19,6 +19,16 @@ from kmeans_toolkit.wording import counted
 _USUAL_SIZE = 640
 _SCALED = "pixels, with each picture’s longer side scaled to {}"
 _YOLO_START = re.compile(r"\s*\d+(\.0*)?([ \t]+[-+.\deE]+){4}")
+_BOX = "(b?box[ _.]?)?"
+_CORNERS = (
+    ("x_?min", "y_?min", "x_?max", "y_?max"),
+    ("left", "top", "right", "bottom"),
+    ("x_?1", "y_?1", "x_?2", "y_?2"),
+    ("x_?0", "y_?0", "x_?1", "y_?1"),
+    ("xtl", "ytl", "xbr", "ybr"),
+)
+_NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?")
+_ENOUGH_BOXES = 20  # so many are not all wider than their x, and taller than their y, by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +142,8 @@ def _picture_shape(label: Path) -> tuple[int, int] | None:
 
 def _from_table(source: Any, size: int | None, features: Any) -> Boxes:
     table = load_table(source)
+    if not features and (outlined := _from_outlines(table.frame, table.name, size)):
+        return outlined
     names = list(features or _size_columns(table.frame))
     if len(names) != 2:
         raise InputError(
@@ -141,22 +153,75 @@ def _from_table(source: Any, size: int | None, features: Any) -> Boxes:
     for name in names:
         if name not in table.frame:
             raise unknown("column", name, table.frame.columns)
-    sizes = table.frame[names].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+    return _in_own_units(_numbers(table.frame, names), table.name, size)
+
+
+def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
+    return frame[names].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+
+
+def _in_own_units(sizes: np.ndarray, name: str, size: int | None) -> Boxes:
     if size is None:
-        return Boxes(sizes, table.name)
+        return Boxes(sizes, name)
     if (sizes > 1.5).any():
         raise InputError(f"size={size} scales fractions, and this table has none. Leave size out.")
-    return Boxes(sizes * size, table.name, f"pixels of a {size} × {size} input")
+    return Boxes(sizes * size, name, f"pixels of a {size} × {size} input")
+
+
+def _named(frame: pd.DataFrame, *patterns: str) -> list[str]:
+    """The one column that each pattern names; nothing, if any names none or several."""
+    found = [[n for n in frame if re.fullmatch(f"(?i){pattern}", n)] for pattern in patterns]
+    return [names[0] for names in found] if all(len(names) == 1 for names in found) else []
+
+
+def _from_outlines(frame: pd.DataFrame, name: str, size: int | None) -> Boxes | None:
+    """Boxes given by their corners or as lists. A width and height beside those are a picture's."""
+    warnings: tuple[str, ...] = ()
+    namings = (_named(frame, *(_BOX + corner for corner in corners)) for corners in _CORNERS)
+    if columns := next(filter(None, namings), None):
+        corners = _numbers(frame, columns)
+        sizes = corners[:, 2:] - corners[:, :2]
+    elif (columns := _named(frame, "b?box|bounding.?box")) and (
+        listed := _listed_sizes(frame[columns[0]])
+    ):
+        sizes, warnings = listed
+    else:
+        return None
+    sides = _named(frame, *(f"((image|img)[ _.]?)?{side}" for side in ("width", "height")))
+    if size is None or not sides or np.allclose(pictures := _numbers(frame, sides), sizes, atol=1):
+        return replace(_in_own_units(sizes, name, size), warnings=warnings)
+    pixels = sizes if (sizes > 1.5).any() else sizes * pictures
+    longer = pictures.max(axis=1, keepdims=True)
+    scaled = pixels * size / np.where(longer > 0, longer, np.nan)
+    return Boxes(scaled, name, _SCALED.format(size), warnings)
+
+
+def _listed_sizes(cells: pd.Series) -> tuple[np.ndarray, tuple[str, ...]] | None:
+    """Sizes from lists of four numbers, with a warning where they could be read in two ways."""
+    lists = [_NUMBER.findall(str(cell)) for cell in cells]
+    if not (whole := np.array([len(numbers) == 4 for numbers in lists])).any():
+        return None
+    boxes = np.full((len(lists), 4), np.nan)
+    boxes[whole] = [list(map(float, numbers)) for numbers in lists if len(numbers) == 4]
+    spans = boxes[:, 2:] - boxes[:, :2]
+    if (spans < 0).any():
+        return boxes[:, 2:], ()
+    corners = whole.sum() >= _ENOUGH_BOXES
+    warning = (
+        f"{cells.name!r} was read as {'two corners' if corners else 'x, y, width and height'}. "
+        "If that is wrong, give the boxes’ width and height as columns, and name them as features."
+    )
+    return spans if corners else boxes[:, 2:], (warning,)
 
 
 def _size_columns(frame: pd.DataFrame) -> list[str]:
-    def named(word: str) -> list[str]:
-        pattern = rf"(?i)(b?box[ _.]?)?({word}|{word[0]})"
-        return [name for name in frame if re.fullmatch(pattern, name)]
-
-    # Beside corners, as in Pascal VOC exports, width and height are the picture's.
-    if frame.columns.str.fullmatch(r"(?i)x_?(max|2)").any():
+    if frame.columns.str.fullmatch(r"(?i)x_?(max|2)|right").any():  # corners, but not all four
         return []
-    if len(widths := named("width")) == len(heights := named("height")) == 1:
-        return widths + heights
-    return list(frame.select_dtypes("number"))
+    if not (names := _named(frame, _BOX + "(width|w)", _BOX + "(height|h)")):
+        return list(frame.select_dtypes("number"))
+    # Sizes that never differ within a picture are the picture's own.
+    for picture in frame.filter(regex=r"(?i)^(image|img|file)[ _.]?(id|name|path)?$"):
+        within = frame[names].groupby(frame[picture].astype(str))
+        if within.ngroups < len(frame) and (within.nunique() <= 1).all(axis=None):
+            return []
+    return names

@@ -85,6 +85,34 @@ def test_a_table_s_columns():
         kt.anchors(-frame, 1)
 
 
+@pytest.mark.parametrize(
+    "outline",
+    [
+        {"bbox": ["[100.0, 200.0, 30.0, 60.0]"] * 2},
+        {"bbox": [[100, 200, 30, 60]] * 2},
+        {"left": 100, "top": 200, "right": 130, "bottom": 260},
+        {"xmin": 100, "ymin": 200, "xmax": 130, "ymax": 260},
+    ],
+)
+def test_pictures_are_not_taken_for_boxes(outline):
+    frame = pd.DataFrame({"image_id": ["a", "b"], "width": 1000, "height": 500, **outline})
+    assert kt.anchors(frame, 1).sizes.tolist() == [[30, 60]]
+    assert kt.anchors(frame, 1, size=100).sizes.tolist() == [[3, 6]]
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(19, [40, 80]), (20, [30, 60])])
+def test_lists_that_could_be_corners_come_with_a_warning(count, sizes):
+    result = kt.anchors(pd.DataFrame({"bbox": ["10 20 40 80"] * count}), 1)
+    assert result.sizes.tolist() == [sizes]
+    assert "was read as" in result.boxes.warnings[0]
+
+
+def test_sizes_that_never_differ_within_a_picture_are_refused():
+    frame = pd.DataFrame({"image_id": [1, 1, 2], "width": [9, 9, 8], "height": 7, "a": [1, 2, 3]})
+    with pytest.raises(kt.InputError, match="Cannot tell"):
+        kt.anchors(frame, 1)
+
+
 def test_the_default_report_says_that_its_boxes_are_generated(tmp_path):
     text = kt.report(template="anchors", out=tmp_path, k_max=3).read_text()
     assert "generated boxes" in text
