@@ -10,6 +10,9 @@ from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.traits import far_out
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
+from kmeans_toolkit.tables.missing_codes import find_codes
+from kmeans_toolkit.tables.preparation import numeric_values
+from kmeans_toolkit.tables.roles import other_reading
 from kmeans_toolkit.wording import listed, mention, percent
 
 
@@ -21,6 +24,8 @@ def find_caveats(
     stability: Mapping[int, float],
 ) -> Iterator[str]:
     word = "Segment" if choice.structure == "none" else "Group"
+    yield from setting.table.skipped
+    yield from _doubts(setting)
     yield from fitted.warnings
     if choice.wrong_shape:
         yield (
@@ -61,6 +66,32 @@ def find_caveats(
         yield (
             f"{percent(unplaced)} of the rows are too empty to place, and may not be typical. "
             "Choose features that those rows have, to bring them in."
+        )
+
+
+def _doubts(setting: Setting) -> Iterator[str]:
+    """Numbers that were taken at face value, but could mean something else."""
+    values = numeric_values(setting.table.frame, setting.columns)
+    codes = [
+        f"{code:.0f} in {mention(name)}"
+        for name, found in find_codes(values).items()
+        for code in found.doubtful
+    ]
+    if codes:
+        yield (
+            f"Repeated values far from the rest were kept as real: {listed(codes, limit=5)}. "
+            "If they stand for “missing”, empty those cells."
+        )
+    readings = [
+        f"{mention(number.name)} could hold {reading}"
+        for number in setting.preparation.numbers
+        if not setting.options.features
+        if (reading := other_reading(number.name, values[number.name]))
+    ]
+    if readings:
+        yield (
+            f"Judging by range alone, {listed(readings, limit=5)}. The numbers were used as "
+            "measures; exclude any column that is not one."
         )
 
 

@@ -1,4 +1,4 @@
-"""A column's cells as plain numbers or categories, and the values that stand for "missing"."""
+"""A column's cells as plain numbers or categories."""
 
 import re
 import unicodedata
@@ -13,7 +13,6 @@ FEWEST_SHARING = 5  # A category that fewer rows share could point to a person.
 SAMPLE_ROWS = 50_000
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
-_NINES = re.compile(r"-?9+")
 
 
 def sample_rows(frame: pd.DataFrame) -> pd.DataFrame:
@@ -62,44 +61,3 @@ def is_missing(values: np.ndarray, markers: tuple[float, ...]) -> np.ndarray:
     for marker in markers:
         missing |= values == marker
     return missing
-
-
-def known_values(values: np.ndarray) -> tuple[np.ndarray, tuple[float, ...]]:
-    """The values that are really there, sorted, and the missing-value markers left out."""
-    ordered = np.sort(values[np.isfinite(values)])
-    markers: tuple[float, ...] = ()
-    if len(ordered) and _ends_with_marker(ordered):
-        markers, ordered = (float(ordered[-1]),), ordered[ordered < ordered[-1]]
-    while len(ordered) and _starts_with_marker(ordered):
-        markers, ordered = (*markers, float(ordered[0])), ordered[ordered > ordered[0]]
-    return ordered, markers
-
-
-def _starts_with_marker(ordered: np.ndarray) -> bool:
-    """Whether the minimum is a repeated negative whole number, detached from the rest."""
-    lowest = ordered[0]
-    if lowest >= 0 or lowest % 1:
-        return False
-    rest = ordered[ordered > lowest]
-    nines = _NINES.fullmatch(f"{lowest:.0f}")
-    if len(ordered) - len(rest) < (1 if nines and lowest <= -999 else 3):
-        return False
-    nearest = np.unique(rest)[:10]
-    if len(nearest) < (2 if nines else 5):
-        return False
-    gap = rest[0] - lowest
-    # Among other negative values, such as balances at an overdraft limit, it must be far out.
-    far = rest[0] >= 0 or gap > rest[len(rest) * 9 // 10] - rest[0]
-    return bool(far and gap > 5 * np.diff(nearest).mean())
-
-
-def _ends_with_marker(ordered: np.ndarray) -> bool:
-    """Whether the maximum is a repeated 99, 999, … several times as large as all the rest."""
-    highest = ordered[-1]
-    if highest < 99 or highest % 1 or not _NINES.fullmatch(f"{highest:.0f}"):
-        return False
-    rest = ordered[ordered < highest]
-    if not len(rest) or len(ordered) - len(rest) < 3 or rest[0] == rest[-1]:
-        return False
-    prices = np.mean(rest % 10 == 9) > 0.5
-    return bool(highest > 4 * rest[-1] and not prices)

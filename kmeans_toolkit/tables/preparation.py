@@ -16,10 +16,10 @@ from kmeans_toolkit.tables.cleaning import (
     as_numbers,
     holds_numbers,
     is_missing,
-    known_values,
     sample_rows,
 )
 from kmeans_toolkit.tables.filling import Pattern
+from kmeans_toolkit.tables.missing_codes import find_codes, sorted_values, without
 from kmeans_toolkit.tables.roles import Column
 from kmeans_toolkit.tables.scaling import (
     Scaling,
@@ -206,14 +206,13 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
     if scale not in (choices := ("auto", "standard", "none", "rows")):
         raise unknown("scale", scale, choices)
     sample = sample_rows(frame)
-    known, markers = {}, {}
-    for column in columns:
-        if column.kind == "number" and column.role in ("feature", "descriptor"):
-            ordered, markers[column.name] = known_values(as_numbers(sample[column.name]))
-            if not len(ordered):  # so sparse that the sample missed it
-                ordered, markers[column.name] = known_values(as_numbers(frame[column.name]))
-            if column.role == "feature":
-                known[column.name] = ordered
+    values = numeric_values(frame, columns)
+    markers = {name: codes.missing for name, codes in find_codes(values).items()}
+    known = {
+        column.name: without(values[column.name], markers[column.name])
+        for column in columns
+        if column.kind == "number" and column.role == "feature"
+    }
     resolved, scalings = _learn_scalings(frame, known, markers, scale)
     thousands = [bool(abs(v).max(initial=0) >= 1000 and not (v % 1).any()) for v in known.values()]
     preparation = Preparation(
@@ -235,6 +234,17 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
         radius=_radius(scaled) if trial.capped.any() else None,
         pattern=Pattern.learn(scaled, missing) if resolved in ("standard", "shared") else None,
     )
+
+
+def numeric_values(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, np.ndarray]:
+    """A sorted sample of each numeric feature and descriptor."""
+    sample, values = sample_rows(frame), {}
+    for column in columns:
+        if column.kind == "number" and column.role in ("feature", "descriptor"):
+            values[column.name] = sorted_values(as_numbers(sample[column.name]))
+            if not len(values[column.name]):  # so sparse that the sample missed it
+                values[column.name] = sorted_values(as_numbers(frame[column.name]))
+    return values
 
 
 def row_weights(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray | None:

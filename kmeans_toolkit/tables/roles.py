@@ -17,10 +17,10 @@ from kmeans_toolkit.tables.cleaning import (
     as_categories,
     as_numbers,
     holds_numbers,
-    known_values,
     name_words,
     sample_rows,
 )
+from kmeans_toolkit.tables.missing_codes import find_codes, sorted_values, without
 
 Role = Literal["feature", "descriptor", "identifier", "unused", "label", "weight"]
 Kind = Literal["number", "category", "date", "text"]
@@ -57,6 +57,19 @@ _DATE_TEXT = re.compile(
     r"\d\d?:\d\d|(\d\d?[- ])?[^\W\d]{3,9}\.?[- ](\d\d?, )(19|20)\d\d|"
     r"\d\d?[- ][^\W\d]{3,9}[- ](\d\d){1,2}$"
 )
+_EVENT = re.compile(
+    r"\b(time|datetime|created|updated|modified|seen|joined|login|signup|start(ed)?|end(ed)?|"
+    r"expires|built|founded|released?|vintage|cohort|season|since|yob|dob)\b"
+)
+# What leads to a person or into a computer, however many rows share it.
+_ADDRESS = re.compile(
+    r"\S@[\w-]+\.\w|://|\bwww\.|\w\.[a-z]{2,}/\w|"  # e-mail and web addresses
+    r"\b(\d{1,3}\.){3}\d{1,3}\b|\b([\da-fA-F]{1,4}::?){3,}[\da-fA-F]{1,4}\b|"  # IP and MAC
+    r"(^|\s)(~\w*/|\.\.?/|/[^/\s][^/]*/)|\b[A-Za-z]:[\\/]|[\w\\]\\\w|\b(home|Users)/\w+/|"  # paths
+    r"\w/[^/]*\w\w\.[a-z][a-z\d]{1,6}$|\w\.(?i:pdf|docx?|xlsx?|csv|txt|jpe?g|png)$"  # files
+)
+_DIGITS = re.compile(r"(\d[ ()-]*){7}")
+_PHONE = re.compile(r"^\+(\d[ ()-]*){8,}$|^\(?\d{3}\)?[ -]\d{3}-\d{4}$")
 
 
 def assign_roles(frame: pd.DataFrame, options: Options) -> tuple[Column, ...]:
@@ -185,16 +198,20 @@ class _Numbers:
 def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
     verdicts: dict[str, Verdict] = {}
     series: dict[str, dict[str, _Numbers]] = defaultdict(dict)
-    for name, cells in sample_rows(frame).items():
+    sample = sample_rows(frame)
+    values = {n: sorted_values(as_numbers(c)) for n, c in sample.items() if holds_numbers(c)}
+    codes = find_codes(values)
+    for name, cells in sample.items():
         words = " ".join(name_words(re.sub(r"(?<=\w)\s*[(\[].*[)\]]$", "", name)))
         if name == "column 1" and "column 2" not in frame and frame.shape[1] > 1:
             words = "unnamed"  # how R and pandas write their row numbers
-        if not holds_numbers(cells):
+        if name not in values:
             verdicts[name] = _judge_text(words, cells)
             continue
-        numbers = _survey(words, cells)
+        numbers = _survey(words, cells, without(values[name], codes[name].missing))
         if len(numbers.levels) < 2:  # A sample can miss a column's few other values.
-            numbers = _survey(words, frame[name])
+            every = sorted_values(as_numbers(frame[name]))
+            numbers = _survey(words, frame[name], without(every, codes[name].missing))
         if len(numbers.levels) < 2:
             verdicts[name] = _CONSTANT if len(numbers.levels) else _EMPTY
         else:
@@ -209,9 +226,8 @@ def _judge_columns(frame: pd.DataFrame) -> dict[str, Verdict]:
     return {name: verdicts[name] for name in frame.columns}
 
 
-def _survey(words: str, cells: pd.Series) -> _Numbers:
+def _survey(words: str, cells: pd.Series, ordered: np.ndarray) -> _Numbers:
     values = as_numbers(cells)
-    ordered, _ = known_values(values)
     levels, counts = np.unique(ordered, return_counts=True)
     whole = bool((levels == levels.round()).all())
     in_blocks = int(np.count_nonzero(values[1:] != values[:-1])) < len(levels)
@@ -248,8 +264,8 @@ def _judge_labelling(column: _Numbers) -> Verdict | None:
     """The verdict on numbers that name, count off or date the rows, rather than measure them."""
     words, levels, (low, high) = column.words, column.levels, column.span
     rows, median = len(column.ordered), column.median
-    epoch = any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    if epoch or (hints.TIME.search(words) and median > 1e8):
+    event = _EVENT.search(words)
+    if (event and _spans_epochs(low, high)) or (hints.TIME.search(words) and median > 1e8):
         return "identifier", "text", "looks like a timestamp or a serial number"
     if hints.CATEGORY.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
         return _CODE
@@ -257,16 +273,16 @@ def _judge_labelling(column: _Numbers) -> Verdict | None:
         return _YEAR if len(levels) <= 300 else ("descriptor", "number", _YEAR[2])
     if not column.whole:
         return None
-    if (low >= 1900 and high <= 2040) or (hints.YEAR.search(words) and 1800 <= median <= 2100):
+    if (event or hints.YEAR.search(words)) and 1800 <= median <= 2100:
         return _YEAR
-    if low >= 19000101 and high <= 21001231 and (levels % 10000 <= 1231).all():
+    if low >= 19000101 and high <= 21001231 and _are_dates(levels):
         return "unused", "text", "a date written as a number"
     # A column called "store" may hold an amount; if it numbers the stores, it fills 1 to n evenly.
     numbered = low == 1 and len(levels) > max(2, 0.45 * high) and high / 3 < median < 0.7 * high
     glued = hints.GLUED_ID.search(words) and len(levels) > 20
     if hints.CODE.search(words) or glued or (numbered and hints.THING.search(words)):
         return _CODE if len(levels) <= min(60, rows / 2) else _NAMED_ID
-    digits = len(f"{low:.0f}") if low > 0 and len(f"{low:.0f}") == len(f"{high:.0f}") else 0
+    digits = _common_length(low, high)
     distinct = len(levels) >= 0.9 * rows
     plural = hints.PLURAL.search(words)
     if hints.CONTACT.search(words) and median >= 1e5:
@@ -275,11 +291,36 @@ def _judge_labelling(column: _Numbers) -> Verdict | None:
         return _NAMED_ID
     if hints.MAYBE_SERIAL.search(words) and digits >= 5:
         return _NAMED_ID
-    if digits >= 8 and distinct and not plural and np.mean(levels % 100 == 0) < 0.5:
-        return "identifier", "text", "long numbers of one length, like account numbers"
     if _counts_off_rows(column):
         return "identifier", "text", "numbers the rows"
     return None
+
+
+def other_reading(name: str, ordered: np.ndarray) -> str | None:
+    """What else a measure's sorted values could be, judged by a range that proves nothing."""
+    words, low, high = " ".join(name_words(name)), ordered[0], ordered[-1]
+    if hints.MEASURE.search(words) or hints.PLURAL.search(words):
+        return None
+    if _spans_epochs(low, high):
+        return "timestamps"
+    if low >= 1900 and high <= 2040 and not (ordered % 1).any():
+        return "years"
+    if _common_length(low, high) >= 8 and not (ordered % 1).any():
+        return "account numbers"
+    return None
+
+
+def _spans_epochs(low: float, high: float) -> bool:
+    return any(9e8 * unit <= low and high <= 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+
+
+def _common_length(low: float, high: float) -> int:
+    return len(f"{low:.0f}") if low > 0 and len(f"{low:.0f}") == len(f"{high:.0f}") else 0
+
+
+def _are_dates(levels: np.ndarray) -> bool:
+    months, days = np.divmod(levels % 10000, 100)
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 
 def _counts_off_rows(column: _Numbers) -> bool:
@@ -293,6 +334,10 @@ def _counts_off_rows(column: _Numbers) -> bool:
     return bool(by_chance >= 10 and repeats <= min(by_chance, rows) / 10)
 
 
+def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
+    return sum(bool(pattern.search(text[:300])) for text in texts) > len(texts) / 2
+
+
 def _judge_text(words: str, cells: pd.Series) -> Verdict:
     positions, names = as_categories(cells)
     counts = np.bincount(positions[positions >= 0])
@@ -304,9 +349,11 @@ def _judge_text(words: str, cells: pd.Series) -> Verdict:
         return _DATE
     if hints.ID.search(words) or hints.PERSON.search(words):
         return _NAMED_ID
+    printable = [names[place] for place in np.flatnonzero(counts >= FEWEST_SHARING)[:300]]
+    if any(_ADDRESS.search(text[:300]) for text in printable) or _mostly(_ADDRESS, examples):
+        return "identifier", "text", "holds addresses or file paths"
     dialled = len(names) > 20 or hints.CONTACT.search(words)  # a few may be ranges: 1000-2000
-    contact = re.compile(r"\w@\w+\.|://" + (r"|(\d[ ()-]*){7}" if dialled else ""))
-    if np.mean([bool(contact.search(text)) for text in examples]) > 0.5:
+    if _mostly(_DIGITS if dialled else _PHONE, examples):
         return "identifier", "text", "looks like contact details or serial numbers"
     wordy = np.mean([len(text.split()) for text in examples]) > 6
     if hints.NOTE.search(words) or (wordy and len(names) > 12):

@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.tables.reading import Table
 
 
 def segments(rows=300, seed=0):
@@ -121,6 +122,24 @@ def test_one_column_that_decides_gets_a_warning():
 def test_bad_options_name_the_cause(options, message):
     with pytest.raises(kt.InputError, match=message):
         kt.analyze("iris", **options)
+
+
+def test_a_price_of_999_is_kept_with_a_warning():
+    prices = np.append(np.random.default_rng(0).integers(20, 200, 160), [999] * 40)
+    analysis = kt.analyze(pd.DataFrame({"price": prices}), k=1)
+    assert analysis.profiles.loc[1, "price"] == pytest.approx(prices.mean())
+    assert any("999 in price" in warning for warning in analysis.warnings)
+
+
+def test_a_measure_that_could_be_years_is_kept_with_a_warning():
+    frame = pd.DataFrame({"intake": np.random.default_rng(0).integers(1900, 2040, 60)})
+    assert "intake could hold years" in kt.analyze(frame, k=1).warnings[0]
+    assert not kt.analyze(frame, k=1, features="intake").warnings
+
+
+def test_skipped_lines_are_among_the_warnings():
+    table = Table(segments(60)[0], skipped=("Line 61 was skipped.",))
+    assert "Line 61 was skipped." in kt.analyze(table, k=3).warnings
 
 
 def test_the_command_repeats_the_options():

@@ -143,21 +143,38 @@ def test_easing_skew_opens_no_gap_beside_zeros(rng):
 
 
 @pytest.mark.parametrize(
-    ("rest", "extra", "is_marker"),
+    ("name", "rest", "extra", "is_marker"),
     [
-        (np.linspace(-5, 40, 200), -200, True),
-        (np.arange(200) % 5 + 1, -9, True),
-        (np.arange(200) % 70 + 18, 999, True),
-        (np.arange(200) % 5 - 1, -2, False),
-        (np.linspace(-420, 3000, 200), -500, False),
-        (np.arange(200) % 90, 99, False),
-        (np.arange(200) % 20 * 10 + 9, 999, False),
+        ("level", np.linspace(-5, 40, 200), -200, True),
+        ("spend", np.arange(200) % 5 + 1, -9, True),
+        ("age", np.arange(200) % 70 + 18, 999, True),
+        ("q", np.arange(200) % 5 + 1, [98, 99], True),
+        ("income", np.arange(200) * 400, 9_999_999, True),
+        ("q", np.arange(200) % 5 - 1, -2, False),
+        ("q", np.arange(200) % 4 + 1, -1, False),
+        ("level", np.linspace(-420, 3000, 200), -500, False),
+        ("profit", np.arange(200), -50, False),
+        ("age", np.arange(200) % 90, 99, False),
+        ("spend", np.arange(200) % 20 * 10 + 9, 999, False),
+        ("price", np.arange(200) + 20, 999, False),
+        ("Preis", np.arange(200) + 20, 999, False),
+        ("price", np.arange(200) % 9 + 1, 99, False),
     ],
 )
-def test_markers_are_told_from_real_values(rest, extra, is_marker):
-    frame = named(np.append(rest, [extra] * 10)[:, None])
-    assert learn(frame, "none").clean(frame)["spend"].isna().sum() == 10 * is_marker
-    assert frame["spend"].notna().all()
+def test_markers_are_told_from_real_values(name, rest, extra, is_marker):
+    frame = pd.DataFrame({name: np.append(rest, np.resize(extra, 10))})
+    cleaned = learn(frame, "none", features=[name]).clean(frame)
+    assert cleaned[name].isna().sum() == 10 * is_marker
+    assert frame[name].notna().all()
+
+
+@pytest.mark.parametrize(("top", "code"), [(4, -1), (200, 999)])
+@pytest.mark.parametrize("columns", [2, 3])
+def test_a_code_that_recurs_across_columns_is_missing(rng, top, code, columns):
+    frame = pd.DataFrame(rng.integers(1, top + 1, (200, columns))).add_prefix("q")
+    frame.iloc[:10] = code
+    cleaned = learn(frame, "none", features=list(frame)).clean(frame)
+    assert cleaned.isna().sum().tolist() == [10 * (columns == 3)] * columns
 
 
 def test_what_was_done_is_counted(shop):

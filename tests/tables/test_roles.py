@@ -51,7 +51,7 @@ IDENTIFIERS = {
     "ref": rng.permutation(10**5)[:ROWS],
     "credit_card_number": whole(10**15, 10**16 - 1),
     "total_order_id": whole(1, 10**6),
-    "konta": whole(10**9 * 5, 10**10 - 1),
+    "konto": whole(10**9 * 5, 10**10 - 1),
     "Unnamed: 0": np.sort(rng.permutation(10**5)[:ROWS]),
     "column 1": np.sort(rng.permutation(3 * ROWS)[:ROWS]),
     "строка": rng.permutation(ROWS),
@@ -182,6 +182,46 @@ def test_mostly_empty_columns_describe_unless_they_are_all_there_is():
     sparse = np.where(rng.random(ROWS) < 0.7, -200, rng.uniform(0, 50, ROWS))
     assert roles(table(gas=sparse))["gas"] == ("descriptor", "number")
     assert features(pd.DataFrame({"gas": sparse})) == ["gas"]
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"),
+    [("assets", 10**9, 2 * 10**9), ("calories", 1900, 2040), ("networth", 10**7, 10**8 - 1)],
+)
+def test_no_column_is_dropped_for_its_range_alone(name, low, high):
+    assert name in features(table(**{name: whole(low, high)}))
+
+
+def test_round_amounts_are_not_dates():
+    assert "budget" in features(table(budget=whole(1901, 2099) * 10_000))
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/home/ann/notes",
+        "C:\\Users\\ann",
+        "\\\\server\\share",
+        "~/payroll",
+        "exports/ann/march.parquet",
+        "ann_lee.pdf",
+        "ann@my-firm.example",
+        "https://example.com",
+        "www.example.com",
+        "example.com/ann",
+        "192.0.2.7",
+        "2001:db8::8a2e:370",
+    ],
+)
+def test_an_address_that_many_rows_share_is_never_a_category(address):
+    assert roles(table(source=pick(address, "none", "other")))["source"][0] == "identifier"
+
+
+def test_slashes_and_dots_alone_make_no_address():
+    kinds = pick(
+        "N/A", "Books/Fiction/Crime", "St. Louis", "km/h", "Node.js", "1.5/2.5", "a / b / c"
+    )
+    assert roles(table(source=kinds))["source"] == ("descriptor", "category")
 
 
 def test_tiny_tables_keep_their_measures():
