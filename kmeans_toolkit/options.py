@@ -16,6 +16,7 @@ from kmeans_toolkit.errors import InputError, unknown
 # Set in the kernel that builds a report: the folder that takes its files, and its command.
 STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
 COMMAND_VARIABLE = "KMEANS_TOOLKIT_COMMAND"
+_LONGEST_QUOTE = 200  # characters of a bad value, so that its message stays readable
 
 
 def _refuse_flag(value: Any) -> Any:
@@ -63,9 +64,9 @@ class ReadOptions(BaseModel):
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
             expected = cls.model_fields[name].description
-            raise InputError(
-                f"Option {name} cannot be {values[name]!r}. Give {expected}."
-            ) from None
+            value = repr(values[name])
+            value = value if len(value) <= _LONGEST_QUOTE else f"{value[:_LONGEST_QUOTE]}…"
+            raise InputError(f"Option {name} cannot be {value}. Give {expected}.") from None
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults, as JSON types."""

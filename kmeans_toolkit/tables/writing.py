@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -131,9 +132,9 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
     """
     frame = table.as_given().copy(deep=False)
     plain = rf"^-?(?:0|[1-9]\d*)(?:{re.escape(table.decimal)}\d+)?$"
-    for name, values in table.frame.items():
+    for name, (_, values) in zip(list(frame), table.frame.items(), strict=True):
         typed = frame[name]
-        if values.dtype.kind not in "iuf" or typed.dtype.kind in "iuf":
+        if values.dtype.kind not in "iuf" or not isinstance(typed.dtype, pd.StringDtype):
             continue
         is_number = values.notna().to_numpy()
         numerals = typed[is_number]
@@ -196,9 +197,9 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     """Text is written as a string by name, so that it never becomes a formula or a link."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float) and abs(cell) < 10**_SHEET_DIGITS:
+    elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**_SHEET_DIGITS):
         sheet.write_number(row, column, cell)
-    elif isinstance(cell, pd.Timestamp) and cell.tz is None and cell.year > 1900:
+    elif isinstance(cell, date) and not getattr(cell, "tzinfo", None) and cell.year > 1900:
         sheet.write_datetime(row, column, cell)
     elif text := as_text(cell):
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML

@@ -91,6 +91,12 @@ def test_a_parameter_file_that_unfolds_too_far_is_refused(text):
         plan("iris", None, "big.yml", None, {})
 
 
+def test_a_long_bad_value_is_quoted_in_part():
+    Path("big.yml").write_text(aliases(4, 9))
+    with pytest.raises(InputError, match=r"^Option names cannot be .{200}…\. Give"):
+        plan("iris", None, "big.yml", None, {})
+
+
 def test_ordinary_aliases_work():
     Path("a.yml").write_text("features: &columns [a, b]\nnames: *columns")
     assert plan("iris", None, "a.yml", None, {}).parameters["names"] == ["a", "b"]
