@@ -1,6 +1,7 @@
 """Read Parquet and CSV into Spark, and have the executors write Parquet."""
 
 import re
+from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from kmeans_toolkit.tables.delimited import (
     WIDE_SPACES,
     split_text,
 )
+from kmeans_toolkit.tables.lakes import check_folder, check_local_folder
 from kmeans_toolkit.tables.layout import cut_table
 
 _MARKER = "_kmeans-toolkit"  # readers of a Parquet folder skip names that start with _
@@ -36,8 +38,11 @@ def open_table(source: Any, master: str | None, options: ReadOptions) -> SparkTa
     if "://" not in place:
         if not (path := Path(place).expanduser().resolve()).exists():
             raise InputError(f"There is no file {place!r}. Give Spark a file, a folder or a URL.")
+        check_local_folder(path)
         place, name = "file:" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path.as_posix()), path.name
     spark = connect(str(master))
+    if "://" in fspath(source):
+        _check_url(spark, place)
     lines = spark.read.text(place).select("value")
     if (first := lines.first()) is None:
         raise InputError(f"Spark finds no rows in {name!r}. Give a table with data.")
@@ -48,6 +53,26 @@ def open_table(source: Any, master: str | None, options: ReadOptions) -> SparkTa
     return _open_csv(lines, place, name, options)
 
 
+def _check_url(spark: Any, url: str) -> None:
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
+    hadoop_path = spark._jvm.org.apache.hadoop.fs.Path
+    # A folder above the table may be closed to this user; Spark reports any fault with the table.
+    with suppress(Py4JJavaError, PySparkException):
+        folder = hadoop_path(url)
+        store = folder.getFileSystem(spark._jsc.hadoopConfiguration())
+
+        def holds(pattern: str) -> bool:
+            return bool(store.globStatus(hadoop_path(folder, pattern)))
+
+        if store.isFile(folder):
+            return
+        while folder is not None:
+            check_folder(folder.getName(), holds)
+            folder = folder.getParent()
+
+
 def _open_csv(lines: Any, place: str, name: str, options: ReadOptions) -> SparkTable:
     """The local reader finds the layout. Cells stay text, to be typed by its rules too."""
     head = [row.value + "\n" for row in lines.take(HEAD_LINES)]
@@ -55,7 +80,8 @@ def _open_csv(lines: Any, place: str, name: str, options: ReadOptions) -> SparkT
     while len(head) > 2 and "".join(head).count('"') % 2:  # cut off within a cell
         head.pop()
     grid, sep = split_text("".join(head).removeprefix("\ufeff").encode(), options.sep)
-    given, body, _ = cut_table(grid, options.header)
+    layout = cut_table(grid, options.header)
+    given, body = layout.names, layout.body
     if sep in (SPACES, WIDE_SPACES) or (above := int((grid.lines < body.lines[0]).sum())) > 1:
         raise InputError(f"{name!r} is aligned by spaces, or has lines above its rows. {_PLAIN}")
     if head[0].lower().lstrip('\ufeff"').startswith("sep=") or (above and not any(given.values())):

@@ -16,11 +16,10 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.spark.session import context_of
-from kmeans_toolkit.tables.cells import type_columns
 from kmeans_toolkit.tables.cleaning import SAMPLE_ROWS
-from kmeans_toolkit.tables.frames import text_cells, unique_names
+from kmeans_toolkit.tables.frames import text_cells, to_frame, unique_names
 from kmeans_toolkit.tables.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
-from kmeans_toolkit.tables.reading import Table, load_table
+from kmeans_toolkit.tables.reading import PERCENT_COLUMNS, Table, type_frame
 
 _BATCH_CELLS = 400_000
 _PARTITION_CELLS = 16_000_000
@@ -120,18 +119,16 @@ class Typing:
 
     marks: Mapping[str, str]  # the decimal mark of each column of numbers stored as text
     blanks: Mapping[str, frozenset[str]]  # the words that mean "missing" in each text column
+    percents: frozenset[str] = frozenset()  # the columns typed as text such as 21%
 
     @classmethod
     def learn(cls, table: SparkTable, options: ReadOptions, seed: int) -> tuple[Self, Table]:
         """The typing, and the typed sample."""
         sample = table.sample(seed)
-        if table.sep:
-            texts = {name: sample[name].fill_null("") for name in table.names}
-            if not options.encoding and any(matches(t, "\ufffd").any() for t in texts.values()):
-                raise InputError("The file is not UTF-8 text. Set the encoding option.")
-            if table.sep != ",":  # refuses 1,234 where this separator leaves its meaning open
-                type_columns(texts, options.decimal, table.sep, ())
-        typed, marks, blanks = load_table(sample, options), {}, {}
+        is_guessed = table.sep and not options.encoding
+        if is_guessed and any(matches(cells, "\ufffd").any() for cells in sample.columns):
+            raise InputError("The file is not UTF-8 text. Set the encoding option.")
+        typed, marks, blanks = type_frame(to_frame(sample), options, table.sep), {}, {}
         for name, cells in typed.frame.items():
             stored = sample[name]
             is_written = _is_text(stored) or pa.types.is_decimal(stored.type)
@@ -141,10 +138,13 @@ class Typing:
                     break
             if name not in marks and (is_written or cells.dtype == "str"):
                 blanks[name] = frozenset({"", *NO_TEXT} - set(cells.dropna().unique()))
-        return cls(marks, blanks), replace(typed, name=table.name)
+        return cls(marks, blanks, typed.percent_columns), replace(typed, name=table.name)
 
     def frame(self, batch: pa.Table, names: Sequence[str]) -> pd.DataFrame:
-        return pd.DataFrame({name: self._column(name, batch[name]) for name in names}, copy=False)
+        frame = pd.DataFrame({name: self._column(name, batch[name]) for name in names}, copy=False)
+        if self.percents:
+            frame.attrs[PERCENT_COLUMNS] = sorted(self.percents)
+        return frame
 
     def _column(self, name: str, cells: Cells) -> Any:
         if name in self.marks:

@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.tables import hints
+from kmeans_toolkit.tables.cleaning import name_words
 from kmeans_toolkit.tables.numerals import (
     NO_NUMBER,
     NO_TEXT,
@@ -29,6 +31,7 @@ _STRAY_SHARE = 0.1
 _WITH_UNIT = re.compile(r"-?[\d.,]*\d(?: |(?=°|[kmcµ]?[gml]$))((?:[^\W\d]|[°/]){1,10})")
 _INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234
+_IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Column:
     remark: str | None = None  # ends a sentence that starts with the column's name
     mark: str | None = None  # the decimal mark that its cells prove
     doubt: Numerals | None = None  # kept while its numbers could be read with either mark
+    shows_fraction: bool = True  # False if `mark` is known only from 1.234.567 or 1,234,567
+    is_percent: bool = False  # most of its numbers were typed with a percent sign
 
 
 def type_columns(
@@ -49,20 +54,19 @@ def type_columns(
     is_long = any(len(cells) > 10_000 for cells in columns.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
         typed = dict(zip(columns, pool.map(_type_column, columns.values()), strict=True))
-    marks = {column.mark for name, column in typed.items() if column.mark and name not in native}
-    notes = ["Commas in numbers were read as decimal marks."] if "," in marks else []
+    written = {name: column for name, column in typed.items() if name not in native}
+    has_commas = any(column.mark == "," for column in written.values())
+    notes = ["Commas in numbers were read as decimal marks."] if has_commas else []
+    amounts = [column for name, column in written.items() if column.mark and not _is_code(name)]
     is_guess = False
     for name, column in typed.items():
         if column.doubt is None:
             continue
         example = column.doubt.bare.filter(matches(column.doubt.bare, _EITHER_MARK))[0].as_py()
-        if "." in example and name in native:
-            mark = "."
-        elif decimal or len(marks) == 1:
-            mark = decimal or min(marks)
-        else:
-            mark = _usual_mark(name, column.doubt, example, sep)
-            is_guess = is_guess or "," in example or sep == ";"
+        mark = "." if "." in example and name in native else decimal
+        if mark is None:
+            mark, is_shown = _file_mark(name, column.doubt, example, sep, amounts)
+            is_guess = is_guess or (not is_shown and ("," in example or sep == ";"))
         values = column.values if mark == "." else _numbers(column.doubt.plain(mark))
         typed[name] = replace(column, values=values, doubt=None)
     if is_guess:
@@ -70,19 +74,42 @@ def type_columns(
     return typed, notes
 
 
-def _usual_mark(name: str, doubt: Numerals, example: str, sep: str | None) -> str:
-    """The point, where custom makes it safe although nothing in the table proves it."""
+def decimal_mark(columns: Mapping[str, Column]) -> str:
+    """The mark that most columns of amounts show, or else the point."""
+    marks = [c.mark for name, c in columns.items() if c.mark and not _is_code(name)]
+    return "," if marks.count(",") > marks.count(".") else "."
+
+
+def _is_code(name: str) -> bool:
+    """Whether the name is that of a version, date or code, whose marks are only punctuation."""
+    words = " ".join(name_words(name))
+    return any(hint.search(words) for hint in (hints.DOTTED, hints.ID, hints.CODE, hints.CONTACT))
+
+
+def _file_mark(
+    name: str, doubt: Numerals, example: str, sep: str | None, amounts: list[Column]
+) -> tuple[str, bool]:
+    """The decimal mark for a column that fits both, and whether the file's amounts show it."""
     has_bare_integers = bool(matches(doubt.bare, r"^-?\d{2,3}$").any())
-    if "." in example:
-        is_safe = sep != ";" or not has_bare_integers
+    # 2.137 is a decimal, unless the column itself or the separator leaves room for thousands.
+    may_be_grouped = has_bare_integers or sep == ";"
+    marks = {column.mark for column in amounts if column.shows_fraction or may_be_grouped}
+    if marks == {"."}:
+        return ".", True
+    if marks == {","}:
+        if "," in example or may_be_grouped or sep != ",":
+            return ",", True
+        is_point_safe = False
+    elif "." in example:
+        is_point_safe = sep != ";" or not has_bare_integers
     else:
-        is_safe = sep in (",", None) or (sep != ";" and has_bare_integers)
-    if not is_safe:
+        is_point_safe = sep in (",", None) or (sep != ";" and has_bare_integers)
+    if not is_point_safe:
         raise InputError(
             f"In column {name!r}, {example!r} could hold a decimal mark or a thousands separator. "
             "Set the decimal option to '.' or ','."
         )
-    return "."
+    return ".", False
 
 
 def _type_column(cells: Cells) -> Column:
@@ -90,6 +117,9 @@ def _type_column(cells: Cells) -> Column:
         return column
     cells = pc.utf8_trim_whitespace(cells)
     filled = keep(cells, ~is_among(pc.ascii_lower(cells), NO_NUMBER))
+    present = filled.drop_null()[:_SAMPLE]
+    if len(present) and matches(present, _IP_ADDRESS).mean() > 1 - _STRAY_SHARE:
+        return _text_column(cells)
     for read in (_plain_column, _plain_comma_column, _written_column, _unit_column):
         if column := read(filled):
             return column
@@ -159,7 +189,20 @@ def _written_column(cells: Cells) -> Column | None:
             return None
     is_stray |= np.isinf(values)
     in_doubt = numerals.mark is None and matches(numerals.bare, _EITHER_MARK).any()
-    column = Column(values, mark=numerals.mark, doubt=numerals if in_doubt else None)
+    # Beside 1,2,3 or 1.2.3, a cell such as 1,2 is a list or a version, and proves no mark.
+    mark = None if matches(words, r"^\d+([.,]\d+){2,}$").any() else numerals.mark
+    percents = int(numerals.is_percent.sum())
+    others = int((numerals.is_number & ~numerals.is_percent & (values != 0)).sum())
+    column = Column(
+        values,
+        remark="mixes percentages with plain numbers: 5% is 0.05, and 5 is 5"
+        if percents and others
+        else None,
+        mark=mark,
+        doubt=numerals if in_doubt else None,
+        shows_fraction=bool(mark and matches(numerals.bare, rf"[{mark}]\d+$").any()),
+        is_percent=percents > others,
+    )
     return without(column, is_stray, cells.filter(is_stray).to_pylist())
 
 
@@ -167,11 +210,12 @@ def without(column: Column, is_stray: np.ndarray, words: list[str]) -> Column:
     """A numeric column in which the stray cells are missing, counted and remembered."""
     if not words:
         return column
+    remark = f"has {counted(len(words), 'cell')} with no finite number, read as missing"
     return replace(
         column,
         values=np.where(is_stray, np.nan, column.values),
         removed=pd.Series(words, index=np.flatnonzero(is_stray), dtype="str"),
-        remark=f"has {counted(len(words), 'cell')} with no finite number, read as missing",
+        remark=f"{remark}, and {column.remark}" if column.remark else remark,
     )
 
 

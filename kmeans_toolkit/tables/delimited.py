@@ -48,9 +48,12 @@ def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
         sep, head[0] = sep or declared[1], "\n"
     head = ["\n" if _RULE.fullmatch(line) else line for line in head]
     sep = _find_separator(head) if sep is None else _given_separator(sep)
-    if rest := _even_rows(data, offset, head, sep):
-        return Grid.stack([Grid.of(_records(head, sep)), rest]), sep
-    return Grid.of(_records(chain(head, lines), sep)), sep
+    # Spaces that start a cell are kept, unless they would hide its opening quote.
+    padded_quote = rb'(?m)(?:^|%b) +"' % re.escape(sep.encode())
+    trims = b'"' in data and b' "' in data and bool(re.search(padded_quote, data))
+    if not trims and (rest := _even_rows(data, offset, head, sep)):
+        return Grid.stack([Grid.of(_records(head, sep, trims=False)), rest]), sep
+    return Grid.of(_records(chain(head, lines), sep, trims=trims)), sep
 
 
 def _given_separator(sep: str) -> str:
@@ -95,7 +98,9 @@ def _fit(lines: list[str], sep: str) -> tuple[float, float]:
     return evenness, float(is_number.mean())
 
 
-def _records(lines: Iterable[str], sep: str, strict: bool = True) -> Iterator[Record]:
+def _records(
+    lines: Iterable[str], sep: str, strict: bool = True, trims: bool = True
+) -> Iterator[Record]:
     if sep in _SPACED_CELL:
         for number, line in enumerate(lines, 1):
             found = _SPACED_CELL[sep].findall(line.removeprefix("# "))
@@ -110,9 +115,9 @@ def _records(lines: Iterable[str], sep: str, strict: bool = True) -> Iterator[Re
 
     delimiter, number = "\0" if sep == NO_SEPARATOR else sep, 1
     try:
-        for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True):
+        for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=trims):
             if strict and len(pending) > 1:  # a line break in a cell, or a quote that swallows rows
-                list(csv.reader(pending, delimiter=delimiter, skipinitialspace=True, strict=True))
+                list(csv.reader(pending, delimiter=delimiter, skipinitialspace=trims, strict=True))
                 if _swallows_rows(pending, cells, sep):
                     raise csv.Error
             yield number, cells
@@ -138,7 +143,7 @@ def _even_rows(data: bytes, offset: int, head: list[str], sep: str) -> Grid | No
     if offset == len(data) or sep in (*_SPACED_CELL, NO_SEPARATOR) or not sep.isascii():
         return None
     line_end = b"\r" if head[-1].endswith("\r") else b"\n"
-    if b'"' in data and (f'{sep} "'.encode() in data or "".join(head).count('"') % 2):
+    if "".join(head).count('"') % 2:
         return None
     width = max(len(cells) for _, cells in _records(head[-5:], sep, strict=False))
     line_count = _count(data, offset, line_end) + (not data.endswith(line_end))

@@ -13,6 +13,14 @@ from kmeans_toolkit.tables.cells import EXACT_IN_FLOAT, Column, without
 from kmeans_toolkit.tables.limits import check_shape
 from kmeans_toolkit.tables.numerals import Cells
 
+_SHARED_TYPES = {
+    "integer": "Int64",
+    "floating": "float64",
+    "mixed-integer-float": "float64",
+    "boolean": "boolean",
+    "string": "str",
+}
+
 
 def to_frame(source: Any) -> pd.DataFrame:
     """Any table held in memory, as a pandas frame."""
@@ -42,6 +50,7 @@ def from_array(array: np.ndarray) -> pd.DataFrame:
     if array.ndim not in (1, 2) or (array.dtype.names and array.ndim != 1):
         raise InputError(f"The array has shape {array.shape}. Give one of rows by columns.")
     if array.dtype.names:
+        check_shape(len(array), len(array.dtype.names))
         return pd.DataFrame({name: array[name].tolist() for name in array.dtype.names})
     check_shape(len(array), array.shape[1] if array.ndim == 2 else 1)
     frame = pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False)
@@ -93,6 +102,17 @@ def text_cells(series: pd.Series) -> Cells:
     if isinstance(series.dtype, pd.StringDtype):
         return pa.table({"cells": series})["cells"].fill_null("")
     return pa.chunked_array([[as_text(value) for value in series.astype(object)]], pa.string())
+
+
+def with_stored_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Columns of Python objects in the type that their cells share, if any. No digit is lost."""
+    columns = {}
+    for name, cells in frame.items():
+        columns[name] = cells
+        if cells.dtype == object and (kind := _SHARED_TYPES.get(pd.api.types.infer_dtype(cells))):
+            with suppress(OverflowError, TypeError, ValueError):
+                columns[name] = cells.astype(kind)
+    return pd.DataFrame(columns, index=frame.index)
 
 
 def stored_column(series: pd.Series) -> Column | None:

@@ -7,7 +7,7 @@ from itertools import islice, zip_longest
 import numpy as np
 import pyarrow as pa
 
-from kmeans_toolkit.tables.limits import check_shape
+from kmeans_toolkit.tables.limits import check_filled
 from kmeans_toolkit.tables.numerals import Cells
 
 Record = tuple[int, list[str]]  # a line number, and the cells that start on it
@@ -30,11 +30,12 @@ class Grid:
     @classmethod
     def stack(cls, grids: Iterable["Grid"]) -> "Grid":
         """Put grids of any widths below each other."""
-        parts, rows, width = [], 0, 0
+        parts, rows, width, values = [], 0, 0, 0
         for part in grids:
             parts.append(part)
             rows, width = rows + len(part), max(width, len(part.columns))
-            check_shape(rows, width)
+            values += int(part.sizes.sum())
+            check_filled(rows, width, values)
         chunks: list[list[pa.Array]] = [[] for _ in range(width)]
         for part in parts:
             blank = pa.chunked_array([pa.repeat("", len(part) * (len(part.columns) < width))])
@@ -80,6 +81,6 @@ def _batches(records: Iterator[Record]) -> Iterator[Grid]:
     while batch := list(islice(records, 5_000)):
         rows = [cells for _, cells in batch]
         sizes = np.array([len(cells) for cells in rows])
-        check_shape(len(rows), int(sizes.max()))
+        check_filled(len(rows), int(sizes.max()), int(sizes.sum()))
         columns = [pa.chunked_array([c], pa.string()) for c in zip_longest(*rows, fillvalue="")]
         yield Grid(columns, np.array([line for line, _ in batch]), sizes)

@@ -9,6 +9,23 @@ from kmeans_toolkit.tables.grid import Grid
 from kmeans_toolkit.tables.numerals import NO_NUMBER, rough_numbers
 
 _NO_UNIT = re.compile(r"[(\[].*[)\]]|units?|-*", re.IGNORECASE)
+_BASE_UNIT = (
+    r"(?:[kmcdnµμh]?(?:[gmlsvwj]|pa|hz|wh|mol|cal|bar)|[kmgt]b|t|h|hrs?|min|sec|d|yrs?|y|in|ft|mi|"
+    r"lbs?|oz|ha|k|[cf]|deg|pp[mb]|[br]pm|mph|mmhg|pct|pcs|pts|n|no\.|usd|eur|gbp|chf|"
+    r"(?:unit|year|month|week|day|hour|minute|second|dollar|euro|point|count|gram|degree|"
+    r"met(?:er|re)|lit(?:er|re)|thousand|million|number|score)s?|percent|ratio|index|people|jahre)"
+)
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|.*[%‰°²³$€£¥].*|{_BASE_UNIT}\^?-?\d?(?:(?: per |[ /*·])\w+\^?-?\d?)*",
+    re.IGNORECASE,
+)
+_NO_ANSWER = re.compile(
+    r"refus\w*|declined?|unknown|missing|withheld|undisclosed|pending|tb[acd]|n[/.]?[dk]\.?|dk|"
+    r"(no|not|don.?t|prefer not) (answer\w*|response|data|know\w*|stated|given|available|"
+    r"applicable|sure|to \w+)|unbekannt|keine angabe|k\. ?a\.|inconnue?|desconocido",
+    re.IGNORECASE,
+)
+_TEXT_COLUMNS = 50  # enough to judge a row by, in a table of any width
 
 
 @dataclass(frozen=True)
@@ -56,6 +73,7 @@ def find_start(head: Sample) -> tuple[int, bool]:
     after_gap = np.append(False, np.diff(head.lines) > 1)
     is_early = (np.cumsum(is_data) == 0) | ((np.cumsum(is_data) <= 10) & (usual <= 2) & after_gap)
     is_named = (words > 0) & (words >= numbers) & is_wide & is_early
+    is_named[is_named] = [not _is_record(head, row) for row in np.flatnonzero(is_named)]
     if is_named.any():
         fits = head.sizes <= np.median(head.sizes[head.body])
         before_gap = np.append(after_gap[1:], False)
@@ -66,12 +84,54 @@ def find_start(head: Sample) -> tuple[int, bool]:
             best -= 1
         return best, True
     first = int(is_wide.argmax())
-    if _has_names(head, first):
+    if _has_names(head, first) and not _is_record(head, first):
         return first, True
     is_sparse_data = (numbers > 0) & (words == 0)
     while first and is_sparse_data[first - 1] and not after_gap[first]:
         first -= 1
     return first, False
+
+
+def _is_record(head: Sample, row: int) -> bool:
+    """Whether a row is like those below it, although it may have words where they have numbers."""
+    texts, is_numeric = head.texts[row], head.is_numeric
+    others = (head.texts != texts).any(axis=1) & (np.arange(len(head.texts)) > row)
+    below = head.texts[others]
+    likenesses = 0
+    for at in np.flatnonzero(~is_numeric & head.is_word[row])[:_TEXT_COLUMNS]:
+        values = [text for text in below[:, at] if text]
+        form = _form(texts[at])
+        if form and 2 * sum(_form(text) == form for text in values) > len(values):
+            return True
+        likenesses += texts[at] in values and len(set(values)) > 1
+    has_word = is_numeric & head.is_word[row]
+    if not has_word.any() or not len(below):
+        return False
+    is_answer = (below[:, has_word] == texts[has_word]).any(axis=0)
+    is_answer |= [bool(_NO_ANSWER.fullmatch(text)) for text in texts[has_word]]
+    names = set(texts[has_word][~is_answer])
+    own, numbers = head.numbers[row], head.numbers[others]
+    is_within = (own >= np.fmin.reduce(numbers)) & (own <= np.fmax.reduce(numbers))
+    if not _are_labels(own[is_numeric & ~np.isnan(own)]):
+        likenesses += int((is_within & is_numeric).sum())
+    return likenesses >= len(names)
+
+
+def _form(text: str) -> str | None:
+    """The pattern of an e-mail address, a date, a phone number or a code. None for other text."""
+    if re.fullmatch(r"\S+@\S+\.\w+", text):
+        return "@"
+    if len(text) > 50 or sum(map(str.isdigit, text)) < 4:
+        return None
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
+
+
+def _are_labels(numbers: np.ndarray) -> bool:
+    """Whether numbers count up as column names do: from 0 or 1, or in even steps."""
+    steps = np.diff(numbers)
+    if len(numbers) > 2:
+        return bool(steps[0] and np.ptp(steps) == 0)
+    return numbers.tolist() in ([0], [1], [0, 1], [1, 2])
 
 
 def _has_names(head: Sample, row: int) -> bool:
@@ -112,14 +172,17 @@ def _is_ordered(values: np.ndarray) -> bool:
 
 
 def is_units(head: Sample, row: int) -> bool:
-    """Whether the row below the names gives units: short words where the numbers belong."""
+    """Whether the row below the names gives units. Other words among the numbers are data."""
     if row + 1 >= len(head.texts):
         return False
-    is_numeric = head.is_numeric
-    units = head.texts[row, is_numeric & head.is_word[row]]
-    has_marks = len(units) or (head.texts[row, is_numeric] == "-").any()
-    if not has_marks or not np.isnan(head.numbers[row, is_numeric]).all():
+    texts, is_numeric = head.texts[row], head.is_numeric
+    if not np.isnan(head.numbers[row, is_numeric]).all():
         return False
-    if all(_NO_UNIT.fullmatch(text) for text in head.texts[row, ~is_numeric]):
-        return True
-    return len(units) > 1 and all(len(unit) <= 3 or not unit.isalpha() for unit in units)
+    words = texts[is_numeric & head.is_word[row]]
+    is_unnamed = all(_NO_UNIT.fullmatch(text) for text in texts[~is_numeric])
+    if not len(words):
+        return bool(is_unnamed and not is_numeric.all() and (texts[is_numeric] == "-").any())
+    units = sum(bool(_UNIT.fullmatch(word)) for word in words)
+    if 2 * units < len(words) or any(_NO_ANSWER.fullmatch(word.strip("()[]")) for word in words):
+        return False
+    return is_unnamed or (units > 1 and not _is_record(head, row))

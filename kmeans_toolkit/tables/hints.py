@@ -17,6 +17,7 @@ CONTACT = re.compile(
 SERIAL = re.compile(rf"\b(number|num|no|nr|nummer|ref)$|^({_ENTITY}|index|idx|unnamed)$")
 MAYBE_SERIAL = re.compile(rf"\b{_ENTITY}$|^(numero|nr|no)\b(?! of)")
 TIME = re.compile(r"\b(time ?stamp|epoch|unix|ts|date|at)$")
+DOTTED = re.compile(r"\b(version|ver|release|build|firmware|ip|date|datum|time|section|chapter)$")
 CODE = re.compile(r"\b(code|cd|key)$|^(cod|code|codigo|codice)\b")
 OUTCOME = re.compile(
     r"\b(cluster|label|target|outcome|churn(ed)?|attrition)( flag)?$|^cluster\b|"

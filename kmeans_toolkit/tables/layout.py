@@ -1,6 +1,7 @@
 """Cut the table out of a grid: drop what surrounds it, and check that its rows line up."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -17,14 +18,29 @@ TOTAL = re.compile(
     r"|(summe|gesamt\w*|insgesamt|totale|totaal|totalt|somme|suma|итого|合計|合计|总计):?",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"[#*(©`].*|\w[\w ]*: .*|\d+ (rows?|records?)\b.*|(\S+ ){4}.*", re.DOTALL)
+_PROSE = re.compile(r"[#*(©`].*|\w[\w ]*: .*|(\S+ ){4}.*", re.DOTALL)
+_NOTE = re.compile(  # no row is called this
+    r"(\w+ ){0,2}(sources?|(foot)?notes?|quelle|fuente|fonte|hinweis|anmerkung(en)?) ?:.*|"
+    r"(last )?(exported|generated|downloaded|printed|updated|copyright)( ?:| (on|by|at|from) ).*|"
+    r"([*†©]+|#) .*|\(?\d+ (rows?|records?)\b.*|(rows|records):?|(\S+ ){5,}\S+\.",
+    re.IGNORECASE | re.DOTALL,
+)
 _TAIL_ROWS = 30
+_LINES_NAMED = 3
 
 
-def cut_table(
-    grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False
-) -> tuple[dict[int, str], Grid, list[str]]:
-    """The names of the columns in use (by position; may be blank), the data rows, and notes."""
+@dataclass(frozen=True)
+class Layout:
+    """Where the table lies in a grid."""
+
+    names: dict[int, str]  # of the columns in use, by position and as typed; may be blank
+    body: Grid
+    notes: list[str]
+    skipped: list[str]  # those notes that tell of lines with something on them
+
+
+def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False) -> Layout:
+    """Find the column names and the rows of data, and note every line that is neither."""
     is_hollow = grid.sizes > 1
     empty = grid.rows_where(lambda _, cells: _is_blank(cells))
     grid = grid.drop(empty)
@@ -32,13 +48,14 @@ def cut_table(
         raise InputError("The file is empty. Give a table with one row for each thing to group.")
     head = Sample.of(grid[: int(np.clip(100_000 // len(grid.columns), 30, 200))])
     start, has_names = _start(grid, head, header)
-    notes = [f"Skipped {counted(start, 'line')} above the table."] if start else []
+    notes, skipped = [], _skipped(grid.lines[:start], "line", "above the table")
     names: list[str] = []
     if has_names:
-        names = grid[start : start + 1].texts()[0, : grid.sizes[start]].tolist()
+        names = [cells[start].as_py() for cells in grid.columns[: grid.sizes[start]]]
+        names = [name if name.strip() else "" for name in names]
         start += 1
         if is_units(head, start):
-            notes.append(f"Skipped line {grid.lines[start]}, which holds units.")
+            skipped += _skipped(grid.lines[start : start + 1], "line", "of units")
             start += 1
     elif header is None:
         notes.append("The first row looks like data, so the columns were numbered.")
@@ -47,21 +64,37 @@ def cut_table(
         notes.append(f"Skipped {counted(is_hollow[empty].sum(), 'empty row')}.")
     if names and head.is_numeric.any():
         padded = [*names, *[""] * len(body.columns)]
-        repeats = body.rows_where(lambda at, cells: _trimmed_is(cells, padded[at]))
-        if len(repeats):
-            notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the column names.")
-            body = body.drop(repeats)
-    body = _without_ending(body, head, notes)
-    if len(body) > 3 and _sums_up(body[:1], body[1:], head):
-        notes.append("Dropped a row of totals at the top.")
-        body = body[1:]
+        repeats = body.rows_where(lambda at, cells: _trimmed_is(cells, padded[at].strip()))
+        skipped += _skipped(body.lines[repeats], "repeat", "of the column names")
+        body = body.drop(repeats)
+    end = len(body) - _count_footnotes(body, head)
+    skipped += _skipped(body.lines[end:], "line", "of notes below the table")
+    body = body[:end]
+    end -= _count_totals(body, head)
+    first = int(end > 3 and _sums_up(body[:1], body[1:end], head))
+    skipped += _skipped(np.append(body.lines[:first], body.lines[end:]), "row", "of totals")
+    body = body[first:end]
     if not len(body):
         raise InputError(
             "The table has column names but no rows. If that line is data, set header to none."
         )
     names = _line_up(body, names, is_spaced, notes)
     kept = {at: name for at, name in enumerate(names) if name or not _is_empty(body.columns[at])}
-    return kept, body, notes
+    return Layout(kept, body, skipped + notes, skipped)
+
+
+def _skipped(lines: np.ndarray, noun: str, kind: str) -> list[str]:
+    """A note on these lines, if there are any. It gives their numbers, and never their text."""
+    if not len(lines):
+        return []
+    if len(lines) > 1 and lines[-1] - lines[0] == len(lines) - 1:
+        where = f"lines {lines[0]} to {lines[-1]}"
+    else:
+        where = ("line " if len(lines) == 1 else "lines ") + ", ".join(
+            map(str, lines[:_LINES_NAMED])
+        )
+        where += ", …" * (len(lines) > _LINES_NAMED)
+    return [f"Skipped {counted(len(lines), noun)} {kind} ({where})."]
 
 
 def _trimmed_is(cells: Cells, text: str) -> np.ndarray:
@@ -88,34 +121,44 @@ def _start(grid: Grid, head: Sample, header: int | Literal["none"] | None) -> tu
     return int(np.searchsorted(grid.lines, header)), True
 
 
-def _without_ending(body: Grid, head: Sample, notes: list[str]) -> Grid:
-    """Drop footnotes and rows of totals from the end."""
-    tail = body[-_TAIL_ROWS:]
-    texts = tail.texts()
-    filled = (texts != "").sum(axis=1)
-    usual = (
-        np.median((head.texts[head.body] != "").sum(axis=1))
-        if len(body) > 9
-        else filled.max(initial=0)
-    )
+def _count_footnotes(body: Grid, head: Sample) -> int:
+    """How many of the last lines are notes. A line that has a row's shape is data."""
+    if len(body) < 2:
+        return 0
+    tail = Sample.of(body[-_TAIL_ROWS:])
+    filled = (tail.texts != "").sum(axis=1)
+    usual = np.median((head.texts[head.body] != "").sum(axis=1)) if len(body) > 9 else filled.max()
+    is_sparse = filled <= min(2, usual / 2)
+    columns = (tail.texts != "").argmax(axis=1)
+    firsts = tail.texts[np.arange(len(columns)), columns]
+    is_note = np.array([bool(_NOTE.fullmatch(text)) for text in firsts])
+    is_note &= not is_note[~is_sparse].any()
+    is_prose = np.array([bool(_PROSE.fullmatch(text)) for text in firsts])
+    has_number = ~np.isnan(tail.numbers[:, head.is_numeric]).all(axis=1)
+    is_row = ~is_sparse | (has_number & ~is_prose & ~is_note)
+    # A spreadsheet pads its notes to a row's length, but no row starts with a word among numbers.
+    fits = np.isin(tail.sizes, tail.sizes[is_row]) | (tail.sizes == np.median(body.sizes))
+    fits &= has_number | ~(head.is_numeric & tail.is_word)[np.arange(len(columns)), columns]
+    is_row |= fits & (has_number | ((filled > 1) & ~is_note))
+    is_row |= ~np.isnan(tail.numbers[np.arange(len(columns)), columns]) & fits
+    steps = np.diff(tail.lines)
+    is_apart = np.append(False, steps > 1) & (steps == 1).any()
     footnotes = 0
-    for row in range(len(tail) - 1, 0, -1):
-        if filled[row] > min(2, usual / 2):
+    for row in range(len(firsts) - 1, 0, -1):
+        if is_row[row]:
             break
-        first = next(filter(None, texts[row]), "")
-        is_apart = tail.lines[row] > tail.lines[row - 1] + 1 and (np.diff(tail.lines) == 1).any()
-        is_prose = _REMARK.fullmatch(first) and not _REMARK.fullmatch(texts[0, 0])
-        if (is_apart or is_prose) and np.isnan(rough_numbers([first])[0]):
-            footnotes = len(tail) - row
-    if footnotes:
-        notes.append(f"Skipped {counted(footnotes, 'line')} of notes below the table.")
-        body = body[:-footnotes]
-    for summaries in (3, 2, 1):
-        data, last = body[:-summaries], range(len(body) - summaries, len(body))
+        if is_apart[row] or is_note[row] or (is_prose[row] and not (fits & ~is_note)[row:].any()):
+            footnotes = len(firsts) - row
+    return footnotes
+
+
+def _count_totals(body: Grid, head: Sample) -> int:
+    """How many of the last rows sum up the others."""
+    for count in (3, 2, 1):
+        data, last = body[:-count], range(len(body) - count, len(body))
         if len(data) > 1 and all(_sums_up(body[row : row + 1], data, head) for row in last):
-            notes.append(f"Dropped {counted(summaries, 'row')} of totals at the end.")
-            return data
-    return body
+            return count
+    return 0
 
 
 def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:

@@ -6,6 +6,9 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 250_000_000
 MAX_BYTES = 2_000_000_000
+MAX_NAME = 1_000  # characters in the path to a nested field, which each field below it repeats
+_SMALL_CELLS = 5_000_000
+_CELLS_PER_VALUE = 100
 _ON_SPARK = 'Give it as Parquet or CSV with --spark "local[*]"'
 
 
@@ -15,6 +18,16 @@ def check_bytes(size: int) -> None:
         raise InputError(
             f"The file holds more than the limit of {MAX_BYTES:,} bytes, unpacked. "
             f"{_ON_SPARK}, or save fewer rows or columns."
+        )
+
+
+def check_filled(rows: int, columns: int, values: int) -> None:
+    """Refuse a few values that would be padded to a vast table, or to one over the limits."""
+    check_shape(rows, columns)
+    if rows * columns > max(_SMALL_CELLS, _CELLS_PER_VALUE * values):
+        raise InputError(
+            f"The file spreads {values:,} values over {rows:,} rows and {columns:,} columns; the "
+            f"limit is {_CELLS_PER_VALUE} cells for each value. Give every row the same columns."
         )
 
 

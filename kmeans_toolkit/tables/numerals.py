@@ -22,6 +22,7 @@ _CURRENCY = (
 _REWRITES = (
     (r"[−–—‒‐‑－]", "-"),
     (r"\p{Zs}", " "),
+    (rf"^(?:{_CURRENCY} *- *|- *{_CURRENCY})$", "0"),  # how the accounting format shows zero
     (rf"^([-+(]?) *{_CURRENCY} *", r"\1"),
     (rf" *(?:{_CURRENCY}|%) *([-)]?)$", r"\1"),
     (r"^\( *([\d.,' ]*\d) *\)$", r"-\1"),
@@ -65,17 +66,20 @@ class Numerals:
     bare: Cells
     fits_point: np.ndarray
     fits_comma: np.ndarray
+    is_percent: np.ndarray
 
     @classmethod
     def of(cls, cells: Cells) -> "Numerals":
         """Recognise numbers in trimmed cells."""
         fits = matches(cells, _WITH_POINT), matches(cells, _WITH_COMMA)
         dressed = ~(fits[0] | fits[1]) & np.asarray(cells.is_valid())
+        is_percent = np.zeros(len(cells), bool)
         if not dressed.any():
-            return cls(cells, *fits)
+            return cls(cells, *fits, is_percent)
         bare = cells.filter(dressed)
         if (wide := matches(bare, "[０-９]")).any():  # in other cells, NFKC would turn 10² into 102
             bare = pc.if_else(wide, pc.utf8_normalize(bare, "NFKC"), bare)
+        is_percent[dressed] = matches(bare, "%")
         for pattern, replacement in _REWRITES:
             if matches(bare, pattern).any():
                 bare = pc.replace_substring_regex(bare, pattern, replacement)
@@ -83,7 +87,7 @@ class Numerals:
             bare = pc.if_else(spaced, pc.replace_substring_regex(bare, "[ '’]", ""), bare)
         fits[0][dressed], fits[1][dressed] = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
         merged = pc.replace_with_mask(cells.combine_chunks(), dressed, bare.combine_chunks())
-        return cls(pa.chunked_array([merged]), *fits)
+        return cls(pa.chunked_array([merged]), *fits, is_percent & (fits[0] | fits[1]))
 
     @property
     def is_number(self) -> np.ndarray:
@@ -97,6 +101,18 @@ class Numerals:
 
     def plain(self, mark: str) -> Cells:
         """The numbers as a program writes them. `mark` settles only cells that fit both marks."""
+        cells = self.digits(mark)
+        if not self.is_percent.any():
+            return cells
+        # Moving the point gives the very number that a workbook holds; 7.3 / 100 may not.
+        shifted = pc.replace_substring_regex(cells, "^(.+)$", r"\1e-2")
+        if (has_exponent := matches(cells, "[eE]")).any():
+            divided = pc.divide(cells.cast(pa.float64()), 100).cast(cells.type)
+            shifted = pc.if_else(has_exponent, divided, shifted)
+        return pc.if_else(self.is_percent, shifted, cells)
+
+    def digits(self, mark: str) -> Cells:
+        """Like `plain`, but 21% stays 21."""
         by_comma = self.fits_comma & (~self.fits_point | (mark == ","))
         cells = keep(self.bare, self.is_number)
         if not by_comma.any():
@@ -112,5 +128,5 @@ def rough_numbers(cells: Cells | list[str]) -> np.ndarray:
     if isinstance(cells, list):
         cells = pa.chunked_array([cells], pa.string())
     numerals = Numerals.of(pc.utf8_trim_whitespace(cells))
-    values = numerals.plain(numerals.mark or ".").cast(pa.float64()).to_numpy()
+    values = numerals.digits(numerals.mark or ".").cast(pa.float64()).to_numpy()
     return np.where(np.abs(values) < 1e100, values, np.nan)

@@ -6,25 +6,56 @@ It gives what the full rules would, or nothing: anything unusual is left to them
 import codecs
 import csv
 import warnings
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from kmeans_toolkit.tables.cells import Column, type_columns
 from kmeans_toolkit.tables.delimited import HEAD_LINES, split_text
 from kmeans_toolkit.tables.frames import text_cells, unique_names
 from kmeans_toolkit.tables.layout import TOTAL, cut_table
 from kmeans_toolkit.tables.limits import check_bytes, check_shape
-from kmeans_toolkit.tables.numerals import NO_TEXT
+from kmeans_toolkit.tables.numerals import NO_TEXT, Cells
 
 LEAST_BYTES = 2_000_000
 _ENDS = [0, -3, -2, -1]  # where totals can stand
 
 
-def read_plain(path: Path) -> tuple[dict[str, Column], str] | None:
-    """The typed columns, and the separator."""
+@dataclass(frozen=True)
+class Plain:
+    """A plain file's typed columns, its names as typed, and its separator."""
+
+    columns: dict[str, Column]
+    header: list[str]
+    sep: str
+
+
+def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:
+    """The columns of a file that `read_plain` took, as text. Blank cells are missing."""
+    names = [str(position) for position in range(width)]
+    return pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(
+            column_names=names, skip_rows=1, block_size=max(2**22, 2**12 * width)
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=sep, quote_char=False, invalid_row_handler=lambda _: "skip"
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()),  # as pandas holds text
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    ).columns
+
+
+def read_plain(path: Path) -> Plain | None:
+    """The file's columns, or None if it needs the full rules."""
     try:
         if path.suffix.lower() in (".csv", ".tsv", ".txt") and path.stat().st_size >= LEAST_BYTES:
             return _read(path)
@@ -33,7 +64,7 @@ def read_plain(path: Path) -> tuple[dict[str, Column], str] | None:
     return None
 
 
-def _read(path: Path) -> tuple[dict[str, Column], str] | None:
+def _read(path: Path) -> Plain | None:
     check_bytes(size := path.stat().st_size)
     with path.open("rb") as file:
         lines = list(islice(file, HEAD_LINES))
@@ -41,7 +72,8 @@ def _read(path: Path) -> tuple[dict[str, Column], str] | None:
         return None
     grid, sep = split_text(head := b"".join(lines).removeprefix(codecs.BOM_UTF8), None)
     check_shape(size * HEAD_LINES // len(head), len(grid.columns))
-    given, body, notes = cut_table(grid, None)
+    layout = cut_table(grid, None)
+    given, body, notes = layout.names, layout.body, layout.notes
     if notes or sep not in ",;|\t" or body.lines[0] != 2 or len(given) != len(grid.columns):
         return None
     names = unique_names(given.values())
@@ -70,7 +102,7 @@ def _read(path: Path) -> tuple[dict[str, Column], str] | None:
     columns = {name: typed.get(name) or Column(frame[name].array) for name in names}
     if notes or _is_unusual(frame, decimals) or _may_hold_totals(columns):
         return None
-    return columns, sep
+    return Plain(columns, list(given.values()), sep)
 
 
 def _is_unusual(frame: pd.DataFrame, decimals: list[str]) -> bool:

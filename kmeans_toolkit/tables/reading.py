@@ -4,30 +4,41 @@ import codecs
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options, ReadOptions
-from kmeans_toolkit.tables import formats
+from kmeans_toolkit.tables import formats, given
 from kmeans_toolkit.tables.bundled import BUNDLED
-from kmeans_toolkit.tables.cells import Column, type_columns
-from kmeans_toolkit.tables.delimited import SEPARATORS, SPACES, WIDE_SPACES, split_text
+from kmeans_toolkit.tables.cells import Column, decimal_mark, type_columns
+from kmeans_toolkit.tables.delimited import (
+    NO_SEPARATOR,
+    SEPARATORS,
+    SPACES,
+    WIDE_SPACES,
+    split_text,
+)
 from kmeans_toolkit.tables.frames import stored_column, text_cells, to_frame, unique_names
 from kmeans_toolkit.tables.grid import Grid
-from kmeans_toolkit.tables.layout import cut_table
+from kmeans_toolkit.tables.lakes import check_local_folder
+from kmeans_toolkit.tables.layout import Layout, cut_table
 from kmeans_toolkit.tables.limits import check_bytes, check_shape
-from kmeans_toolkit.tables.plain import read_plain
+from kmeans_toolkit.tables.plain import plain_cells, read_plain
 
 _DEFAULTS = ReadOptions.parse({})
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _COLUMN_NOTES = 10
+HELD_BYTES = 32_000_000  # a file up to this size is kept, so that it may change once it is read
+PERCENT_COLUMNS = "percent_columns"  # the key in a frame's `attrs`
+_AS_IN_FRAME = frozenset({""})  # no column has a blank name
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +51,16 @@ class Table:
     label: str | None = None
     credit: str | None = None
     file_hash: str | None = None
-    removed: Mapping[str, pd.Series] = field(default_factory=dict, repr=False)
+    original: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
     separator: str = ","  # between the cells of a text file
     decimal: str = "."  # the mark that the file's numbers use
     decimal_given: bool = False  # whether the user set that mark
-    percent_columns: frozenset[str] = frozenset()  # typed as text such as 21%, and read as 0.21
+    percent_columns: frozenset[str] = _AS_IN_FRAME  # typed as text such as 21%, and read as 0.21
     skipped: tuple[str, ...] = ()  # the notes on lines that were not empty, yet were left out
+
+    def __post_init__(self) -> None:
+        if self.percent_columns == _AS_IN_FRAME:
+            object.__setattr__(self, "percent_columns", _marked_percents(self.frame))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -63,14 +78,17 @@ class Table:
         return options
 
     def as_given(self) -> pd.DataFrame:
-        """The frame with the words that were read as missing back in their cells."""
-        frame = self.frame.copy(deep=False)
-        for name, words in self.removed.items():
-            cells = pd.array(text_cells(frame[name]), dtype="str")
-            cells[frame[name].isna().to_numpy()] = None
-            cells[words.index.to_numpy()] = words.array
-            frame[name] = cells
-        return frame
+        """The table's rows and columns with the cells that the source has.
+
+        A text file's cells and names are text, exactly as typed, and its empty cells are missing.
+        Other sources keep their values and types. A large file is read again for this, and is
+        refused if it has changed.
+        """
+        return self.original() if self.original else self.frame.copy(deep=False)
+
+
+def _marked_percents(frame: pd.DataFrame) -> frozenset[str]:
+    return frozenset(name for name in frame.attrs.get(PERCENT_COLUMNS, ()) if name in frame)
 
 
 def read_table(source: Any, **options: Any) -> pd.DataFrame:
@@ -86,49 +104,90 @@ def load_table(source: Any, options: ReadOptions = _DEFAULTS, hashed: bool = Tru
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | os.PathLike):
-        return _from_frame(to_frame(source), options)
+        return type_frame(to_frame(source), options)
     name = os.fspath(source)
     if name in BUNDLED and not Path(name).is_file():
         bundled = BUNDLED[name]
-        table = _from_frame(bundled.load(), options)
+        table = type_frame(bundled.load(), options)
         return replace(table, name=name, label=bundled.label, credit=bundled.credit)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
+    check_local_folder(path)
+    stamp = given.stamp(path)
     is_default = not any(getattr(options, option) for option in ReadOptions.model_fields)
     if is_default and (plain := read_plain(path)):
-        columns, sep = plain
-        rows = pd.RangeIndex(len(next(iter(columns.values())).values))
-        table = _assemble(columns, rows, _separator_notes(sep))
+        rows = pd.RangeIndex(len(next(iter(plain.columns.values())).values))
+        table = _assemble(plain.columns, rows, _separator_notes(plain.sep), options)
+        source = given.Source(path.resolve(), stamp, None)
+        if path.stat().st_size <= HELD_BYTES:
+            source = replace(source, held=path.read_bytes())
+        cells = partial(_plain_as_given, source, plain.sep, plain.header, len(rows))
+        table = replace(table, separator=plain.sep, original=cells)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256") if hashed else None
     else:
-        table = _from_file(path, options, digest := hashlib.sha256() if hashed else None)
+        table = _from_file(path, stamp, options, digest := hashlib.sha256() if hashed else None)
     return replace(table, name=path.name, file_hash=digest.hexdigest() if digest else None)
+
+
+def _plain_as_given(source: given.Source, sep: str, header: list[str], rows: int) -> pd.DataFrame:
+    with source.open() as file:
+        columns = plain_cells(file, sep, len(header))
+    if len(columns[0]) != rows:  # a line that only pandas' parser takes
+        return _text_as_given(source, _DEFAULTS)
+    return given.text_frame(header, columns)
+
+
+def _text_as_given(source: given.Source, options: ReadOptions) -> pd.DataFrame:
+    grid, sep = split_text(_to_text(_unpacked(source.read()), options.encoding, []), options.sep)
+    layout = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
+    columns = [layout.body.columns[at] for at in layout.names]
+    return given.text_frame(list(layout.names.values()), columns)
+
+
+def _sheet_as_given(
+    data: bytes, sheet: str | None, names: dict[int, str], lines: np.ndarray
+) -> pd.DataFrame:
+    rows, _ = formats.sheet_rows(data, sheet)
+    return given.sheet_frame(names, [rows[line - 1] for line in lines])
 
 
 def _separator_notes(sep: str) -> list[str]:
     return [f"Cells are separated by {SEPARATORS[sep]}."] if sep in SEPARATORS else []
 
 
-def _from_file(path: Path, options: ReadOptions, digest: Any) -> Table:
+def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any) -> Table:
     data = _read_bytes(path)
     if digest:
         digest.update(data)
-    if data.startswith(b"\x1f\x8b"):
-        data = formats.unzip(data)
+    is_held = len(data) <= HELD_BYTES or not path.is_file()  # a pipe can be read only once
+    source = given.Source(path.resolve(), stamp, data if is_held else None)
+    data = _unpacked(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         grid, notes = formats.read_workbook(data, options.sheet)
-        return _from_grid(grid, None, options, notes)
+        table, layout = _from_grid(grid, None, options, notes)
+        cells = partial(_sheet_as_given, data, options.sheet, layout.names, layout.body.lines)
+        return replace(table, original=cells)
     if data.startswith(b"PAR1") and b"\0" in data:
-        return _from_frame(formats.read_parquet(data), options)
+        return type_frame(formats.read_parquet(data), options)
     if data.startswith(b"\x93NUMPY"):
-        return _from_frame(formats.read_npy(data), options)
+        return type_frame(formats.read_npy(data), options)
     notes = []
-    data = _to_utf8(data, options.encoding, notes).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+    data = _to_text(data, options.encoding, notes)
     if _JSON.match(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _from_frame(formats.read_json(data), options)
+        return type_frame(formats.read_json(data), options)
     grid, sep = split_text(data, options.sep)
     del data  # a large file need not be held while its cells are typed
-    return _from_grid(grid, sep, options, notes + _separator_notes(sep))
+    table, _ = _from_grid(grid, sep, options, notes + _separator_notes(sep))
+    separator = "," if sep in (SPACES, WIDE_SPACES, NO_SEPARATOR) else sep
+    return replace(table, separator=separator, original=partial(_text_as_given, source, options))
+
+
+def _unpacked(data: bytes) -> bytes:
+    return formats.unzip(data) if data.startswith(b"\x1f\x8b") else data
+
+
+def _to_text(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    return _to_utf8(data, encoding, notes).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -166,32 +225,51 @@ def _to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     return data if match.encoding == "utf_8" else str(match).encode()
 
 
-def _from_grid(grid: Grid, sep: str | None, options: ReadOptions, notes: list[str]) -> Table:
-    given, body, layout_notes = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
-    positions = dict(zip(unique_names(given.values()), given, strict=True))
-    texts = {name: body.columns[at] for name, at in positions.items()}
+def _from_grid(
+    grid: Grid, sep: str | None, options: ReadOptions, notes: list[str]
+) -> tuple[Table, Layout]:
+    layout = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
+    positions = dict(zip(unique_names(layout.names.values()), layout.names, strict=True))
+    texts = {name: layout.body.columns[at] for name, at in positions.items()}
     native = {name for name, at in positions.items() if at in grid.native}
     columns, number_notes = type_columns(texts, options.decimal, sep, native)
-    return _assemble(columns, pd.RangeIndex(len(body)), notes + layout_notes + number_notes)
+    rows = pd.RangeIndex(len(layout.body))
+    table = _assemble(columns, rows, notes + layout.notes + number_notes, options)
+    return replace(table, skipped=tuple(layout.skipped)), layout
 
 
-def _from_frame(frame: pd.DataFrame, options: ReadOptions) -> Table:
+def type_frame(frame: pd.DataFrame, options: ReadOptions, sep: str | None = None) -> Table:
+    """A frame as a table. `sep` is the separator, if its cells were split from a text file."""
     check_shape(*frame.shape)
     if frame.empty:
         raise InputError(
             f"The table has {len(frame)} rows and {frame.shape[1]} columns. Give one with data."
         )
-    given = dict(zip(unique_names(frame.columns), (s for _, s in frame.items()), strict=True))
-    stored = {name: stored_column(series) for name, series in given.items()}
-    texts = {name: text_cells(given[name]) for name, column in stored.items() if column is None}
-    native = {name for name in texts if pd.api.types.infer_dtype(given[name]) != "string"}
-    typed, notes = type_columns(texts, options.decimal, None, native)
-    columns = {name: stored[name] or typed[name] for name in given}
-    return _assemble(columns, frame.index, notes, is_borrowed=True)
+    cells = dict(zip(unique_names(frame.columns), (s for _, s in frame.items()), strict=True))
+    stored = {name: stored_column(series) for name, series in cells.items()}
+    texts = {name: text_cells(cells[name]) for name, column in stored.items() if column is None}
+    native = {name for name in texts if pd.api.types.infer_dtype(cells[name]) != "string"}
+    typed, notes = type_columns(texts, options.decimal, sep, native)
+    columns = {name: stored[name] or typed[name] for name in cells}
+    for name in _marked_percents(frame).intersection(columns):
+        columns[name] = replace(columns[name], is_percent=columns[name].values.dtype.kind in "if")
+    table = _assemble(columns, frame.index, notes, options, is_borrowed=True)
+    changed = {
+        name: series.copy(deep=False)
+        for name, series in cells.items()
+        if name in texts
+        or columns[name].removed is not None
+        or series.dtype != table.frame[name].dtype
+    }
+    return replace(table, original=partial(given.stored_frame, table.frame, changed))
 
 
 def _assemble(
-    columns: Mapping[str, Column], index: pd.Index, notes: list[str], is_borrowed: bool = False
+    columns: Mapping[str, Column],
+    index: pd.Index,
+    notes: list[str],
+    options: ReadOptions,
+    is_borrowed: bool = False,
 ) -> Table:
     values = {name: column.values for name, column in columns.items()}
     # A copy also gathers the columns in blocks, which pandas needs to be quick on a wide table.
@@ -200,5 +278,12 @@ def _assemble(
     if len(remarks) > _COLUMN_NOTES + 1:
         rest = len(remarks) - _COLUMN_NOTES
         remarks[_COLUMN_NOTES:] = [f"Another {rest:,} columns also mix numbers with other cells."]
-    removed = {name: c.removed for name, c in columns.items() if c.removed is not None}
-    return Table(frame, notes=(*notes, *remarks), removed=removed)
+    if percents := [name for name, column in columns.items() if column.is_percent]:
+        frame.attrs[PERCENT_COLUMNS] = percents
+        remarks.append("Percentages were read as fractions, so 21% is 0.21.")
+    return Table(
+        frame,
+        notes=(*notes, *remarks),
+        decimal=options.decimal or decimal_mark(columns),
+        decimal_given=options.decimal is not None,
+    )

@@ -10,8 +10,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.cli import main
+from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.spark import session
-from kmeans_toolkit.spark.files import write_parquet
+from kmeans_toolkit.spark.files import open_table, write_parquet
+from kmeans_toolkit.spark.table import Typing
+from kmeans_toolkit.tables.reading import Table
 
 FEATURES = ["spend.total", "visit count", "price"]
 
@@ -187,3 +190,27 @@ def test_the_manuals_example_runs(spark):
     names = {"kt": kt, "spark_frame": frame, "other_frame": frame}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["model"].labels_.select("cluster").distinct().count() == 10
+
+
+@pytest.mark.parametrize("as_url", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "log"), [("Delta", "_delta_log/0.json"), ("Iceberg", "metadata/v1.metadata.json")]
+)
+def test_a_table_with_a_log_is_refused_by_name(spark, table, tmp_path, kind, log, as_url):
+    (folder := tmp_path / "data").mkdir()
+    table[:100].to_parquet(folder / "part-0.parquet")
+    source = folder.as_uri() if as_url else folder
+    assert open_table(source, "local[2]", ReadOptions()).count == 100
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).touch()
+    with pytest.raises(kt.InputError, match=f"{kind} format"):
+        open_table(source, "local[2]", ReadOptions())
+
+
+def test_percentages_are_fractions_in_every_batch(spark, tmp_path):
+    (tmp_path / "a.csv").write_text("share,n\n21%,1\n7.3%,5\n")
+    opened = open_table(tmp_path / "a.csv", "local[2]", ReadOptions())
+    typing, sample = Typing.learn(opened, ReadOptions(), 0)
+    batch = Table(typing.frame(opened.sample(0), ["share"]))
+    assert batch.frame["share"].tolist() == [0.21, 0.073]
+    assert batch.percent_columns == sample.percent_columns == {"share"}

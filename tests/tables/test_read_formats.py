@@ -126,7 +126,7 @@ def test_a_frame_keeps_its_index_and_is_left_alone():
     table = load_table(given)
     expected = pd.DataFrame({"0": [1.5, np.nan, 2], "1": [1, np.nan, 3], "2": 7}, index=given.index)
     pd.testing.assert_frame_equal(table.frame, expected)
-    assert table.as_given().iloc[1].tolist() == ["x", "inf", 7]
+    assert table.as_given().iloc[1].tolist() == ["x", np.inf, 7]
     table.frame.iloc[0] = 0
     pd.testing.assert_frame_equal(given, before)
     assert load_table(table) is table

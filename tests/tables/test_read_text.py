@@ -134,7 +134,8 @@ def test_finds_the_names_and_keeps_every_row(load, text, names, rows):
         (["1 234,5", "12\u00a0345", "1'000"], [1234.5, 12345, 1000]),
         (["$5.50", "-$3", "$-2", "($1,000.25)"], [5.5, -3, -2, -1000.25]),
         (["5,50 €", "EUR 3"], [5.5, 3]),
-        (["12%", "7.5 %"], [12, 7.5]),
+        (["12%", "7.3 %", "(5%)", "1,5%", "1e1%"], [0.12, 0.073, -0.05, 0.015, 0.1]),
+        (["$5", " $-   ", "- €"], [5, 0, 0]),
         (["−3", "4-", "(5)", "+6", "1e3"], [-3, -4, -5, 6, 1000]),
         (["39.1 mm", "", "40 mm"], [39.1, np.nan, 40]),
         (["1", "NA", "?", " ", "#DIV/0!", "-", "2"], [1, *[np.nan] * 5, 2]),
@@ -275,3 +276,104 @@ def test_the_frame_can_be_edited(load):
 def test_prose_of_several_lines_is_one_cell(tmp_path):
     (tmp_path / "notes.csv").write_text('text,team\n"Hello, all\nbye",a\nfine,b\n')
     assert load_table(tmp_path / "notes.csv").frame["text"].tolist() == ["Hello, all\nbye", "fine"]
+
+
+@pytest.mark.parametrize("ending", [",{price},,,", ",{price}", ",,,,"])
+@pytest.mark.parametrize("long_name", [100, 119])
+def test_sparse_last_rows_are_data(load, ending, long_name):
+    names = ["Red garden hose with reel" if n == long_name else f"Item {n}" for n in range(120)]
+    rows = [
+        name + (f",{n % 9}.5,{n % 7},{n % 5},{n % 3}" if n < 100 else ending.format(price=n % 9))
+        for n, name in enumerate(names)
+    ]
+    table = load("\n".join(["name,price,a,b,c", *rows]))
+    assert (table.frame["name"].tolist(), table.skipped) == (names, ())
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "Source: own survey,,\nAll figures rounded,,\n",
+        ",,\nOwn survey,,\n",
+        "Figures are from the town survey\n",
+        "* provisional,,\n",
+        "(5 rows)\n",
+    ],
+)
+def test_footnotes_are_no_rows(load, notes):
+    table = load(CLEAN + notes)
+    assert table.frame.to_dict("list") == EXPECTED
+    assert "of notes below the table" in table.skipped[0]
+
+
+@pytest.mark.parametrize("first", ["unknown,unknown", "n/k,tbd", "offen,fehlt", "-,-"])
+def test_words_in_the_first_row_are_not_units(load, first):
+    table = load(f"age,pay\n{first}\n" + "30,5\n41,7\n52,6\n" * 4)
+    assert (list(table.frame), len(table.frame), table.skipped) == (["age", "pay"], 13, ())
+
+
+def test_skipped_lines_are_counted_and_never_quoted(load):
+    text = f"Secret\n{NAMES},km²,%\n{ROWS},,\n{NAMES}{ROWS}Total,3480,26\nNote: secret\n* secret\n"
+    table = load(text)
+    assert table.skipped == (
+        "Skipped 1 line above the table (line 1).",
+        "Skipped 1 line of units (line 3).",
+        "Skipped 1 repeat of the column names (line 10).",
+        "Skipped 2 lines of notes below the table (lines 17 to 18).",
+        "Skipped 1 row of totals (line 16).",
+    )
+    assert {*table.skipped, "Skipped 1 empty row."} <= set(table.notes)
+
+
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        ("Ann Lee,ann@example.org,refused", "Bo {n},bo{n}@example.org,{n}"),
+        ("Ann Lee,ann@example.org,geheim,offen", "Bo {n},bo{n}@example.org,{n},7.5"),
+        ("Ann Lee,ann@example.org,red", "Bo {n},bo{n}@example.org,blue{n}"),
+        ("Ann Lee,1990-04-01,geheim", "Bo {n},19{n}-01-01,{n}"),
+        ("Ann Lee,refused", "Bo {n},{n}"),
+        ("Ann Lee,geheim,geheim,35", "Bo {n},{n},7.5,{n}"),
+        ("Ann Lee,room 1,geheim", "Bo {n},room {few},{n}"),
+    ],
+)
+def test_a_person_is_never_the_header(load, first, other):
+    rows = [other.format(n=n, few=n % 3) for n in range(20, 50)]
+    frame = load("\n".join([first, *rows])).frame
+    assert len(frame) == 31
+    assert all(name.startswith("column ") for name in frame)
+
+
+def test_a_first_row_of_words_does_not_displace_the_header(load):
+    frame = load("town,2019,2020\nParis,unknown,unknown\n" + ROWS).frame
+    assert (list(frame), len(frame)) == (["town", "2019", "2020"], 6)
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("host", ["192.168.100.200", "172.116.254.101", "110.200.100.100"]),
+        ("version", ["1.234.567", "2.100.300", "3.101.200"]),
+        ("version", ['"1,2"', '"2,1"', '"3,4"']),
+        ("picks", ['"1,2"', '"2,4"', '"1,2,3"']),
+    ],
+)
+def test_punctuation_in_one_column_is_no_decimal_mark_for_another(load, sep, name, cells):
+    rows = [f"{cell}{sep}{x}" for cell, x in zip(cells, ["2.137", "1.250", "3.001"], strict=True)]
+    frame = load("\n".join([f"{name}{sep}x", *rows])).frame
+    assert frame["x"].tolist() == [2.137, 1.25, 3.001]
+    assert name != "host" or frame[name].tolist() == cells
+
+
+def test_between_commas_a_point_is_not_overruled(load):
+    assert load("a,x\n1.234.567,2.137\n2.345.678,1.250\n").frame["x"].tolist() == [2.137, 1.25]
+    with pytest.raises(InputError, match="decimal option"):
+        load('a,x\n"1,2",2.137\n"2,4",1.250\n')
+
+
+def test_the_separator_and_the_mark_are_recorded(load):
+    table = load(SAME_AS_CLEAN["decimal commas"])
+    assert (table.separator, table.decimal, table.decimal_given) == (";", ",", False)
+    table = load(SAME_AS_CLEAN["spaces"], decimal=".")
+    assert (table.separator, table.decimal, table.decimal_given) == (",", ".", True)
