@@ -13,6 +13,7 @@ from PIL import Image
 import kmeans_toolkit as kt
 from kmeans_toolkit.cli import main
 from kmeans_toolkit.saving import save_file, saving_folder
+from kmeans_toolkit.tables.reading import load_table
 
 RELEASED = Path(__file__).parent / "analysis" / "stored" / "format-1"
 MODEL, ROWS = RELEASED / "scale-standard.json", RELEASED / "rows.csv"
@@ -145,6 +146,54 @@ def test_text_stays_text_in_a_workbook():
     assert sheet["A2"].value == 20.5
     with pytest.raises(kt.InputError, match="too long for a cell"):
         kt.Model.load(MODEL).score(rows.assign(essay="x" * 32_768)).save("long.xlsx")
+
+
+def test_a_given_decimal_point_is_believed():
+    kt.analyze(pd.DataFrame(POINTS * 100, columns=["a", "b"]).round(), k=2).model.save("m.json")
+    Path("new.csv").write_text("a,b\n30.012,2000\n90.100,5000\n")
+    assert score("s.csv", rows="new.csv", model="m.json") == 2
+    assert score("s.csv", "--decimal", ".", rows="new.csv", model="m.json") == 0
+
+
+TYPED = [
+    "age;visits; basket;code;phone;price;version;share",
+    "20,50;50;12;008;+49 30 123;€12,50;1,10;21%",
+    '45,25;n/a;30;12E3;"a;b";-€3,00;1,1;5%',
+    "66,00;40;55;07;;€1,20;2,5;70%",
+]
+
+
+def test_written_tables_keep_each_cell_and_the_separator():
+    Path("typed.csv").write_text("\n".join(TYPED), "utf-8")
+    assert score("s.csv", rows="typed.csv") == 0
+    kt.analyze("typed.csv", k=2, features=["age", "basket"]).save("out")
+    for name, added in (("out/labels.csv", 1), ("s.csv", 4)):
+        lines = [line.rsplit(";", added) for line in Path(name).read_text("utf-8-sig").splitlines()]
+        assert [line[0] for line in lines] == TYPED
+    assert all("," in line[2] for line in lines[1:])  # the distances
+
+
+@pytest.mark.parametrize("out", ["s.xlsx", "s.json", "s.parquet"])
+def test_typed_formats_hold_numbers_only_where_nothing_is_lost(out):
+    Path("typed.csv").write_text("\n".join(TYPED), "utf-8")
+    assert score(out, rows="typed.csv") == 0
+    if out == "s.xlsx":
+        names, *rows = openpyxl.load_workbook(out).active.values
+        frame = pd.DataFrame(rows, columns=names)
+    else:
+        frame = pd.read_json(out, dtype=False) if out == "s.json" else pd.read_parquet(out)
+    assert frame["age"].tolist() == [20.5, 45.25, 66]
+    assert frame[" basket"].tolist() == [12, 30, 55]
+    assert frame["visits"].tolist()[:2] == ["50" if out == "s.parquet" else 50, "n/a"]
+    assert frame.loc[0, "code":"share"].tolist() == TYPED[1].split(";")[3:]
+
+
+def test_score_warns_of_skipped_lines(capsys):
+    Path("noted.csv").write_text(f"Shoppers in May\n\n{ROWS.read_text()}\nSource: the tills\n")
+    assert score("s.csv", rows="noted.csv") == 0
+    said, skipped = capsys.readouterr().err, load_table("noted.csv").skipped
+    assert skipped
+    assert all(f"Warning: {note}" in said for note in skipped)
 
 
 def test_quantize_replaces_only_its_own_unedited_file():

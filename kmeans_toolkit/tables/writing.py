@@ -156,7 +156,7 @@ def _rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
     """Each row as Python values, with None for a blank and text for an infinity."""
     for block in _blocks(frame):
         cells = block.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
-        yield from np.where(block.isna(), None, cells).tolist()
+        yield from cells.mask(block.isna(), None).to_numpy().tolist()
 
 
 def _write_json(frame: pd.DataFrame, path: Path, as_lines: bool) -> None:
