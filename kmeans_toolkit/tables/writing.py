@@ -54,8 +54,6 @@ def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> Non
     suffix = format_of(path)
     if suffix in _DELIMITED:
         separator = "\t" if suffix == ".tsv" else table.separator
-        if not separator.strip(" \n"):  # one column, or aligned ones, which no spreadsheet splits
-            separator = ";" if table.decimal == "," else ","
         write_csv(with_columns(table.as_given(), added), path, separator, table.decimal)
         return
     frame = with_columns(_with_plain_numbers(table, can_mix=suffix != ".parquet"), added)
