@@ -16,6 +16,11 @@ from kmeans_toolkit.tables.roles import other_reading
 from kmeans_toolkit.wording import listed, mention, percent
 
 
+def noun_for(choice: Choice) -> str:
+    """A group is found in the data; a segment is merely cut out of it."""
+    return "segment" if choice.structure == "none" else "group"
+
+
 def find_caveats(
     setting: Setting,
     choice: Choice,
@@ -23,7 +28,7 @@ def find_caveats(
     explanation: Explanation,
     stability: Mapping[int, float],
 ) -> Iterator[str]:
-    word = "Segment" if choice.structure == "none" else "Group"
+    word = noun_for(choice).capitalize()
     yield from setting.table.skipped
     yield from _doubts(setting)
     yield from fitted.warnings

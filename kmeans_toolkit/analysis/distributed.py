@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from kmeans_toolkit.analysis.caveats import find_caveats
+from kmeans_toolkit.analysis.caveats import find_caveats, noun_for
 from kmeans_toolkit.analysis.far_groups import caps_around_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table
-from kmeans_toolkit.analysis.numbering import Numbering, given_names, number_clusters
+from kmeans_toolkit.analysis.numbering import Numbering, by_size, number_clusters
 from kmeans_toolkit.analysis.pipeline import describe
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
@@ -23,7 +23,7 @@ from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.rows import Metric
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.changes import Change
+from kmeans_toolkit.explain.changes import tell_changes
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.model import Model, lengths, reach_of
@@ -154,6 +154,7 @@ def analyze_on_spark(source: Any, options: Options) -> SparkAnalysis:
         "labels": _labelled(table, typing, model),
         "model": model,
         "explanation": explanation,
+        "changes": tell_changes(numbering.comparison, explanation.clusters, noun_for(choice)),
         "warnings": tuple(find_caveats(pilot, choice, fitted, explanation, sampled.stability)),
     }
     return SparkAnalysis(
@@ -200,15 +201,13 @@ def _number(
     if len(labels) == sizes.sum():
         return number_clusters(setting, labels, previous)
     if previous is None:
-        return Numbering(np.argsort(np.argsort(-sizes, kind="stable")) + 1, len(sizes))
+        return by_size(setting, np.argsort(-sizes, kind="stable"))
     frame = setting.table.frame[setting.prepared.placed].iloc[even]
-    setting = replace(setting, table=Table(frame), prepared=setting.preparation.apply(frame))
+    table = replace(setting.table, frame=frame)
+    setting = replace(setting, table=table, prepared=setting.preparation.apply(frame))
     numbering = number_clusters(setting, labels[even], previous)
-    changes = (
-        Change(change.replace(" rows diff", " sampled rows diff"), change.cluster)
-        for change in numbering.changes
-    )
-    return replace(numbering, changes=tuple(changes))
+    comparison = numbering.comparison and replace(numbering.comparison, sampled=True)
+    return replace(numbering, comparison=comparison)
 
 
 def _recount(table: SparkTable, reader: _Reader, sampled: Analysis, numbering: Numbering) -> Any:
@@ -224,8 +223,7 @@ def _recount(table: SparkTable, reader: _Reader, sampled: Analysis, numbering: N
         everyone = Membership(numbers, np.arange(rows.count), codes[labels], rows.weights)
         return reader.preparation.clean(frame)[ready.placed], everyone
 
-    names = numbering.names | given_names(sampled.options, numbers.tolist())
-    explanation = recount(table, members, sampled.explanation, names)
+    explanation = recount(table, members, sampled.explanation, numbering.names)
     return replace(explanation, weighted=reader.weight is not None)
 
 

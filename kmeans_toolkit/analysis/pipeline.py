@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.analysis.caveats import find_caveats
+from kmeans_toolkit.analysis.caveats import find_caveats, noun_for
 from kmeans_toolkit.analysis.far_groups import with_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
-from kmeans_toolkit.analysis.numbering import Numbering, given_names, number_clusters
+from kmeans_toolkit.analysis.numbering import Numbering, number_clusters
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.analysis.setting import Setting, set_up
 from kmeans_toolkit.engine.lloyd import too_few_rows
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.explain import Explanation, explain_clusters
+from kmeans_toolkit.explain.changes import tell_changes
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.model import FORMAT, Model, SavedCluster, lengths, on_every_row, reach_of
 from kmeans_toolkit.options import Options
@@ -63,7 +64,6 @@ def describe(
     options, rows, prepared = setting.options, setting.rows, setting.prepared
     frame, preparation = setting.table.frame, setting.preparation
     fit, ids = fitted.fit, numbering.ids.tolist()
-    names = numbering.names | given_names(options, ids)
 
     with one_blas_thread():
         progress.begin("Checking stability")
@@ -78,7 +78,8 @@ def describe(
     progress.begin("Describing the clusters")
     distances = lengths(rows.own_costs(fit.centres, fit.labels), rows.metric)
     central = {} if fitted.exemplars is None else dict(zip(ids, fitted.exemplars, strict=True))
-    explanation = explain_fit(setting, numbering.ids[fit.labels], distances, names, central)
+    numbers = numbering.ids[fit.labels]
+    explanation = explain_fit(setting, numbers, distances, numbering.names, central)
     described = {cluster.number: cluster for cluster in explanation.clusters}
     clusters = tuple(
         SavedCluster(number, described[number].name, described[number].size, tuple(centre), reach)
@@ -92,7 +93,7 @@ def describe(
         table=setting.table,
         options=options,
         columns=setting.columns,
-        labels=on_every_row(numbering.ids[fit.labels], prepared, frame.index, "cluster"),
+        labels=on_every_row(numbers, prepared, frame.index, "cluster"),
         inertia=fit.inertia,
         model=Model(FORMAT, preparation, setting.distance, clusters, baseline, numbering.last_id),
         choice=choice,
@@ -102,7 +103,7 @@ def describe(
         exemplars=dict(sorted(zip(central, central_rows, strict=True))),
         steps=(*preparation.describe(frame, prepared), *fitted.steps),
         warnings=tuple(find_caveats(setting, choice, fitted, explanation, stability)),
-        changes=numbering.changes,
+        changes=tell_changes(numbering.comparison, explanation.clusters, noun_for(choice)),
     )
 
 

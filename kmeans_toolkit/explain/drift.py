@@ -12,7 +12,7 @@ from kmeans_toolkit.tables.preparation import Preparation, Prepared
 from kmeans_toolkit.wording import listed, percent, shorten
 
 # A change is reported when it is both large enough to matter and too large to be chance.
-_SHARE, _DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5
+_SHARE, DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def share_drift(sizes: Mapping[int, int], labels: pd.Series) -> list[str]:
         return []
     before = pd.Series(sizes).sort_index() / sum(sizes.values())
     now = labels.value_counts(normalize=True).astype(float).reindex(before.index, fill_value=0)
-    moved = before.index[_share_moved(before.to_numpy(), now.to_numpy(), len(labels))]
+    moved = before.index[share_moved(before.to_numpy(), now.to_numpy(), len(labels))]
     changes = [f"cluster {n} from {percent(before[n])} to {percent(now[n])}" for n in moved]
     return [f"Shares have drifted: {listed(changes, limit=6)}."] if changes else []
 
@@ -57,18 +57,19 @@ def column_drift(before: Baseline, preparation: Preparation, prepared: Prepared)
         return []
     now, names = Baseline.of(preparation, prepared), [shorten(f) for f in preparation.features]
     shifts = np.subtract(now.means, before.means)
-    limits = max(_DEVIATIONS, _STANDARD_ERRORS / rows**0.5) * np.array(before.spreads)
+    limits = max(DEVIATIONS, _STANDARD_ERRORS / rows**0.5) * np.array(before.spreads)
     ways = np.where(shifts > 0, "higher", "lower").astype(object)
     ways[len(preparation.numbers) :] = "another mix"
     changes = [f"{names[i]} ({ways[i]})" for i in np.flatnonzero(abs(shifts) > limits + 1e-12)]
-    emptier = _share_moved(np.array(before.blanks), np.array(now.blanks), rows)
+    emptier = share_moved(np.array(before.blanks), np.array(now.blanks), rows)
     emptier &= np.greater(now.blanks, before.blanks)
     changes += [f"{names[i]} (more blanks)" for i in np.flatnonzero(emptier)]
     advice = "Check their units, or run a new report with previous set to this model."
     return [f"Columns have drifted: {listed(changes, limit=6)}. {advice}"] if changes else []
 
 
-def _share_moved(before: np.ndarray, now: np.ndarray, rows: int) -> np.ndarray:
+def share_moved(before: np.ndarray, now: np.ndarray, rows: float) -> np.ndarray:
+    """Which shares have moved enough to matter, and more than chance would in so many rows."""
     middle = (before + now) / 2
     chance = _STANDARD_ERRORS * np.sqrt(abs(middle * (1 - middle)) / rows)
     return abs(now - before) > np.maximum(_SHARE, chance)

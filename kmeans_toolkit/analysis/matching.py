@@ -1,0 +1,177 @@
+"""Find which of today's clusters continue those of an earlier model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.drift import Baseline
+from kmeans_toolkit.migration import in_percent_points
+from kmeans_toolkit.model import Model, lengths
+from kmeans_toolkit.selection.stability import jaccard
+from kmeans_toolkit.tables.cleaning import holds_numbers
+from kmeans_toolkit.tables.preparation import Preparation, row_weights
+
+_SAME_CLUSTER = 0.3  # the least overlap at which a cluster is still the earlier one
+_IN_PLACE = 0.5  # a centre this near an earlier one, against its rows' distances, has not moved
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Today's rows, as the earlier model sees them. Clusters are positions, counted from 0."""
+
+    model: Model  # the earlier one, on the features that the table still has
+    rows: Rows
+    now: np.ndarray  # each row's cluster today
+    before: np.ndarray  # and in the earlier model, allowing for a shift of the whole table
+    unshifted: np.ndarray  # and not allowing for that
+    heirs: dict[int, int]  # from an earlier cluster to today's
+
+
+def match_clusters(setting: Setting, labels: np.ndarray, previous: Model) -> Match | None:
+    """Match clusters by the rows that they share, which holds even if the features have changed.
+
+    Parameters
+    ----------
+    setting : Setting
+    labels : ndarray
+        The cluster of each placed row, counted from 0.
+    previous : Model
+
+    Returns
+    -------
+    Match or None
+        None if the earlier model can place no row of this table.
+    """
+    table, kept = setting.table, setting.prepared.placed
+    weights = row_weights(table.frame[kept], setting.columns)
+    try:
+        model = _on_columns_of(table.frame, previous)
+        frame = table.frame
+        if model.percent_points:
+            frame = in_percent_points(table, model.preparation, model.baseline)
+        prepared = _with_wider_caps(model.preparation, setting.preparation).apply(frame[kept])
+        data = model.metric.prepare(prepared.matrix)
+    except InputError:  # no feature is left, or its metric cannot take these rows
+        return None
+    if not (placed := prepared.placed).any():
+        return None
+    rows = model.metric.hold(data, None if weights is None else weights[placed])
+    now, reaches = labels[placed], np.array([cluster.reach for cluster in model.clusters])
+    unshifted, distances = _nearest(rows, model)
+    before = unshifted
+    in_place = _mostly_in_place(rows, now, distances, model)
+    if not in_place and (aligned := _aligned(prepared.matrix, model)) is not None:
+        other, nearer = _nearest(aligned, model)
+        if _misfit(nearer, reaches[other]) < _misfit(distances, reaches[before]):
+            before, distances = other, nearer
+    # A row that is as far from its centre as the next centre was belongs to some other group.
+    near = distances <= np.maximum(reaches, _gaps(model))[before]
+    overlap = jaccard(now, np.where(near, before, model.k), labels.max() + 1, model.k + 1)
+    return Match(model, rows, now, before, unshifted, _pair(overlap[:, : model.k]))
+
+
+def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:
+    preparation, count = model.preparation, len(model.preparation.numbers)
+    kept = [
+        place
+        for place, name in enumerate(model.features)
+        if name in frame and frame[name].notna().any()
+        if place >= count or holds_numbers(frame[name])
+    ]
+    if len(kept) == len(model.features):
+        return model
+    if not kept:
+        raise InputError("The table has none of the model's features.")
+    numbers = [place for place in kept if place < count]
+    narrow = replace(
+        preparation,
+        numbers=tuple(preparation.numbers[place] for place in numbers),
+        categories=tuple(preparation.categories[place - count] for place in kept[len(numbers) :]),
+        fewest_cells=1,
+        pattern=None,
+    )
+    ranges = model.distance.ranges
+    distance = replace(model.distance, ranges=ranges and tuple(ranges[place] for place in numbers))
+    centres = np.ascontiguousarray(model.metric.restore(model.centres)[:, kept])
+    centres = distance.metric(narrow.n_categorical).prepare(centres)
+    clusters = tuple(
+        replace(cluster, centre=tuple(centre))
+        for cluster, centre in zip(model.clusters, centres.tolist(), strict=True)
+    )
+    figures = model.baseline.means, model.baseline.spreads, model.baseline.blanks
+    baseline = Baseline(*(tuple(figure[place] for place in kept) for figure in figures))
+    return replace(
+        model, preparation=narrow, distance=distance, clusters=clusters, baseline=baseline
+    )
+
+
+def _with_wider_caps(before: Preparation, now: Preparation) -> Preparation:
+    """The earlier caps would hide a real move, and none would let strays pass for one."""
+    today, numbers = {number.name: number.scaling for number in now.numbers}, []
+    for number in before.numbers:
+        scaling = number.scaling
+        other = today.get(number.name, scaling)
+        caps = [cap for s in (scaling, other) for cap in (s.low, s.high) if cap is not None]
+        if scaling.low is not None:
+            scaling = replace(scaling, low=min(caps), high=max(caps))
+        numbers.append(replace(number, scaling=scaling))
+    return replace(before, numbers=tuple(numbers), radius=None)
+
+
+def _nearest(rows: Rows, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    labels = rows.labels(model.centres)
+    return labels, lengths(rows.own_costs(model.centres, labels), rows.metric)
+
+
+def _mostly_in_place(rows: Rows, now: np.ndarray, distances: np.ndarray, model: Model) -> bool:
+    """Whether half of the clusters lie on earlier centres, which rules out a shift of the table.
+
+    On one feature it does not: there, a cluster easily lands where its neighbour was.
+    """
+    if len(model.features) == 1:
+        return False
+    clusters, codes = np.unique(now, return_inverse=True)
+    centres = rows.metric.centres(rows, codes.astype(np.int32), len(clusters))
+    _, moved = _nearest(rows.metric.hold(centres, None), model)
+    usual = np.array([np.median(distances[now == cluster]) for cluster in clusters])
+    return bool(np.mean(moved <= _IN_PLACE * usual) >= 0.5)
+
+
+def _aligned(matrix: np.ndarray, model: Model) -> Rows | None:
+    """The rows with each number at its earlier mean and spread, as if no price had changed."""
+    count, aligned = len(model.preparation.numbers), matrix.copy()
+    numbers = aligned[:, :count]
+    numbers -= numbers.mean(axis=0)
+    spreads = numbers.std(axis=0)
+    numbers *= np.array(model.baseline.spreads[:count]) / np.where(spreads > 1e-12, spreads, np.inf)
+    numbers += model.baseline.means[:count]
+    try:
+        return model.metric.hold(model.metric.prepare(aligned), None)
+    except InputError:  # the shift made values that the metric cannot take
+        return None
+
+
+def _misfit(distances: np.ndarray, reaches: np.ndarray) -> float:
+    """Bounded for each row, so that a new group does not argue for a shift of the others."""
+    within = distances < reaches
+    return float(np.divide(distances, reaches, out=np.ones(len(within)), where=within).mean())
+
+
+def _gaps(model: Model) -> np.ndarray:
+    """How far each centre lies from the next."""
+    if model.k == 1:
+        return np.array([np.inf])
+    centres = model.metric.hold(model.centres, None)
+    return lengths(centres.nearest(model.centres).runner_up, model.metric)
+
+
+def _pair(overlap: np.ndarray) -> dict[int, int]:
+    from scipy.optimize import linear_sum_assignment  # a slow import
+
+    enough = overlap >= _SAME_CLUSTER
+    pairs = zip(*linear_sum_assignment(overlap * enough, maximize=True), strict=True)
+    return {int(was): int(now) for now, was in pairs if enough[now, was]}

@@ -1,0 +1,107 @@
+"""Which names the clusters are given by the user, and which they keep from an earlier model."""
+
+import re
+from collections.abc import Iterable, Set
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.model import Model
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.tables.cleaning import name_words
+from kmeans_toolkit.tables.preparation import Preparation
+from kmeans_toolkit.wording import spoken
+
+# A model does not record who wrote a name. One that has only these words, besides those of its
+# columns and categories, makes a claim about the data, whoever wrote it.
+_OF_AGE = {"older", "younger", "oldest", "youngest"}
+_COMPARING = {"high", "low", "highest", "lowest", "more", "fewer", "most", "fewest", "mid", "range"}
+_ABSOLUTE = {"no", "zero", "around", "mostly", "often", "with", "without"}
+_JOINING = {"and", "or", "at", "from", "to", "throughout", "column"}
+_DIGIT = re.compile(r"\d")  # columns such as q1 and q2 share all their words
+_PLACEHOLDER = re.compile(r"(All rows|No marked trait|A single row)( \(\d+\))?")
+
+
+def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
+    """The `names` option by cluster number, for these clusters."""
+    numbers = sorted(ids)
+    if isinstance(options.names, dict):
+        if unknown := sorted(set(options.names) - set(numbers)):
+            raise InputError(f"names has cluster {unknown[0]}, but the clusters are {numbers}.")
+        return dict(options.names)
+    if len(options.names) > len(numbers):
+        raise InputError(
+            f"names has {len(options.names)} names for {len(numbers)} clusters. "
+            f"Give at most {len(numbers)}, or set k."
+        )
+    return dict(zip(numbers, options.names, strict=False))
+
+
+def names_since(options: Options, previous: Model, last_id: int) -> dict[int, str]:
+    """The `names` option by cluster number, with the names of clusters that are gone.
+
+    Parameters
+    ----------
+    options : Options
+    previous : Model
+    last_id : int
+        The highest number ever given, today's included.
+    """
+    if isinstance(options.names, dict):
+        names = dict(options.names)
+    else:
+        names = dict(zip(_numbers(options.names, previous), options.names, strict=True))
+    if unknown := [number for number in names if number > last_id]:
+        raise InputError(
+            f"names has {names[unknown[0]]!r} for cluster {unknown[0]}, but the numbers given so "
+            f"far end at {last_id}. Leave it out, or give the names by cluster number."
+        )
+    return names
+
+
+def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:
+    """A name stays on the cluster that has it, and the others count on from those."""
+    holders, anchors = previous.names, {}
+    for place, name in enumerate(names):
+        if holder := next((n for n, held in holders.items() if held == name), None):
+            anchors[place] = holder
+            del holders[holder]
+    if not anchors:
+        if min(holders) > len(names):  # every cluster that the list once named is gone
+            return list(range(1, len(names) + 1))
+        return [*holders, *range(previous.last_id + 1, previous.last_id + len(names))][: len(names)]
+    numbers = []
+    for place in range(len(names)):
+        anchor = max((other for other in anchors if other <= place), default=min(anchors))
+        number = anchors[anchor] + place - anchor
+        taken = place not in anchors and (number in anchors.values() or number in numbers)
+        numbers.append(-place - len(names) if taken else number)  # which no cluster has
+    return numbers
+
+
+def still_holds(name: str, preparation: Preparation, reranked: Set[str], moved: Set[str]) -> bool:
+    """Whether an earlier name can be kept. One such as "Students" always can.
+
+    Parameters
+    ----------
+    name : str
+    preparation : Preparation
+        The earlier model's.
+    reranked, moved : set of str
+        The columns in which the cluster stands otherwise among the others, and in which its own
+        values have moved.
+    """
+    if _PLACEHOLDER.fullmatch(name):
+        return False
+    said = set(name_words(re.sub(r"\S*…\S*", "", name)))
+    levels = {word for c in preparation.categories for v in c.levels for word in name_words(v)}
+    columns = {c: {*name_words(c), *name_words(spoken(c))} for c in preparation.features}
+    claims = _COMPARING | _ABSOLUTE | _OF_AGE | levels
+    if not said & claims or said - claims.union(_JOINING, *columns.values()):
+        return True
+    subjects = said | {"age"} if said & _OF_AGE else said
+    about = {
+        column
+        for column, words in columns.items()
+        if (spoken(column).lower() in name.lower() if _DIGIT.search(column) else words & subjects)
+        or (not words and "throughout" in said)
+    }
+    return not about & (reranked | moved if said & (_ABSOLUTE | levels) else reranked)
