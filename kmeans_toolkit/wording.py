@@ -2,8 +2,13 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+
+_WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
+# Without one of these, a label could say the opposite of its name.
+_PIVOTAL = re.compile(r"(?i)(no|not|non|never|without|low|high|least|most|\w+n['’]t)[\W_]*")
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,59 @@ def listed(items: Iterable[object], last: str = "and", limit: int = 8) -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def one_line(text: object) -> str:
+    """The whole text, with single spaces for line breaks and whatever cannot be printed."""
+    return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+
+
 def shorten(text: object, limit: int = 60) -> str:
-    """One printable line. The middle goes, since long names often differ only at the end."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    tail = limit // 3
+    """One line without its middle. For names that must be told apart, use `abridge`."""
+    line, tail = one_line(text), limit // 3
     return line if len(line) <= limit else f"{line[: limit - tail - 1]}…{line[-tail:]}"
+
+
+def abridge(names: Iterable[str], limit: int) -> dict[str, str]:
+    """Shorten names so that they can still be told apart.
+
+    Parameters
+    ----------
+    names : iterable of str
+        All the names that a reader could confuse.
+    limit : int
+        The length to aim for. A label is longer where that is needed to keep it distinct.
+
+    Returns
+    -------
+    dict
+        Each name's label: its first words, and those around its rarest word.
+    """
+    lines = {name: one_line(name) for name in names}
+    words = {name: _WORD.findall(line) for name, line in lines.items() if len(line) > limit}
+    uses = Counter(word for own in words.values() for word in set(own))
+    labels, unsettled = dict(lines), list(words)
+    while unsettled:
+        for name in unsettled:
+            fits = len(lines[name]) <= limit
+            labels[name] = lines[name] if fits else _excerpt(words[name], uses, limit)
+        taken = Counter(labels.values())
+        unsettled = [n for n in words if taken[labels[n]] > 1 and labels[n] != lines[n]]
+        limit += limit // 4 + 1
+    return labels
+
+
+def _excerpt(words: list[str], uses: Counter[str], limit: int) -> str:
+    places = range(len(words))
+    # A question's number is rare too, but says nothing of what was asked.
+    rarest = min(places, key=lambda at: (any(map(str.isdigit, words[at])), uses[words[at]]))
+    kept = {rarest, min(places, key=lambda at: uses[words[at]])}
+    kept |= {at for at in places if _PIVOTAL.fullmatch(words[at])}
+    for run in (places[:2], places[:rarest][-1:], places[rarest:][:3], places):
+        for at in run:
+            if sum(len(words[place]) for place in kept | {at}) > limit:
+                break
+            kept.add(at)
+    text = "".join(words[at] if at in kept else "…" for at in places)
+    return re.sub(r"[ _]*…+", "…", text)
 
 
 def is_worded(column: str) -> bool:
@@ -75,7 +128,7 @@ def is_worded(column: str) -> bool:
 
 def mention(column: str) -> str:
     """A column's name within a sentence, where a name such as 1990 would read as a value."""
-    return shorten(column) if is_worded(column) else f"column {shorten(column)}"
+    return one_line(column) if is_worded(column) else f"column {one_line(column)}"
 
 
 def spoken(column: str) -> str:
@@ -85,9 +138,9 @@ def spoken(column: str) -> str:
         r"(?<=\w\w)[_ .](?:[mck]m|[mk]?g|lbs?|usd|eur|gbp|pct|percent)$", "", text, flags=re.I
     )
     if any(map(str.isdigit, text)):  # a code, such as pixel_3_4, reads best as it is
-        return shorten(text, 36)
+        return one_line(text)
     text = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Za-z])\.(?=[A-Za-z])", " ", text)
     text = re.sub(r"(?i)^(num|nb|mnt|amt|(number|num|no|amount) of) +(?=\w{3})", "", text)
     shouted = text.isupper() and sum(map(str.isalpha, text)) > 4
     words = [w.lower() if shouted or (w.istitle() and len(w) > 2) else w for w in text.split()]
-    return shorten(" ".join(words) or column, 36)
+    return one_line(" ".join(words) or column)

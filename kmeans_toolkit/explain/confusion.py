@@ -10,7 +10,7 @@ from pandas.api.types import is_datetime64_any_dtype
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership, ratio, too_few
 from kmeans_toolkit.explain.profiles import as_floats, pool_rare
 from kmeans_toolkit.tables.cleaning import as_categories, holds_numbers
 from kmeans_toolkit.wording import Notation, magnitude
@@ -25,34 +25,38 @@ class Confusion:
 
     column: str
     table: pd.DataFrame  # label by cluster number
+    shares: pd.DataFrame  # likewise, as weighted shares of each cluster
     purity: float
     baseline: float  # the purity of one cluster that holds every row
     adjusted_rand: float
     binned: bool
     sample: pd.Categorical  # the label of each row of the plotting sample
 
+    def shareable_table(self, show_rows: bool) -> pd.DataFrame:
+        """`table` without the clusters in which too few rows have a label."""
+        table = self.table.loc[:, ~too_few(self.table.sum().to_numpy(), show_rows)]
+        return table[table.any(axis=1)]
+
 
 def compare_with_label(
     label: pd.Series, everyone: Membership, shown: np.ndarray
 ) -> Confusion | None:
-    """None when no row has a label."""
+    """None when too few rows have a label for a score to be shared."""
     classes = as_periods(label) if is_datetime64_any_dtype(label) else label
     binned = is_a_measure(classes)
     if binned:
         classes = _bands(as_floats(classes))
     exact = as_categories(classes)[0]
     known = exact >= 0
-    if not known.any():
+    if known.sum() < FEWEST_CELLS:
         return None
     codes, levels, _ = pool_rare(classes)
     counts = contingency_matrix(exact[known], everyone.codes[known], sparse=True)
+    axes = pd.Index(levels, name=label.name), pd.Index(everyone.numbers, name="cluster")
     return Confusion(
         column=str(label.name),
-        table=pd.DataFrame(
-            everyone.tally(codes, len(levels), weighted=False).T,
-            index=pd.Index(levels, name=label.name),
-            columns=pd.Index(everyone.numbers, name="cluster"),
-        ),
+        table=pd.DataFrame(everyone.tally(codes, len(levels), weighted=False).T, *axes),
+        shares=pd.DataFrame(ratio(everyone.tally(codes, len(levels)).T, everyone.masses), *axes),
         purity=float(counts.max(axis=0).sum() / known.sum()),
         baseline=float(counts.sum(axis=1).max() / known.sum()),
         adjusted_rand=_adjusted_rand(exact[known], everyone.codes[known]),

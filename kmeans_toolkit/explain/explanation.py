@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
 from kmeans_toolkit.explain.confusion import Confusion, as_periods, compare_with_label, is_a_measure
-from kmeans_toolkit.explain.membership import Membership
-from kmeans_toolkit.explain.names import name_clusters
+from kmeans_toolkit.explain.membership import Membership, too_few
+from kmeans_toolkit.explain.names import name_clusters, name_withheld
 from kmeans_toolkit.explain.profiles import (
     NumberProfile,
     Profile,
@@ -28,6 +29,7 @@ from kmeans_toolkit.wording import Notation
 SEARCHED_ROWS = 10_000
 PLOTTED_ROWS = 2_500
 LISTED_ROWS = 3
+RULE_COLUMNS = 8  # a rule often needs a column that marks a neighbour, not the cluster itself
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,7 @@ class Cluster:
     number: int
     name: str
     size: int
-    share: float  # of the rows
-    weight_share: float
+    share: float  # of the total weight, which without weights is the rows
     traits: tuple[Trait, ...]  # from the features
     outcome: Trait | None  # from the label
     descriptors: tuple[Trait, ...]  # from other columns that had no say in the clustering
@@ -45,7 +46,7 @@ class Cluster:
     typical: tuple[str, ...]  # rows by name, nearest the centre first; only under show_rows
     outlying: tuple[str, ...]  # likewise, farthest first
     exemplar: str = ""  # likewise, the row that is the centre, where one is
-    withheld: bool = False  # its figures are one row's own, so shared files leave them out
+    withheld: bool = False  # it has too few rows for its figures to be shared
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +55,13 @@ class Explanation:
     profiles: pd.DataFrame  # cluster by feature: the mean, or the commonest category
     overall: pd.Series  # the same for all rows together
     deviations: pd.DataFrame  # numeric features' means, in standard deviations from overall
+    spreads: pd.Series  # those standard deviations
     notations: Mapping[str, Notation]
-    separation: pd.Series  # the share of each feature's variance between clusters, largest first
+    known: pd.DataFrame  # cluster by feature: how many cells each figure rests on
+    # The share of each feature's variance between clusters, largest first. For numbers, it is that
+    # of the values or of their ranks, whichever is larger.
+    separation: pd.Series
+    rank_separation: pd.Series
     breaks: tuple[float, ...]  # the borders between clusters, where one number decides them
     projection: Projection
     confusion: Confusion | None
@@ -63,6 +69,7 @@ class Explanation:
     sample: pd.DataFrame  # the measurements of the plotted rows, indexed by cluster number
     sample_weights: np.ndarray  # how much of the table each plotted row stands for
     weighted: bool
+    show_rows: bool
 
     @property
     def rows(self) -> int:
@@ -80,11 +87,26 @@ class Explanation:
             return None
         return None if steps.iloc[0] == 0 and steps.iloc[-1] == len(steps) - 1 else steps
 
-    @property
+    @cached_property
+    def withheld(self) -> pd.DataFrame:
+        """Cluster by feature: whether a figure rests on too few cells to be shared."""
+        thin = too_few(self.known.to_numpy(), self.show_rows)
+        return pd.DataFrame(thin, self.known.index, self.known.columns)
+
+    @cached_property
     def shareable_profiles(self) -> pd.DataFrame:
-        """`profiles`, blank where they would be one row's own values."""
-        shown = [cluster.number for cluster in self.clusters if not cluster.withheld]
-        return self.profiles.loc[shown].reindex(self.profiles.index)
+        """`profiles`, blank where they are withheld."""
+        return self.profiles.mask(self.withheld)
+
+    @property
+    def shareable_deviations(self) -> pd.DataFrame:
+        """`deviations`, blank where they are withheld."""
+        return self.deviations.mask(self.withheld[self.deviations.columns])
+
+    @property
+    def shareable_overall(self) -> pd.Series:
+        """`overall`, blank where the whole table has too few cells."""
+        return self.overall.mask(too_few(self.known.to_numpy().sum(axis=0), self.show_rows))
 
     def telling(self, count: int) -> list[str]:
         """The numeric features that separate the clusters best."""
@@ -127,19 +149,21 @@ def explain_clusters(
     features, descriptors = profiles_of("feature"), profiles_of("descriptor")
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
-    withheld = (everyone.sizes == 1) & (not show_rows)
-    traits = [() if withheld[c] else t for c, t in enumerate(find_traits(features, sample, 6))]
-    outcomes = find_traits(profiles_of("label"), sample, limit=1)
+    withheld = too_few(everyone.sizes, show_rows)
+    traits_in = partial(find_traits, sample=sample, show_rows=show_rows)
+    traits = traits_in(features, limit=6, naming=True)
+    outcomes = traits_in(profiles_of("label"), limit=1)
     results = {column.name for column in columns if column.is_outcome}
-    foremost = find_traits([p for p in descriptors if p.name in results], sample, limit=2)
-    described = find_traits([p for p in descriptors if p.name not in results], sample, limit=4)
-    totals = find_totals([*features, *descriptors], everyone.k)
-    lone = {number: f"A single row ({number})" for number in numbers[withheld].tolist()}
-    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), {**lone, **names})
+    foremost = traits_in([p for p in descriptors if p.name in results], limit=2)
+    described = traits_in([p for p in descriptors if p.name not in results], limit=4)
+    totals = find_totals([*features, *descriptors], everyone.k, show_rows=show_rows)
     by_name = {profile.name: profile for profile in features}
+    tiny = zip(numbers[withheld].tolist(), everyone.sizes[withheld], strict=True)
+    given = {number: name_withheld(number, size) for number, size in tiny} | dict(names)
+    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), given, by_name)
 
     def cluster(code: int, number: int) -> Cluster:
-        candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:4]]
+        candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:RULE_COLUMNS]]
         members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
         nearest = members[np.argsort(distances[members], kind="stable")]
         central = [exemplars[number]] if exemplars and show_rows else []
@@ -148,12 +172,11 @@ def explain_clusters(
             number=number,
             name=named[number],
             size=int(everyone.sizes[code]),
-            share=float(everyone.sizes[code] / len(frame)),
-            weight_share=float(everyone.masses[code] / everyone.masses.sum()),
+            share=float(everyone.masses[code] / everyone.masses.sum()),
             traits=traits[code],
             outcome=next(iter(outcomes[code]), None) if anonymous else None,
             descriptors=(foremost[code] + described[code])[:4] if anonymous else (),
-            totals=() if withheld[code] else totals[code],
+            totals=totals[code],
             rule=find_rule(candidates, code, everyone, sample),
             typical=_row_names(frame, columns, nearest[:LISTED_ROWS]),
             outlying=_row_names(frame, columns, nearest[LISTED_ROWS:][::-1][:LISTED_ROWS]),
@@ -172,9 +195,12 @@ def explain_clusters(
         profiles=pd.DataFrame({p.name: centres(p)[0] for p in features}, index=numbers),
         overall=pd.Series({p.name: centres(p)[1] for p in features}),
         deviations=pd.DataFrame(deviations, index=numbers),
+        spreads=pd.Series({name: p.spread for name, p in numeric.items()}, dtype=float),
         notations={name: profile.notation for name, profile in numeric.items()},
+        known=pd.DataFrame({p.name: p.known for p in features}, index=numbers),
+        rank_separation=pd.Series({n: p.rank_separation for n, p in numeric.items()}, dtype=float),
         separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
-        breaks=find_breaks(features, everyone),
+        breaks=() if withheld.any() else find_breaks(features, everyone),
         projection=project(points, point_columns, everyone, plotted.rows, rng),
         confusion=None if label is None else compare_with_label(label, everyone, plotted.rows),
         means=pd.DataFrame({name: p.means for name, p in measured.items()}, index=numbers),
@@ -184,6 +210,7 @@ def explain_clusters(
         ),
         sample_weights=plotted.weights,
         weighted=weights is not None,
+        show_rows=show_rows,
     )
 
 

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+FEWEST_CELLS = 3  # one cell is its own mean, and of two, each owner can work out the other
+
 
 @dataclass(frozen=True, eq=False)
 class Membership:
@@ -38,6 +40,10 @@ class Membership:
         """The weighted sum of `values` in each cluster."""
         return np.bincount(self.codes, self.weights * values, self.k)
 
+    def count(self, holds: np.ndarray) -> np.ndarray:
+        """In each cluster, how many rows meet a test and have some weight."""
+        return np.bincount(self.codes[holds & (self.weights > 0)], minlength=self.k)
+
     def tally(self, levels: np.ndarray, count: int, *, weighted: bool = True) -> np.ndarray:
         """A cluster-by-level table, leaving out the rows whose level is -1."""
         cells = self.codes * (count + 1) + levels + 1
@@ -56,6 +62,11 @@ class Membership:
         codes = self.codes[chosen]
         weights = self.weights[chosen] * (self.sizes / quotas)[codes]
         return type(self)(self.numbers, self.rows[chosen], codes, weights)
+
+
+def too_few(cells: np.ndarray, show_rows: bool) -> np.ndarray:
+    """Where a figure that rests on this many cells must be left out of what is shared."""
+    return cells < (1 if show_rows else FEWEST_CELLS)
 
 
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 import pandas as pd
@@ -10,10 +10,12 @@ import pandas as pd
 from kmeans_toolkit.explain.profiles import natural_order
 from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
-from kmeans_toolkit.wording import is_worded, listed, mention, shorten, spoken
+from kmeans_toolkit.wording import abridge, is_worded, listed, mention, one_line, spoken
 
 Phrase = tuple[str, str]  # a qualifier and what it qualifies
 
+LONGEST_LABEL = 40  # of a column within a name
+NAMING_TRAITS = 3  # those that the overview shows beside the name
 PLAIN = {"high": "high", "low": "low", "none": "no", "middle": "mid-range"}
 SUPERLATIVE = PLAIN | {"high": "highest", "low": "lowest"}
 OF_COUNTS = {"high": "more", "low": "fewer", "highest": "most", "lowest": "fewest"}
@@ -22,14 +24,16 @@ PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
 
 
 def name_clusters(
-    traits: Mapping[int, Sequence[Trait]], given: Mapping[int, str]
+    traits: Mapping[int, Sequence[Trait]], given: Mapping[int, str], columns: Iterable[str]
 ) -> dict[int, str]:
     """Names by cluster number. Clusters that would share a name move on to more exact ones."""
     if len(traits) == 1:
         return {number: given.get(number, "All rows") for number in traits}
-    columns = {trait.column for found in traits.values() for trait in found}
-    said = Counter(map(spoken, columns))
-    words = {c: spoken(c) if said[spoken(c)] == 1 else shorten(c) for c in columns}
+    said = {column: spoken(column) for column in columns}
+    alike = Counter(said.values())
+    said = {column: text if alike[text] == 1 else column for column, text in said.items()}
+    labels = abridge(said.values(), LONGEST_LABEL)
+    words = {column: labels[text] for column, text in said.items()}
     drafts = {n: _drafts(n, found, words) for n, found in traits.items() if n not in given}
     taken = Counter(name.casefold() for name in given.values())
     while True:
@@ -46,14 +50,19 @@ def name_clusters(
             left.pop(0)
 
 
+def name_withheld(number: int, size: int) -> str:
+    """The name of a cluster that is too small to be described."""
+    return f"{'A single row' if size == 1 else f'Only {size} rows'} ({number})"
+
+
 def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> list[list[Phrase]]:
     """Names from the plainest to the most exact."""
     if not traits:
         return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
     first = traits[0]
-    seconds = (t for t in traits[1:] if t.strength >= first.strength / 2)
+    seconds = (t for t in traits[1:NAMING_TRAITS] if t.strength >= first.strength / 2)
     pair = [first, *islice((t for t in seconds if not _echoes(first, t, words)), 1)]
-    three = traits[:3]
+    three = traits[:NAMING_TRAITS]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
         plain,
@@ -78,7 +87,7 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
         often = "" if share > 0.95 else "mostly " if share > 0.5 else "more often "
         if trait.direction != "category":
             return often + ("without" if lacking else "with"), word
-        return "", f"{word} {often}{shorten(trait.category, 30)}"
+        return "", f"{word} {often}{one_line(trait.category)}"
     if scale is None or trait.direction == "around":
         return "", f"{mention(word)} around {trait.inside_text}"
     qualifier = (scale if trait.extreme else PLAIN)[trait.direction]
@@ -122,10 +131,11 @@ def _say(phrases: Sequence[Phrase]) -> str:
 def name_after_labels(counts: pd.DataFrame) -> dict[int, str]:
     """From a label-by-cluster table: the few labels that make up most of each cluster."""
     names: dict[int, str] = {}
+    labels = abridge(counts.index, 20)
     for number, column in counts.items():
         ranked = column.sort_values(ascending=False, kind="stable")
         needed = int((ranked.cumsum() <= 0.6 * ranked.sum()).sum()) + 1
-        main = listed(shorten(label, 20) for label in ranked.index[:needed])
+        main = listed(labels[label] for label in ranked.index[:needed])
         name = f"Mostly {main}" if needed <= 4 and ranked.sum() >= FEWEST_SHARING else "A mixture"
         names[number] = f"{name} ({number})" if name in names.values() else name
     return names

@@ -1,6 +1,7 @@
 """One column at a time: its averages or its mix of categories in each cluster."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, as_categories, as_num
 from kmeans_toolkit.wording import Notation, magnitude
 
 MOST_LEVELS = 60
+VISIBLE_GAP = 0.25  # in standard deviations, or as a share of an amount's overall mean
+YES_AND_NO = {("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +22,20 @@ class NumberProfile:
 
     name: str
     values: np.ndarray
+    known: np.ndarray  # how many cells each mean rests on
     means: np.ndarray
     spreads: np.ndarray
     totals: np.ndarray  # each cluster's share of the column's sum
     dominance: np.ndarray  # P(a member is above an outsider) - P(below), from -1 to 1
     mean: float
     spread: float
-    separation: float  # the share of the variance that lies between clusters
+    value_separation: float  # the share of the variance that lies between clusters
+    rank_separation: float  # the same for the ranks, which a long tail cannot swamp
     notation: Notation
+
+    @property
+    def separation(self) -> float:
+        return max(self.value_separation, self.rank_separation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,7 @@ class CategoryProfile:
     codes: np.ndarray  # each row's level, or -1
     levels: tuple[str, ...]
     named: int  # levels from here on are the pool of rare values
+    known: np.ndarray  # how many cells in each cluster are not blank
     counts: np.ndarray
     shares: np.ndarray
     dominance: np.ndarray  # the share among members minus the share among outsiders
@@ -66,29 +76,52 @@ def profile_numbers(column: pd.Series, everyone: Membership, sample: Membership)
     spread = float(np.sqrt(ratio(squares, masses.sum()))) * unit
     varies = spread > 1e-13 * unit
     sampled = values[sample.rows]
+    dominance, rank_separation = _compare_ranks(sampled, sample)
     return NumberProfile(
         name=str(column.name),
         values=values,
+        known=everyone.count(known),
         means=means * unit,
         spreads=np.sqrt(ratio(within, masses)) * unit,
         totals=ratio(sums, sums.sum()),
-        dominance=_dominance(sampled, sample),
+        dominance=dominance,
         mean=mean * unit,
         spread=spread if varies else 0.0,
-        separation=float(between / squares) if varies else 0.0,
+        value_separation=float(between / squares) if varies else 0.0,
+        rank_separation=rank_separation if varies else 0.0,
         notation=_notation(sampled, spread if varies else mean * unit, bool(filled.min() >= 0)),
     )
 
 
-def _dominance(values: np.ndarray, sample: Membership) -> np.ndarray:
-    """Cliff's delta of each cluster against the rest: by rank, so one far row cannot sway it."""
+def _compare_ranks(values: np.ndarray, sample: Membership) -> tuple[np.ndarray, float]:
+    """Cliff's delta of each cluster against the rest, and the ranks' variance between clusters."""
     known = ~np.isnan(values)
     places = np.unique(values, return_inverse=True)[1]
     at_value = np.bincount(places, sample.weights * known)
     ranks = ratio(np.cumsum(at_value) - at_value / 2, at_value.sum())[places]
     masses = sample.total(known)
     lift = ratio(sample.total(ranks * known), masses) - 0.5
-    return np.nan_to_num(ratio(2 * lift * masses.sum(), masses.sum() - masses))
+    delta = ratio(2 * lift * masses.sum(), masses.sum() - masses)
+    between = ratio(np.nansum(masses * lift**2), sample.total((ranks - 0.5) ** 2 * known).sum())
+    return np.nan_to_num(delta), float(np.nan_to_num(between).clip(max=1))
+
+
+def visibly_apart(gaps: np.ndarray, mean: float, spread: float, notation: Notation) -> np.ndarray:
+    """Which gaps between means a reader would call a difference.
+
+    A long tail inflates the standard deviation, so amounts are also compared with their mean.
+    """
+    yardstick = min(spread, mean) if notation.positive else spread
+    return np.abs(gaps) > VISIBLE_GAP * yardstick
+
+
+def is_yes_or_no(levels: Sequence[str]) -> bool:
+    return tuple(level.lower() for level in levels) in YES_AND_NO
+
+
+def quoted_level(levels: Sequence[str], counts: np.ndarray) -> int:
+    """Which of two levels to quote for every cluster: the yes, or else the rarer."""
+    return 1 if is_yes_or_no(levels[:2]) else int(counts[:2].argmin())
 
 
 def are_years(values: np.ndarray) -> bool:
@@ -141,6 +174,7 @@ def profile_categories(column: pd.Series, everyone: Membership) -> CategoryProfi
         codes=codes,
         levels=levels,
         named=named,
+        known=everyone.count(codes >= 0),
         counts=everyone.tally(codes, len(levels), weighted=False),
         shares=shares,
         dominance=np.nan_to_num(shares - outside),

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
-from kmeans_toolkit.wording import listed, magnitude, mention, shorten
+from kmeans_toolkit.wording import listed, magnitude, mention, one_line
 
 MOST_COLUMNS = 3
 MOST_CONDITIONS = 4
@@ -62,8 +62,10 @@ def find_rule(
         best, condition = max(offers, key=lambda offer: offer[0], default=(0.0, None))
         if condition is None or best < score * WORTH_A_CONDITION:
             break
-        score, chosen[condition.column, condition.test] = best, condition
         kept = _meets(profiles[condition.column], condition, rows)
+        if members[kept].sum() < FEWEST_CELLS:
+            break
+        score, chosen[condition.column, condition.test] = best, condition
         rows, members, stands_for = rows[kept], members[kept], stands_for[kept]
     if not chosen:
         return None
@@ -137,7 +139,7 @@ def _word(profile: Profile, conditions: Sequence[Condition]) -> str:
     own = {c.test: c.value for c in conditions if c.column == profile.name}
     name = mention(profile.name)
     if not isinstance(profile, NumberProfile):
-        return f"{name} is {shorten(own['is'])}"
+        return f"{name} is {one_line(own['is'])}"
     if own == {"at most": 0} and profile.notation.positive:
         return f"{name} is 0"
     limits = [f"{test} {profile.notation.exact(float(own[test]))}" for test in sorted(own)]

@@ -7,11 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_toolkit.explain.membership import Membership, ratio
-from kmeans_toolkit.explain.profiles import CategoryProfile, NumberProfile, Profile
+from kmeans_toolkit.explain.membership import Membership, ratio, too_few
+from kmeans_toolkit.explain.profiles import (
+    CategoryProfile,
+    NumberProfile,
+    Profile,
+    is_yes_or_no,
+    quoted_level,
+    visibly_apart,
+)
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, name_words
 from kmeans_toolkit.tables.scaling import stray_count
-from kmeans_toolkit.wording import is_worded, magnitude, mention, percent, shorten
+from kmeans_toolkit.wording import is_worded, magnitude, mention, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
@@ -74,10 +81,21 @@ class Total:
 
 
 def find_traits(
-    profiles: Sequence[Profile], sample: Membership, limit: int
+    profiles: Sequence[Profile],
+    sample: Membership,
+    limit: int,
+    *,
+    show_rows: bool,
+    naming: bool = False,
 ) -> list[tuple[Trait, ...]]:
-    """Each cluster's strongest traits, at most one per column."""
-    strengths = np.array([_strengths(p, sample) for p in profiles]).reshape(-1, sample.k)
+    """Each cluster's strongest traits, at most one per column.
+
+    A two-valued column is quoted by the same value for every cluster, so that they can be compared.
+    Traits for `naming` the clusters quote the value that the name will hold.
+    """
+    strengths = np.array(
+        [_strengths(p, sample) * ~too_few(p.known, show_rows) for p in profiles]
+    ).reshape(-1, sample.k)
     series = [p for p in profiles if isinstance(p, NumberProfile) and not is_worded(p.name)]
     found = []
     for code, by_column in enumerate(strengths.T):
@@ -86,7 +104,7 @@ def find_traits(
         traits: dict[tuple[float, float], Trait] = {}
         for place in places:
             if len(traits) < limit:  # columns that give the very same figures say one thing
-                trait = _trait(profiles[place], code, float(by_column[place]), sample)
+                trait = _trait(profiles[place], code, float(by_column[place]), sample, naming)
                 if len(series) == len(profiles) >= 5:
                     trait = replace(trait, stretch=_stretch(series, place, code, trait.direction))
                 traits.setdefault((trait.inside, trait.overall), trait)
@@ -105,7 +123,7 @@ def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: 
     before, after = (list(takewhile(holds, side)) for side in (series[place::-1], series[place:]))
     if (length := len(before) + len(after) - 1) == len(series):
         return "throughout"
-    return f"from {shorten(before[-1].name)} to {shorten(after[-1].name)}" if length >= 3 else ""
+    return f"from {one_line(before[-1].name)} to {one_line(after[-1].name)}" if length >= 3 else ""
 
 
 def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
@@ -121,15 +139,17 @@ def _strengths(profile: Profile, sample: Membership) -> np.ndarray:
         lead = _category_leads(profile).max(axis=1, initial=0)
     else:
         lead = np.where(_leans(profile), np.abs(profile.dominance), _middling(profile))
-        # The mean of a cell or two says nothing of a cluster, and gives those cells away.
+        # The mean of a cell or two says nothing of a large cluster.
         known = np.bincount(sample.codes, ~np.isnan(profile.values[sample.rows]), sample.k)
         lead *= known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1)
     return lead * (1 + profile.separation) / 2
 
 
 def _leans(profile: NumberProfile) -> np.ndarray:
-    """Whether most members lie on one side of the others, with the mean on that side too."""
-    agrees = np.sign(profile.means - profile.mean) == np.sign(profile.dominance)
+    """Whether most members lie on one side of the others, with the mean visibly there too."""
+    gaps = profile.means - profile.mean
+    agrees = np.sign(gaps) == np.sign(profile.dominance)
+    agrees &= visibly_apart(gaps, profile.mean, profile.spread, profile.notation)
     in_between = _central(profile) & (_middling(profile) > 0)
     return agrees & (np.abs(profile.dominance) >= np.where(in_between, 2, 1) * CLEAR_LEAD)
 
@@ -153,26 +173,23 @@ def _category_leads(profile: CategoryProfile) -> np.ndarray:
     chance = np.sqrt(ratio(np.abs(profile.overall * (1 - profile.overall)), counts))
     clear = (profile.shares - profile.overall > 2.5 * chance) | (profile.dominance > 0.6)
     marked = (profile.dominance >= 0.12) | (profile.shares >= 2 * profile.overall + 0.02)
-    if _is_flag(profile):
-        marked[:, 0] |= profile.shares[:, 1] <= profile.overall[1] / 2 - 0.01
+    if profile.named == 2:  # the news may be how few have the quoted value
+        quoted = quoted_level(profile.levels, profile.counts.sum(axis=0))
+        marked[:, 1 - quoted] |= profile.shares[:, quoted] <= profile.overall[quoted] / 2 - 0.01
     leads = np.where(clear & marked & (profile.counts >= FEWEST_SHARING), profile.dominance, 0)
     return leads[:, : profile.named]
 
 
-def _is_flag(profile: CategoryProfile) -> bool:
-    levels = tuple(level.lower() for level in profile.levels)
-    return levels in {("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")}
-
-
-def _trait(profile: Profile, code: int, strength: float, sample: Membership) -> Trait:
+def _trait(profile: Profile, code: int, strength: float, sample: Membership, naming: bool) -> Trait:
     if isinstance(profile, CategoryProfile):
-        # People quote how many have something, even when the news is how few do.
-        level = 1 if _is_flag(profile) else int(_category_leads(profile)[code].argmax())
+        flag, level = is_yes_or_no(profile.levels), int(_category_leads(profile)[code].argmax())
+        if profile.named == 2 and (flag or not naming):
+            level = quoted_level(profile.levels, profile.counts.sum(axis=0))
         inside, overall = float(profile.shares[code, level]), float(profile.overall[level])
         category = profile.levels[level]
-        subject = f"{mention(profile.name)} is {shorten(category)}:"
+        subject = f"{mention(profile.name)} is {one_line(category)}:"
         texts = subject, percent(inside), percent(overall)
-        kind: Direction = "flag" if _is_flag(profile) else "category"
+        kind: Direction = "flag" if flag else "category"
         return Trait(profile.name, kind, strength, inside, overall, *texts, category)
     mean, others = float(profile.means[code]), np.delete(profile.means, code)
     direction: Direction = "high" if mean > profile.mean else "low"
@@ -242,11 +259,20 @@ def _distribution(profile: NumberProfile, code: int, sample: Membership) -> Dist
     )
 
 
-def find_totals(profiles: Sequence[Profile], k: int, limit: int = 3) -> list[tuple[Total, ...]]:
+def find_totals(
+    profiles: Sequence[Profile], k: int, *, show_rows: bool, limit: int = 3
+) -> list[tuple[Total, ...]]:
     """Each cluster's share of the same few columns: amounts that are most unevenly shared."""
     amounts = [p for p in profiles if isinstance(p, NumberProfile) and _adds_up(p)]
     amounts = sorted(amounts, key=lambda p: -p.separation)[:limit]
-    return [tuple(Total(p.name, float(p.totals[code])) for p in amounts) for code in range(k)]
+    return [
+        tuple(
+            Total(p.name, float(p.totals[code]))
+            for p in amounts
+            if not too_few(p.known, show_rows)[code]
+        )
+        for code in range(k)
+    ]
 
 
 def _adds_up(profile: NumberProfile) -> bool:

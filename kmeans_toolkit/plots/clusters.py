@@ -1,9 +1,11 @@
 """The clusters side by side: sizes, profiles, distributions and agreement with a label."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.traits import bin_edges, bin_places
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.results import (
@@ -11,30 +13,43 @@ from kmeans_toolkit.plots.results import (
     Result,
     cluster_titles,
     colouring,
+    column_labels,
     confusion_of,
     explanation_of,
     sampled,
     telling,
 )
-from kmeans_toolkit.wording import percent
+from kmeans_toolkit.wording import abridge, counted, percent
 
 MOST_IN_A_KEY = 12
 CURVES_SIZE = (6.0, 3.2)
 
 
 def sizes(result: Result, ax: Axes | None = None) -> Axes:
-    """A bar for the rows in each cluster."""
-    clusters = explanation_of(result).clusters
-    ax = style.axes(ax, (7, 0.8 + 0.3 * len(clusters)))
+    """A bar for the rows in each cluster or, with weights, for its share of the weight."""
+    explanation = explanation_of(result)
+    clusters, weighted = explanation.clusters, explanation.weighted
+    ax = style.axes(ax, (7, 0.8 + _title_height(result, 0.3) * len(clusters)))
     colours = [style.colour(cluster.number) for cluster in clusters]
-    bars = ax.barh(range(len(clusters)), [cluster.size for cluster in clusters], color=colours)
-    ax.bar_label(bars, [f"{c.size:,} ({percent(c.share)})" for c in clusters], padding=3, size=9)
-    style.name_ticks(ax.yaxis, cluster_titles(result), 44)
+    if weighted:
+        lengths = [100 * c.share for c in clusters]
+        texts = [f"{percent(c.share)} ({counted(c.size, 'row')})" for c in clusters]
+    else:
+        lengths = [c.size for c in clusters]
+        texts = [f"{c.size:,} ({percent(c.share)})" for c in clusters]
+    ax.bar_label(ax.barh(range(len(clusters)), lengths, color=colours), texts, padding=3, size=9)
+    style.name_ticks(ax.yaxis, cluster_titles(result))
     style.number_ticks(ax.xaxis, integer=True)
-    style.title_axes(ax, "Rows")
+    style.title_axes(ax, "Share of the weight, %" if weighted else "Rows")
     ax.set_ylim(len(clusters) - 0.4, -0.6)
     ax.margins(x=0.25)
     return ax
+
+
+def _title_height(result: Result, least: float) -> float:
+    """The inches that the cluster title with the most lines needs."""
+    lines = max(len(style.wrap(title).splitlines()) for title in cluster_titles(result))
+    return max(least, 0.17 * lines)
 
 
 def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
@@ -43,7 +58,7 @@ def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axe
     ax = style.axes(ax, (6, 0.8 + 0.3 * len(shares)))
     bars = ax.barh(range(len(shares)), shares, color=style.MUTED)
     ax.bar_label(bars, [percent(share) for share in shares], padding=3, size=9)
-    style.name_ticks(ax.yaxis, shares.index)
+    style.name_ticks(ax.yaxis, column_labels(result, shares.index))
     style.title_axes(ax, "Variance explained by the clusters")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlim=(0, 1), ylim=(len(shares) - 0.4, -0.6))
@@ -53,9 +68,10 @@ def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axe
 def profiles(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
     """Means in the table's own units, shaded by how far they lie from the overall mean."""
     explanation, columns = explanation_of(result), telling(result, most)
-    texts = [list(map(explanation.notations[c].write, explanation.profiles[c])) for c in columns]
-    ax = _heat_map(result, ax, columns, texts, 0.75)
-    ax.imshow(explanation.deviations[columns].T, style.DIVERGING, vmin=-2, vmax=2, aspect="auto")
+    means, deviations = explanation.shareable_profiles, explanation.shareable_deviations
+    texts = [list(map(explanation.notations[c].write, means[c])) for c in columns]
+    ax = _heat_map(ax, column_labels(result, columns), means.index, texts, 0.75)
+    ax.imshow(deviations[columns].T, style.DIVERGING, vmin=-2, vmax=2, aspect="auto")
     return ax
 
 
@@ -65,10 +81,11 @@ def curves(result: Result, ax: Axes | None = None) -> Axes:
     names = explanation.deviations.columns
     steps = np.arange(len(names)) if explanation.steps is None else explanation.steps.to_numpy()
     ax = style.axes(ax, CURVES_SIZE)
-    ax.plot(steps, explanation.overall[names].astype(float), color=style.MUTED, linestyle=":")
-    for number, means in explanation.profiles[names].iterrows():
+    overall, deviations = explanation.shareable_overall, explanation.shareable_deviations
+    ax.plot(steps, overall[names].astype(float), color=style.MUTED, linestyle=":")
+    for number, means in explanation.shareable_profiles[names].dropna(how="all").iterrows():
         ax.plot(steps, means, color=style.colour(number), linewidth=1.8)
-        farthest = explanation.deviations.loc[number].abs().fillna(0).argmax()
+        farthest = deviations.loc[number].abs().fillna(-1).argmax()
         style.badge(ax, steps[farthest], means.iloc[farthest], number, size=8)
     style.number_ticks(ax.xaxis, 7, integer=explanation.steps is None)
     style.number_ticks(ax.yaxis)
@@ -80,18 +97,20 @@ def curves(result: Result, ax: Axes | None = None) -> Axes:
 def confusion(result: Result, ax: Axes | None = None) -> Axes:
     """The rows of each label in each cluster, shaded by their share of the label."""
     found = confusion_of(result)
-    texts = [[f"{count:,}" for count in counts] for counts in found.table.to_numpy()]
-    ax = _heat_map(result, ax, list(found.table.index), texts, 0.55)
-    shares = found.table.div(found.table.sum(axis=1), axis=0)
+    table = found.shareable_table(explanation_of(result).show_rows)
+    if table.empty:
+        raise InputError("No cluster has enough rows with a label to show. Set show_rows.")
+    texts = [[f"{count:,}" for count in counts] for counts in table.to_numpy()]
+    ax = _heat_map(ax, list(abridge(table.index, 30).values()), table.columns, texts, 0.55)
+    shares = table.div(table.sum(axis=1), axis=0)
     ax.imshow(shares, style.SEQUENTIAL, vmin=0, vmax=1, aspect="auto")
     style.title_axes(ax, "Cluster", found.column)
     return ax
 
 
 def _heat_map(
-    result: Result, ax: Axes | None, rows: list[str], texts: list[list[str]], cell_width: float
+    ax: Axes | None, rows: list[str], numbers: pd.Index, texts: list[list[str]], cell_width: float
 ) -> Axes:
-    numbers = explanation_of(result).profiles.index
     ax = style.axes(ax, (2.4 + cell_width * len(numbers), 0.9 + 0.32 * len(rows)))
     for (y, x), text in np.ndenumerate(np.array(texts)):
         ax.text(x, y, text, ha="center", va="center", size=9, color=style.INK, in_layout=False)
@@ -106,13 +125,13 @@ def distributions(result: Result, ax: Axes | None = None, *, column: str | None 
     explanation, groups = explanation_of(result), colouring(result, "cluster")
     column = column or telling(result, 1)[0]
     edges, table = _binned(result, column, "cluster", 30)
-    ax = style.axes(ax, (7, 0.9 + 0.5 * explanation.profiles.shape[0]))
+    ax = style.axes(ax, (7, 0.9 + _title_height(result, 0.5) * explanation.profiles.shape[0]))
     everyone = table.sum(axis=0)
     for place, (inside, colour) in enumerate(zip(table, groups.colours, strict=True)):
         for heights, shade, alpha in ((everyone, style.EVERYONE, 1), (inside, colour, 0.75)):
             tops = place - 0.85 * heights / (heights.max() or 1)
             ax.stairs(tops, edges, baseline=place, fill=True, color=shade, alpha=alpha)
-    style.name_ticks(ax.yaxis, groups.names, 44, va="bottom")
+    style.name_ticks(ax.yaxis, groups.names, va="bottom")
     style.number_ticks(ax.xaxis)
     style.title_axes(ax, column)
     ax.set_ylim(len(table) - 0.9, -1)
@@ -150,7 +169,7 @@ def stack(ax: Axes, result: Result, column: str, by: By, bins: int) -> None:
 def _binned(result: Result, column: str, by: By, bins: int) -> tuple[np.ndarray, np.ndarray]:
     explanation, groups = explanation_of(result), colouring(result, by)
     values = sampled(result, column).to_numpy()
-    edges = bin_edges(values, explanation.profiles[column], bins)
+    edges = bin_edges(values, explanation.shareable_profiles[column], bins)
     table = np.zeros((len(groups.names), len(edges)))  # the last column takes missing values
     np.add.at(table, (groups.codes, bin_places(values, edges)), explanation.sample_weights)
     return edges, table[:, :-1]

@@ -1,5 +1,6 @@
 """What a plot is drawn from, and how its rows are coloured."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -10,6 +11,7 @@ from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.plots.style import EVERYONE, LABEL_PALETTE, colour
+from kmeans_toolkit.wording import abridge
 
 
 class Explained(Protocol):
@@ -44,12 +46,19 @@ def cluster_titles(result: Result) -> list[str]:
     return [f"{cluster.number}. {cluster.name}" for cluster in explanation_of(result).clusters]
 
 
+def column_labels(result: Result, columns: Iterable[str], limit: int = 36) -> list[str]:
+    """Short labels for some features, none of which could be taken for another feature's."""
+    labels = abridge(explanation_of(result).profiles.columns, limit)
+    return [labels[column] for column in columns]
+
+
 def sampled(result: Result, column: str) -> pd.Series:
-    """One numeric feature of the plotted rows."""
+    """One numeric feature of the plotted rows, blank in clusters where it is withheld."""
     explanation = explanation_of(result)
     if column not in explanation.deviations:
         raise unknown("numeric feature", column, explanation.deviations.columns)
-    return explanation.sample[column]
+    values = explanation.sample[column]
+    return values.mask(explanation.withheld[column].loc[values.index].to_numpy())
 
 
 def telling(result: Result, count: int) -> list[str]:
@@ -67,7 +76,7 @@ def colouring(result: Result, by: By) -> Colouring:
     if by != "label":
         raise unknown("colouring", by, ["cluster", "label"])
     labels = confusion_of(result).sample
-    names = list(labels.categories)
+    names = list(abridge(labels.categories, 24).values())
     colours = [colour(place + 1, LABEL_PALETTE) for place in range(len(names))]
     if labels.isna().any():
         names, colours = [*names, "no label"], [*colours, EVERYONE]

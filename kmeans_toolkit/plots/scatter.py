@@ -11,8 +11,16 @@ from matplotlib.colors import to_rgba_array
 from kmeans_toolkit.explain.traits import bin_edges
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, stack
-from kmeans_toolkit.plots.results import By, Result, colouring, explanation_of, sampled, telling
-from kmeans_toolkit.wording import percent, shorten
+from kmeans_toolkit.plots.results import (
+    By,
+    Result,
+    colouring,
+    column_labels,
+    explanation_of,
+    sampled,
+    telling,
+)
+from kmeans_toolkit.wording import abridge, percent
 
 if TYPE_CHECKING:
     from seaborn import PairGrid
@@ -34,9 +42,8 @@ def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings:
         style.badge(ax, x, y, cluster.number, fill, size=6.5 if crowded else 9)
     _arrows(ax, projection.loadings, projection.points, loadings)
     if by == "label" and len(groups.names) <= MOST_IN_A_KEY:
-        short = [shorten(name, 18) for name in groups.names]
-        across = max(2, 42 // (max(map(len, short)) + 3))
-        entries = zip(short, groups.colours, strict=True)
+        across = max(2, 42 // (max(map(len, groups.names)) + 3))
+        entries = zip(groups.names, groups.colours, strict=True)
         style.legend(
             ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=across, columnspacing=0.6
         )
@@ -58,6 +65,7 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
     lengths = np.hypot(loadings["PC1"], loadings["PC2"]).nlargest(50)
     reach = np.ptp(points, axis=0).max()
     tips: list[np.ndarray] = []
+    labels = abridge(loadings.index, 26)
     for name in lengths.index[lengths > lengths.max() / 3]:
         tip = loadings.loc[name].to_numpy() / lengths.max() * 0.36
         if len(tips) == count or any((abs(tip - other) < (0.4, 0.07)).all() for other in tips):
@@ -68,7 +76,7 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
         ax.annotate("", (x, y), (0, 0), arrowprops=arrow).set_in_layout(False)
         backing = {"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.8, "linewidth": 0}
         beyond = y + np.copysign(0.03 * reach, y)
-        label = ax.text(x, beyond, shorten(name, 22), bbox=backing, zorder=4, **style.LITERAL)
+        label = ax.text(x, beyond, labels[name], bbox=backing, zorder=4, **style.LITERAL)
         label.set(ha="center", va="center", fontsize=8.5, color=style.INK, in_layout=False)
         ax.update_datalim([(x * 1.3, y * 1.2)])
 
@@ -97,8 +105,11 @@ def pairplot(
     side = min(6.4, 2.5 * count + 0.6)
     grid = Grid(frame, corner=True, height=side / count, despine=False)
     colours = to_rgba_array(groups.colours)[groups.codes]
-    stagger = 11 if max(map(len, frame.columns)) > 64 // count else 0  # points
-    limits = [_limits(frame[name], explanation_of(result).profiles[name]) for name in frame]
+    labels = column_labels(result, frame.columns, 28)
+    stagger = 11 if max(map(len, labels)) > 64 // count else 0  # points
+    limits = [
+        _limits(frame[name], explanation_of(result).shareable_profiles[name]) for name in frame
+    ]
     for row, column in zip(*np.tril_indices(count), strict=True):
         ax = style.axes(grid.axes[row, column])
         if row == column:
@@ -113,14 +124,16 @@ def pairplot(
         ax.set_xlim(limits[column])
         style.number_ticks(ax.xaxis, 3)
         style.number_ticks(ax.yaxis, 3)
-        x = frame.columns[column] if row == count - 1 else ""
-        style.title_axes(ax, x, "" if column else frame.columns[row], 26, size=8.5)
+        x = labels[column] if row == count - 1 else ""
+        style.title_axes(ax, x, "" if column else labels[row], size=8.5)
         ax.xaxis.labelpad += stagger * (column % 2)
         ax.yaxis.labelpad += stagger * (row % 2)
     margin = (0.7 + stagger / 72) / side
     grid.figure.subplots_adjust(margin, margin * 0.8, 0.98, 0.99, wspace=0.12, hspace=0.12)
     if len(groups.names) <= MOST_IN_A_KEY:
-        room = 30 if count <= 2 else 44 if len(groups.names) > 4 else 80
-        names = [shorten(name, room) for name in groups.names]
-        style.legend(grid.figure, zip(names, groups.colours, strict=True), loc="upper right")
+        width, names = 30 if count <= 2 else 44, groups.names
+        lines = sum(len(style.wrap(name, width).splitlines()) for name in names)
+        if by == "cluster" and lines > max(4 * count, len(names)):  # whole names, or none
+            names = [f"Cluster {cluster.number}" for cluster in explanation_of(result).clusters]
+        style.legend(grid.figure, zip(names, groups.colours, strict=True), width, loc="upper right")
     return grid

@@ -11,7 +11,7 @@ from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.model import Model
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.tables.reading import Table
-from kmeans_toolkit.wording import shorten
+from kmeans_toolkit.wording import abridge
 
 _RANKS = "AKQJT98765432"
 # The grid in reading order: pairs on the diagonal, suited hands above it and offsuit below.
@@ -127,6 +127,6 @@ def _unit(result: Clustered) -> str:
 
 def _name_columns(ax: Axes, names: pd.Index, room: int) -> None:
     """As many evenly spaced names as fit in `room` characters."""
-    texts = [shorten(name, 16) for name in names]
+    texts = list(abridge(names, 16).values())
     step = -(-len(texts) * (max(map(len, texts)) + 3) // room)
     ax.set_xticks(range(0, len(texts), step), texts[::step], **style.LITERAL)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from kmeans_toolkit.wording import shorten
+from kmeans_toolkit.wording import one_line
 
 INK, MUTED, RULE, EVERYONE = "#1c1f23", "#5b626b", "#d5d9de", "#c6cbd1"
 SIZE = (4.8, 3.9)  # inches: half a page on a desktop, and still legible across a phone
@@ -64,14 +64,19 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
     return ax
 
 
-def title_axes(ax: Axes, x: str = "", y: str = "", limit: int = 50, size: float = 9.5) -> None:
-    ax.set_xlabel(shorten(x, limit), color=INK, fontsize=size, **LITERAL)
-    ax.set_ylabel(shorten(y, limit), color=INK, fontsize=size, **LITERAL)
+def wrap(text: object, width: int = 44) -> str:
+    """The whole text, on as many lines as it takes."""
+    return textwrap.fill(one_line(text), width)
 
 
-def name_ticks(axis: Axis, names: Iterable[object], limit: int = 30, **text: Any) -> None:
+def title_axes(ax: Axes, x: str = "", y: str = "", size: float = 9.5) -> None:
+    ax.set_xlabel(wrap(x, 60), color=INK, fontsize=size, **LITERAL)
+    ax.set_ylabel(wrap(y, 50), color=INK, fontsize=size, **LITERAL)
+
+
+def name_ticks(axis: Axis, names: Iterable[object], **text: Any) -> None:
     """One tick for each name, at 0, 1, 2…"""
-    labels = [shorten(name, limit) for name in names]
+    labels = list(map(wrap, names))
     axis.set_ticks(range(len(labels)), labels, **LITERAL, **text)
 
 
@@ -98,7 +103,9 @@ def badge(ax: Axes, x: float, y: float, number: int, fill: str = "", size: float
     text.set(color=ink_on(fill), fontweight="bold", fontsize=size, in_layout=False)
 
 
-def legend(owner: Axes | Figure, entries: Iterable[tuple[str, str]], **placement: Any) -> None:
+def legend(
+    owner: Axes | Figure, entries: Iterable[tuple[str, str]], width: int = 44, **placement: Any
+) -> None:
     """A key of (text, colour) pairs."""
     texts, colours = zip(*entries, strict=True)
     dots = [Line2D([], [], marker="o", linestyle="", color=shade) for shade in colours]
@@ -107,4 +114,4 @@ def legend(owner: Axes | Figure, entries: Iterable[tuple[str, str]], **placement
     )
     # Set afterwards, because matplotlib drops an entry whose text starts with an underscore.
     for label, text in zip(key.get_texts(), texts, strict=True):
-        label.set(text=textwrap.fill(shorten(text, 80), 44), color=INK, **LITERAL)
+        label.set(text=wrap(text, width), color=INK, **LITERAL)

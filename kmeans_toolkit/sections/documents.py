@@ -14,11 +14,11 @@ from kmeans_toolkit.sections import layout
 from kmeans_toolkit.sections.layout import Header, Section
 from kmeans_toolkit.sections.opening import FEW_ROWS
 from kmeans_toolkit.sections.provenance import LIBRARIES
-from kmeans_toolkit.sections.subject import TITLES, grade
+from kmeans_toolkit.sections.subject import STABILITY_SCALE, TITLES, as_graded, grade
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 from kmeans_toolkit.tables.reading import Table
-from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
+from kmeans_toolkit.wording import counted, listed, mention, one_line, percent, shorten
 
 _TITLES = TITLES | {"cards": "The telling words"}
 _VERDICTS = {
@@ -91,7 +91,7 @@ def answer(found: Findings, *, compact: bool = False) -> Header:
         "Group": [_named(found, number) for number in clusters.index],
         "Documents": [f"{size:,}" for size in clusters["size"]],
         "Share": list(map(percent, clusters["size"] / clusters["size"].sum())),
-        "Stability": [f"{grade(score)}, {score:.2f}" for score in clusters.stability],
+        "Stability": [f"{grade(score)}, {as_graded(score)}" for score in clusters.stability],
     }
     lines = pd.DataFrame(overview, dtype=object)
     anchors = ["cards", *["confusion"] * bool(found.confusion), "why-k", "preparation"]
@@ -110,7 +110,7 @@ def answer(found: Findings, *, compact: bool = False) -> Header:
 
 
 def _named(found: Findings, number: int) -> Markup:
-    return Markup("{} {}").format(layout.badge(number), shorten(found.clusters.name[number]))
+    return Markup("{} {}").format(layout.badge(number), one_line(found.clusters.name[number]))
 
 
 def words(found: Findings) -> Section:
@@ -144,7 +144,8 @@ def confusion(found: Findings) -> Section:
         f"Against {mention(match.column)}, the adjusted Rand index is {match.adjusted_rand:z.2f}, "
         f"where 1 is a perfect match and 0 is chance. Purity is {percent(match.purity)}."
     )
-    counts = layout.table(match.table, headings=list(map(layout.badge, match.table.columns)))
+    shown = match.shareable_table(found.options.show_rows)
+    counts = layout.table(shown, headings=list(map(layout.badge, shown.columns)))
     told = f"The labels had no say in the groups. Any that under {FEWEST_SHARING} share are pooled."
     return Section("confusion", TITLES["confusion"], finding, [counts], [told])
 
@@ -163,7 +164,7 @@ def choice(found: Findings) -> Section:
         help=[
             "The number of topics is judged on the main directions in which the documents’ TF-IDF "
             "weights vary. Stability, in the first table, is a group’s overlap from 0 to 1 with "
-            "its best match when a sample of the documents is clustered afresh.",
+            f"its best match when a sample of the documents is clustered afresh. {STABILITY_SCALE}",
         ],
     )
 
@@ -172,7 +173,7 @@ def preparation(found: Findings) -> Section:
     """How the texts became numbers, and how to repeat the run."""
     steps = [
         *found.table.notes,
-        *[f"The text came from column {shorten(found.text)}."] * (found.text is not None),
+        *[f"The text came from column {one_line(found.text)}."] * (found.text is not None),
         "Capitals, numbers, web and email addresses and common English words were ignored.",
         _METRICS[found.options.metric],
     ]

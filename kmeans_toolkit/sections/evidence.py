@@ -1,19 +1,19 @@
 """The tables behind the clusters: which columns separate them, and how they match a label."""
 
-from typing import Any
-
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.colors import to_hex
 
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
+from kmeans_toolkit.explain.membership import FEWEST_CELLS
+from kmeans_toolkit.explain.profiles import quoted_level, visibly_apart
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
-from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+from kmeans_toolkit.sections.subject import TITLES, Subject, noun, which
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
-from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
+from kmeans_toolkit.wording import abridge, counted, listed, mention, one_line, percent
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85
 CLUSTERS_ACROSS = 10
@@ -30,6 +30,8 @@ def separation(analysis: Subject) -> Section:
         caption = "The commonest value of each column."
     elif len(explanation.deviations.columns) < len(names):
         caption += " A column of categories shows its commonest value."
+    if not explanation.show_rows and explanation.withheld.any(axis=None):
+        caption += f" A dash stands where fewer than {FEWEST_CELLS} cells are known."
     body = _profile_tables(explanation, names[:shown], caption)
     if analysis.k > 2 * CLUSTERS_ACROSS:
         body = [body[0], fold(f"The other {word}s", *body[1:])]
@@ -46,25 +48,28 @@ def separation(analysis: Subject) -> Section:
     return Section(
         "separation",
         TITLES["separation"],
-        _what_separates(explanation.separation, word) if analysis.k > 1 else "",
+        _what_separates(explanation, word) if analysis.k > 1 else "",
         body,
         help=[
             f"“Explained” is the share of a column’s variance that lies between the {word}s. At "
-            f"100%, a row’s {word} tells you its value; at 0% it tells you nothing.",
+            f"100%, a row’s {word} tells you its value; at 0% it tells you nothing. Where the "
+            "column’s ranks give a larger share, as when a long tail swamps the variance, that "
+            "share is shown.",
             f"The {word}s were formed from these very columns, so differences are to be expected "
             "even in data with no groups. They describe the split, and do not prove it.",
         ],
     )
 
 
-def _what_separates(shares: pd.Series, word: str) -> str:
+def _what_separates(explanation: Explanation, word: str) -> str:
+    shares = explanation.separation
     leading = shares[shares >= shares.iloc[0] * 0.8].head(3)
     amounts = " to ".join(dict.fromkeys(map(percent, leading.iloc[[-1, 0]])))
     whose = "its variance" if len(leading) == 1 else "the variance of each"
     most = "differ most in" if len(shares) > len(leading) else "differ in"
     names = listed(map(mention, leading.index))
     finding = f"The {word}s {most} {names}, and account for {amounts} of "
-    idle = shares.index[shares < min(0.05, shares.iloc[0] / 5)]
+    idle = _alike(explanation, shares.index[shares < min(0.05, shares.iloc[0] / 5)])
     if len(idle) > 3:
         return f"{finding}{whose}. They hardly differ in {len(idle):,} of the columns."
     if len(idle):
@@ -72,21 +77,44 @@ def _what_separates(shares: pd.Series, word: str) -> str:
     return f"{finding}{whose}."
 
 
-def _profile_tables(explanation: Explanation, names: list[str], caption: str) -> list[Block]:
-    def write(name: str, value: Any) -> str:
-        notation = explanation.notations.get(name)
-        return notation.write(value) if notation else shorten(value if pd.notna(value) else "–", 30)
+def _alike(explanation: Explanation, columns: pd.Index) -> list[str]:
+    """The columns in which no cluster stands out, however small it is."""
+    quoted = {trait.column for cluster in explanation.clusters for trait in cluster.traits}
 
-    profiles = explanation.shareable_profiles
-    cells = pd.DataFrame({n: profiles[n].map(lambda v, n=n: write(n, v)) for n in names})
-    deviations = explanation.deviations.reindex(columns=names).fillna(0).T
+    def differs(name: str) -> bool:
+        centres = explanation.shareable_profiles[name].dropna()
+        if name not in explanation.notations:
+            return name in quoted
+        mean, spread = explanation.overall[name], explanation.spreads[name]
+        gaps = centres.to_numpy() - mean
+        return (
+            name in quoted or visibly_apart(gaps, mean, spread, explanation.notations[name]).any()
+        )
+
+    return [name for name in columns if not differs(name)]
+
+
+def _profile_tables(explanation: Explanation, names: list[str], caption: str) -> list[Block]:
+    profiles, overall = explanation.shareable_profiles, explanation.shareable_overall
+
+    def written(name: str) -> list[str]:
+        """Each cluster's figure, and then everyone's."""
+        values = [*profiles[name], overall[name]]
+        if notation := explanation.notations.get(name):
+            return list(map(notation.write, values))
+        labels = abridge(filter(pd.notna, values), 30)
+        return [labels.get(value, "–") for value in values]
+
+    texts = pd.DataFrame({name: written(name) for name in names})
+    cells = texts[:-1].set_axis(profiles.index)
+    deviations = explanation.shareable_deviations.reindex(columns=names).fillna(0).T
     shades = deviations.map(lambda z: to_hex(DIVERGING(0.5 + z / 4)) if abs(z) > 0.1 else "")
     explained = [
         Markup("{}{}").format(percent(share), render("layout", "bar", share, MUTED))
         for share in explanation.separation[names]
     ]
     margins: dict[str, list] = {
-        "Overall": [write(n, explanation.overall[n]) for n in names],
+        "Overall": texts.iloc[-1].tolist(),
         "Explained": explained,
     }
     return _by_cluster(cells.T.rename_axis("Column"), shades, margins, caption)
@@ -111,19 +139,24 @@ def confusion(analysis: Subject) -> Section:
     """The label-by-cluster table with purity and adjusted Rand index. Nothing, without a label."""
     if (found := analysis.explanation.confusion) is None:
         return Section()
-    word, counts, label = noun(analysis), found.table, shorten(found.column)
+    word, label = noun(analysis), one_line(found.column)
+    counts = found.shareable_table(analysis.explanation.show_rows)
     totals = counts.sum(axis=1)
     shades = counts.div(totals, axis=0).map(lambda share: to_hex(SEQUENTIAL(float(share))))
     caption = f"Rows by {label} and {word}. The darker a cell, the more of its line it holds."
     if found.binned:
         caption += f" The values of {label} are cut into bands."
-    if blank := analysis.rows_clustered - int(totals.sum()):
+    if analysis.explanation.weighted:
+        caption += " These counts and the scores are not weighted."
+    if hidden := found.table.columns.difference(counts.columns).tolist():
+        caption += f" Not shown, as too few rows have a label: {which(analysis, hidden)}."
+    if blank := analysis.rows_clustered - int(found.table.sum().sum()):
         caption += f" Left out: {counted(blank, 'row')} with no label."
     return Section(
         "confusion",
         TITLES["confusion"],
-        _agreement(found, word),
-        _by_cluster(counts, shades, {"All": totals.tolist()}, caption),
+        _agreement(found, word) + _rates(found, word, analysis.explanation.weighted),
+        _by_cluster(counts, shades, {"All": totals.tolist()}, caption) or [caption],
         help=[
             f"The {word}s were formed without seeing {label}. A poor match is no fault in them: "
             "they may follow something else.",
@@ -143,21 +176,22 @@ def _agreement(found: Confusion, word: str) -> str:
     return (
         f"The {word}s {grade.format(mention(found.column))}: the adjusted Rand index is {index}, "
         f"where 1 is a perfect match. Purity is {percent(found.purity)}, against "
-        f"{percent(found.baseline)} with no {word}s at all.{_rates(found, word)}"
+        f"{percent(found.baseline)} with no {word}s at all."
     )
 
 
-def _rates(found: Confusion, word: str) -> str:
+def _rates(found: Confusion, word: str, weighted: bool) -> str:
     """A two-valued label, such as churn, can vary a great deal by cluster and yet match none."""
     counts = found.table.loc[:, found.table.sum() >= FEWEST_SHARING]
     if len(counts) != 2 or counts.shape[1] < 2:
         return ""
-    rarer = counts.sum(axis=1).idxmin()
-    rates = counts.loc[rarer] / counts.sum()
+    quoted = counts.index[quoted_level(list(counts.index), found.table.sum(axis=1).to_numpy())]
+    rates = found.shares.loc[quoted, counts.columns]
     if rates.max() - rates.min() < 0.05:
         return ""
     return (
-        f" The share of rows where {mention(found.column)} is {shorten(rarer)} runs from "
+        f" The {'weighted ' * weighted}share of rows where {mention(found.column)} is "
+        f"{one_line(quoted)} runs from "
         f"{percent(rates.min())} in {word} {rates.idxmin()} to {percent(rates.max())} in "
         f"{word} {rates.idxmax()}."
     )

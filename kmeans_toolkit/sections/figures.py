@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit import plots
+from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY
 from kmeans_toolkit.plots.images import Shape, centres_size, samples_size
-from kmeans_toolkit.plots.results import By
+from kmeans_toolkit.plots.results import By, sampled
 from kmeans_toolkit.plots.scatter import MAP_SIZE
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
-from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
+from kmeans_toolkit.wording import counted, listed, mention, one_line, percent
 
 
 def maps(analysis: Subject) -> Section:
@@ -61,7 +62,7 @@ def _line(analysis: Subject) -> Section:
     drawn = [
         figure(
             plots.histogram(explanation, blank_axes((5.2, 3.6)), by=by),
-            f"Histogram of {shorten(column)}, coloured by {what}.",
+            f"Histogram of {one_line(column)}, coloured by {what}.",
             f"Coloured by {what}. The end bars include any values that lie beyond them.",
         )
         for by, what in _colourings(analysis)
@@ -101,10 +102,11 @@ def pairs(analysis: Subject) -> Section:
         finding = f"The {len(columns)} columns that separate the {word}s best, two at a time."
     else:
         finding = "The numeric columns, two at a time."
+    shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})
     return Section(
         "pairs",
         TITLES["pairs"],
-        f"{finding} {_closest_pair(explanation.sample[columns])}",
+        f"{finding} {_closest_pair(shown)}",
         [side_by_side(*drawn)],
         help=[
             "Each panel plots one column against another, in the table’s own units. Look for gaps "
@@ -116,7 +118,7 @@ def pairs(analysis: Subject) -> Section:
 
 
 def _closest_pair(sample: pd.DataFrame) -> str:
-    correlations = np.nan_to_num(np.triu(sample.corr("spearman").to_numpy(), 1))
+    correlations = np.nan_to_num(np.triu(sample.corr("spearman", FEWEST_CELLS).to_numpy(), 1))
     first, second = np.unravel_index(np.abs(correlations).argmax(), correlations.shape)
     strongest = correlations[first, second]
     if abs(strongest) < 0.5:
@@ -149,7 +151,7 @@ def _colourings(analysis: Subject) -> Iterator[tuple[By, str]]:
     yield "cluster", noun(analysis)
     found = analysis.explanation.confusion
     if found is not None and 1 < len(found.table) <= MOST_IN_A_KEY:
-        yield "label", shorten(found.column)
+        yield "label", one_line(found.column)
 
 
 def _sampling(analysis: Subject) -> str:

@@ -5,8 +5,7 @@ from markupsafe import Markup
 from kmeans_toolkit.explain.traits import Distribution
 from kmeans_toolkit.sections.layout import Section, render
 from kmeans_toolkit.sections.subject import (
-    FAIRLY_STABLE,
-    HIGHLY_STABLE,
+    STABILITY_SCALE,
     TITLES,
     Subject,
     as_graded,
@@ -14,28 +13,36 @@ from kmeans_toolkit.sections.subject import (
     noun,
     which,
 )
-from kmeans_toolkit.wording import counted, percent, shorten
+from kmeans_toolkit.wording import counted, one_line, percent
 
 GOOD_RULE = 0.8
-STABLE = {"high": "Highly stable", "fair": "Fairly stable", "low": "Unstable: do not rely on it"}
+STABLE = {
+    "high": "Highly stable",
+    "fair": "Fairly stable",
+    "doubtful": "Doubtful: its members change",
+    "low": "Unstable: do not rely on it",
+}
 REPEATABLE = STABLE | {"high": "Repeatable", "fair": "Fairly repeatable"}
 
 
 def overview(analysis: Subject, *, traits: int = 3) -> Section:
     """Each cluster's name, size, share and strongest `traits`."""
     clusters, word = analysis.explanation.clusters, noun(analysis)
-    smallest, largest = (pick(clusters, key=lambda c: c.size) for pick in (min, max))
+    weighted = analysis.explanation.weighted
+    smallest, largest = (pick(clusters, key=lambda c: c.share) for pick in (min, max))
     if len(clusters) == 1:
         finding = f"All {counted(largest.size, 'row')} are in one {word}."
-    elif largest.size <= 1.25 * smallest.size:
-        sizes = " to ".join(f"{size:,}" for size in sorted({smallest.size, largest.size}))
-        finding = f"The {word}s are much the same size, at {sizes} rows each."
+    elif largest.share <= 1.25 * smallest.share:
+        ends = (percent(c.share) if weighted else f"{c.size:,}" for c in (smallest, largest))
+        sizes = f"{' to '.join(dict.fromkeys(ends))} {'of the weight' if weighted else 'rows'}"
+        finding = f"The {word}s are much the same size, at {sizes} each."
     else:
         finding = (
-            f"The largest {word}, “{shorten(largest.name, 90)}”, holds {percent(largest.share)} of "
-            f"the rows; the smallest holds {percent(smallest.share)}."
+            f"The largest {word}, “{one_line(largest.name)}”, holds {percent(largest.share)} of "
+            f"the {'weight' if weighted else 'rows'}; the smallest holds {percent(smallest.share)}."
         )
-    averages = "weighted averages" if analysis.explanation.weighted else "averages"
+    italics = " A line in italics is about the label, which played no part in the clustering."
+    averages = "weighted averages" if weighted else "averages"
     return Section(
         "overview",
         TITLES["overview"],
@@ -43,8 +50,9 @@ def overview(analysis: Subject, *, traits: int = 3) -> Section:
         [overview_table(analysis, traits)],
         help=[
             f"Figures are {averages} in the table’s own units, with missing cells left out. "
-            f"“Overall” is every row together, this {word} included. A line in italics is "
-            "about the label, which played no part in the clustering.",
+            f"“Overall” is every row together, this {word} included."
+            + italics
+            * any(c.outcome for c in clusters),
             f"A name sums up how a {word} differs from the others, and need not fit each member. "
             "Give your own with the names option.",
         ],
@@ -63,7 +71,9 @@ def cards(analysis: Subject) -> Section:
     if len(clusters) == 1:
         return Section("cards", TITLES["cards"], f"With one {word}, there is nothing to compare.")
     useful = [
-        c.number for c in clusters if c.rule and min(c.rule.precision, c.rule.coverage) >= GOOD_RULE
+        c.number
+        for c in clusters
+        if c.rule and round(min(c.rule.precision, c.rule.coverage), 2) >= GOOD_RULE
     ]
     finding = f"No short rule pins down any of these {word}s, so take each rule as a rough guide."
     if useful:
@@ -93,13 +103,14 @@ def cards(analysis: Subject) -> Section:
             "against all rows, in grey. Each shape is drawn to its own height, and the ends "
             "include the few values that lie beyond them.",
             "“Also stands out” draws on columns that had no say in forming the "
-            f"{word}s. It shows what goes together, not what causes what.",
+            f"{word}s. It shows what goes together, not what causes what."
+            if any(c.outcome or c.descriptors for c in clusters)
+            else "",
             f"A rule is right when a row that meets it is in the {word}. Rules are scored on this "
             "table, and may do a little worse on new rows.",
             f"Stability is the overlap (Jaccard index) between a {word} and its closest match when "
-            f"the analysis is repeated on resampled rows: {HIGHLY_STABLE} or more is high, and "
-            f"under {FAIRLY_STABLE} is too low to rely on. Stable means repeatable, which even an "
-            "arbitrary cut can be.",
+            f"the analysis is repeated on resampled rows. {STABILITY_SCALE} Stable means "
+            "repeatable, which even an arbitrary cut can be.",
         ],
     )
 

@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kmeans_toolkit.plots import style
-from kmeans_toolkit.wording import counted, percent, shorten
+from kmeans_toolkit.wording import counted, one_line, percent, shorten
 
 Block = str  # a paragraph's text, or Markup from one of the functions below
 
@@ -32,7 +32,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=percent, counted=counted, shorten=shorten, colour=style.colour, ink_on=style.ink_on
+        percent=percent,
+        counted=counted,
+        one_line=one_line,
+        shorten=shorten,
+        colour=style.colour,
+        ink_on=style.ink_on,
     )
     return environment
 

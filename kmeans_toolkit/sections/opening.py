@@ -2,9 +2,13 @@
 
 from collections.abc import Collection
 
+from markupsafe import Markup
+
+from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
 from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun, which
+from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.wording import counted, listed, shorten
 
@@ -14,6 +18,7 @@ CHANGED = "Since the previous model"
 ON_RESAMPLING = {
     "high": "came back almost unchanged",
     "fair": "came back with some members swapped",
+    "doubtful": "came back only in outline, with membership in doubt",
     "low": "changed too much to be relied on",
 }
 
@@ -45,7 +50,7 @@ def answer(analysis: Subject, *, images: bool = False, omit: Collection[str] = (
         finding=_finding(analysis),
         body=[
             render("groups", "trust", _trust(analysis), notice),
-            render("groups", "shares", explanation.clusters, MOST_IN_THE_KEY),
+            render("groups", "shares", explanation.clusters, explanation.weighted, MOST_IN_THE_KEY),
             note(analysis.table.credit or ""),
         ],
         contents=[entry for entry in titles.items() if applies.get(entry[0], True)],
@@ -69,12 +74,18 @@ def summary(analysis: Subject) -> Header:
 def warnings(analysis: Subject) -> Section:
     """What changes the reading, and what changed since the previous model. Nothing, if neither."""
     if not analysis.warnings:
-        changes = Section("warnings", CHANGED, body=[bullets(analysis.changes)])
+        changes = Section("warnings", CHANGED, body=[_changes(analysis)])
         return changes if analysis.changes else Section()
     body = [bullets(analysis.warnings, "warnings")]
     if analysis.changes:
-        body += [subheading(CHANGED), bullets(analysis.changes)]
+        body += [subheading(CHANGED), _changes(analysis)]
     return Section("warnings", TITLES["warnings"], body=body)
+
+
+def _changes(analysis: Subject) -> Markup:
+    """Each change beside its cluster's colour. The sentence itself gives the name."""
+    about = [change.cluster if isinstance(change, Change) else None for change in analysis.changes]
+    return render("groups", "changes", zip(about, analysis.changes, strict=True))
 
 
 def _kicker(analysis: Subject) -> str:
@@ -155,6 +166,6 @@ def _repeatability(analysis: Subject) -> str:
         if (numbers := [number for number in grades if grades[number] == level])
     ]
     said = f"When the analysis was repeated on resampled rows, {'; '.join(outcomes)}."
-    if analysis.structure == "none" and "low" not in grades.values():
+    if analysis.structure == "none" and min(analysis.stability.values()) >= FAIRLY_STABLE:
         return f"{said} That makes the division repeatable, not natural."
     return said

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from kmeans_toolkit.options import COMMAND_VARIABLE
 from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun
-from kmeans_toolkit.wording import counted, listed, shorten
+from kmeans_toolkit.wording import counted, listed, one_line, shorten
 
 ROLES = {
     "feature": "Clustered on",
@@ -23,6 +23,7 @@ ROLES = {
     "identifier": "Identifier",
     "unused": "Not used",
 }
+MOST_LISTED, SHORT_NAME = 40, 26  # a longer name may be abridged in a plot
 LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
 
 
@@ -31,11 +32,11 @@ def preparation(analysis: Subject) -> Section:
     word = noun(analysis)
     alike = defaultdict(list)
     for column in analysis.columns:
-        alike[column.role, column.reason].append(shorten(column.name))
+        alike[column.role, column.reason].append(one_line(column.name))
     line = Markup("{}<small>{}</small>")
     roles = pd.DataFrame(
         [
-            (title, line.format(listed(names, limit=40), reason))
+            (title, line.format(_in_full(names), reason))
             for wanted, title in ROLES.items()
             for (role, reason), names in alike.items()
             if role == wanted
@@ -56,6 +57,14 @@ def preparation(analysis: Subject) -> Section:
             "a column’s role, use the features, exclude, label and weight options.",
         ],
     )
+
+
+def _in_full(names: list[str]) -> str:
+    """A list that is cut only if every name is short. Questions get a line each."""
+    long = [name for name in names if len(name) > SHORT_NAME]
+    if any(" " in name for name in long):
+        return Markup("<br>").join(names)
+    return listed(names, limit=len(names) if long else MOST_LISTED)
 
 
 def _part(used: int, total: int, thing: str) -> str:

@@ -19,7 +19,7 @@ from kmeans_toolkit.sections.layout import (
     subheading,
     table,
 )
-from kmeans_toolkit.sections.subject import TITLES, Subject, as_graded, grade, noun
+from kmeans_toolkit.sections.subject import STABILITY_SCALE, TITLES, Subject, as_graded, grade, noun
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
 from kmeans_toolkit.wording import Notation, counted, listed, magnitude, percent
 
@@ -49,8 +49,7 @@ _HELP = (
     "pure noise.",
     "A row’s silhouette runs from 1, deep inside its cluster, through 0, on a border, to −1. "
     "Stability is the overlap (Jaccard) between a cluster and its best match when the rows are "
-    "resampled: from 0.85 it is high, and under 0.6 it is not to be trusted. A stable cluster is "
-    "repeatable, which does not make it real.",
+    f"resampled. {STABILITY_SCALE} A stable cluster is repeatable, which does not make it real.",
 )
 
 
@@ -82,7 +81,10 @@ def choice(analysis: Reasoned) -> Section:
     if alternatives := list(_alternatives(analysis)):
         body += [subheading("Other ways to cut it"), bullets(alternatives)]
     if analysis.k > 1:
-        rows = drawn(criteria.silhouette_rows, "Silhouette plot", "Rows near 0 lie on a border.")
+        rows = ""
+        if not np.isnan(analysis.silhouette.mean):  # the sample may hold only one of the clusters
+            said = "Rows near 0 lie on a border."
+            rows = drawn(criteria.silhouette_rows, "Silhouette plot", said)
         body += [
             subheading(f"How firm the {noun(analysis)}s are"),
             side_by_side(_firmness(analysis), rows),
@@ -173,7 +175,7 @@ def _alternatives(analysis: Reasoned) -> Iterator[str]:
 
 
 def _firmness(analysis: Reasoned) -> Block:
-    means = analysis.silhouette.by_cluster
+    means = {n: mean for n, mean in analysis.silhouette.by_cluster.items() if not np.isnan(mean)}
     rows = {
         number: (
             f"{as_graded(score)}, {grade(score)}",

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial.distance import pdist
 
 from kmeans_toolkit.plots import series
-from kmeans_toolkit.plots.style import LITERAL, blank_axes
+from kmeans_toolkit.plots.style import LITERAL, blank_axes, wrap
 from kmeans_toolkit.sections.layout import Header, Section, figure, side_by_side
 from kmeans_toolkit.sections.subject import Subject, noun
 from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
@@ -133,7 +133,8 @@ def heat_map(analysis: Ordered) -> Section:
 def curves(analysis: Ordered) -> Section:
     """Each cluster's mean curve, and the spread around it."""
     word, (rows, labels) = noun(analysis), series.compared(analysis)
-    means, clusters = rows.groupby(labels).mean(), analysis.explanation.clusters[:MOST_CURVES]
+    means = rows.groupby(labels).mean()
+    clusters = [c for c in analysis.explanation.clusters if not c.withheld][:MOST_CURVES]
     panels = [
         series.cluster_curve(analysis, blank_axes(series.CURVE_SIZE), cluster=c.number)
         for c in clusters
@@ -141,11 +142,11 @@ def curves(analysis: Ordered) -> Section:
     limits, drawn = np.array([ax.get_ylim() for ax in panels]), []
     for c, ax in zip(clusters, panels, strict=True):
         ax.set_ylim(limits.min(), limits.max())
-        ax.set_title(shorten(f"{c.number}. {c.name}", 48), loc="left", size=10, **LITERAL)
+        ax.set_title(wrap(f"{c.number}. {c.name}", 48), loc="left", size=10, **LITERAL)
         peak = mention(str(means.loc[c.number].idxmax()))
         said = f"{counted(c.size, 'row')}, highest at {peak}."
         drawn.append(figure(ax, f"The mean curve of {word} {c.number}.", said))
-    which = f"the first {MOST_CURVES} {word}s" if len(means) > MOST_CURVES else f"each {word}"
+    which = f"{len(clusters)} of the {word}s" if len(means) > len(clusters) else f"each {word}"
     return Section(
         "curves",
         f"Each {word}’s curve",

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.selection.stability import FAIRLY_STABLE, HIGHLY_STABLE
+from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
 from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.tables.roles import Column
 from kmeans_toolkit.wording import listed
@@ -24,6 +24,11 @@ TITLES = {
     "preparation": "What was done to the data",
     "appendix": "Appendix",
 }
+GRADES = {"high": HIGHLY_STABLE, "fair": FAIRLY_STABLE, "doubtful": DOUBTFUL}
+STABILITY_SCALE = (
+    f"From {HIGHLY_STABLE} it is high, and from {FAIRLY_STABLE} fair. From {DOUBTFUL} there is a "
+    "pattern, but who belongs to it is doubtful. Anything lower is not to be trusted."
+)
 
 
 class Subject(Protocol):
@@ -76,7 +81,7 @@ def which(analysis: Subject, numbers: Sequence[int]) -> str:
 
 
 def grade(stability: float) -> str:
-    return "high" if stability >= HIGHLY_STABLE else "fair" if stability >= FAIRLY_STABLE else "low"
+    return next((name for name, least in GRADES.items() if stability >= least), "low")
 
 
 def as_graded(stability: float) -> str:

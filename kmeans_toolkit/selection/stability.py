@@ -11,7 +11,9 @@ from kmeans_toolkit.selection.sweeping import SEARCH, sample_of
 Refit = Callable[[Rows, int, np.random.Generator], np.ndarray]  # gives centres
 
 RESAMPLES = 20
-HIGHLY_STABLE, FAIRLY_STABLE = 0.85, 0.6
+# The lower ends of Hennig's grades for clusterboot. A doubtful cluster shows a pattern, but which
+# rows belong to it is highly doubtful. One below that is not to be trusted.
+HIGHLY_STABLE, FAIRLY_STABLE, DOUBTFUL = 0.85, 0.75, 0.6
 
 
 def _k_means(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:

@@ -12,8 +12,8 @@ import pyarrow as pa
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.explain.explanation import Cluster
-from kmeans_toolkit.explain.membership import Membership, ratio
-from kmeans_toolkit.explain.names import name_clusters
+from kmeans_toolkit.explain.membership import Membership, ratio, too_few
+from kmeans_toolkit.explain.names import name_clusters, name_withheld
 from kmeans_toolkit.explain.profiles import as_floats
 from kmeans_toolkit.explain.rules import Rule
 from kmeans_toolkit.explain.traits import Total, Trait
@@ -39,12 +39,15 @@ class _Questions:
     binned: bool
 
     def answer(self, frame: pd.DataFrame, members: Membership) -> Sums:
-        moments = np.empty((3, members.k, self.anchors.shape[1]))
+        moments = np.empty((4, members.k, self.anchors.shape[1]))
         for at, (name, anchors) in enumerate(self.anchors.items()):
             offsets = as_floats(frame[name]) - anchors.to_numpy()[members.codes]
             known = ~np.isnan(offsets)
             offsets[~known] = 0
-            moments[:, :, at] = [members.total(x) for x in (known, offsets, offsets**2)]
+            moments[:, :, at] = [
+                members.count(known),
+                *map(members.total, (known, offsets, offsets**2)),
+            ]
         met = np.zeros((members.k, members.k), int)
         for code, rule in enumerate(self.rules):
             tests = [c.admits(frame[c.column]) for c in (rule.conditions if rule else ())]
@@ -103,7 +106,7 @@ def _add(first: Sums, second: Sums) -> Sums:
 def _corrected(
     sampled: Explanation, sums: Sums, anchors: pd.DataFrame, names: Mapping[int, str]
 ) -> Explanation:
-    known, offsets, squares = sums["moments"]
+    cells, known, offsets, squares = sums["moments"]
     means = anchors + ratio(offsets, known)
     totals = means * known
     overall = totals.sum() / known.sum(axis=0)
@@ -112,7 +115,9 @@ def _corrected(
     features, varies = list(sampled.profiles), variation > 1e-26 * overall**2 * known.sum(axis=0)
     spreads = np.sqrt(variation / known.sum(axis=0)).where(varies, np.inf)
     separation = (between / variation).where(varies, 0.0)[features]
+    separation = separation.clip(lower=sampled.rank_separation)
     sizes, masses, found = sums["sizes"], sums["masses"], sampled.confusion
+    withheld = too_few(sizes, sampled.show_rows)
 
     def measured(trait: Trait, number: int) -> Trait:
         if trait.category is not None or trait.column not in sampled.notations:
@@ -135,8 +140,8 @@ def _corrected(
         return replace(
             old,
             size=int(sizes[code]),
-            share=float(sizes[code] / sizes.sum()),
-            weight_share=float(masses[code] / masses.sum()),
+            withheld=bool(withheld[code]),
+            share=float(masses[code] / masses.sum()),
             traits=tuple(measured(trait, old.number) for trait in old.traits),
             outcome=outcome(old.outcome, code),
             totals=tuple(
@@ -146,17 +151,20 @@ def _corrected(
         )
 
     clusters = [cluster(code, old) for code, old in enumerate(sampled.clusters)]
-    lone = {c.number: c.name for c in clusters if c.size == 1}
+    tiny = {c.number: name_withheld(c.number, c.size) for c in clusters if c.withheld}
     traits = {c.number: c.traits for c in clusters}
-    named = name_clusters(traits, {**lone, **names})  # afresh, since a name can quote a mean
+    named = name_clusters(traits, {**tiny, **names}, features)  # afresh: a name can quote a mean
     return replace(
         sampled,
         clusters=tuple(replace(c, name=named[c.number]) for c in clusters),
         profiles=means[features],
         overall=overall[features],
+        known=pd.DataFrame(cells.astype(int), anchors.index, anchors.columns)[features],
         deviations=((means - overall) / spreads)[features],
+        spreads=spreads.where(varies, 0.0)[features],
         separation=separation.sort_values(ascending=False, kind="stable"),
-        confusion=found and _confusion(found, sums["counts"].T),
+        confusion=found
+        and _confusion(found, sums["counts"].T, ratio(sums["label masses"].T, masses)),
         means=means,
     )
 
@@ -171,13 +179,19 @@ def _restated(trait: Trait, inside: float, overall: float, write: Callable[[floa
     )
 
 
-def _confusion(sampled: Confusion, counts: np.ndarray) -> Confusion:
-    """`counts` has a line for each of the sample's levels, and then the rare slots."""
+def _confusion(sampled: Confusion, counts: np.ndarray, shares: np.ndarray) -> Confusion:
+    """`counts` and `shares` have a line for each of the sample's levels, then the rare slots."""
     levels = sampled.table.index
-    table = pd.DataFrame(counts[: len(levels)], levels, sampled.table.columns)
-    if (rare := counts[len(levels) :].sum(axis=0)).any():
-        pool = "other (rare values)" if "other (rare values)" in levels else "other"
-        table.loc[pool] = rare + (table.loc[pool] if pool in levels else 0)
+
+    def pooled(lines: np.ndarray) -> pd.DataFrame:
+        table = pd.DataFrame(lines[: len(levels)], levels, sampled.table.columns)
+        if counts[len(levels) :].any():
+            pool = "other (rare values)" if "other (rare values)" in levels else "other"
+            rare = lines[len(levels) :].sum(axis=0)
+            table.loc[pool] = rare + (table.loc[pool] if pool in levels else 0)
+        return table
+
+    table = pooled(counts)
     by_label, by_cluster, rows = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
     both, label, cluster, anyhow = (
         np.sum(n * (n - 1.0)) for n in (counts, by_label, by_cluster, rows)
@@ -187,6 +201,7 @@ def _confusion(sampled: Confusion, counts: np.ndarray) -> Confusion:
     return replace(
         sampled,
         table=table,
+        shares=pooled(shares),
         purity=float(counts.max(axis=0).sum() / rows),
         baseline=float(by_label.max() / rows),
         adjusted_rand=float((both - chance) / room) if room else 1.0,

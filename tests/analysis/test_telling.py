@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pytest
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.explain.traits import bin_edges
-from tests.explain.examples import analysed, explained, shoppers
+from tests.explain.examples import analysed, explained, shoppers, with_few_bonuses
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
@@ -86,13 +87,61 @@ def test_rings_are_not_called_a_continuum():
     assert "No natural groups" not in text and "gap_error" not in text
 
 
-def test_the_splits_that_lead_to_another_k_add_up():
-    page = kt.sections.choice(kt.analyze("digits", k=3, scale="none"))._repr_html_()
-    ways = re.findall(r"With (\d+) groups, ([^.]+)", page)
-    assert ways
-    for k, fates in ways:
-        added = sum(int(pieces) - 1 for pieces in re.findall(r"splits in (\d+)", fates))
-        assert "anew" in fates or "merge" in fates or 3 + added == int(k)
+@pytest.mark.parametrize(
+    ("k", "fate"),
+    [
+        (2, "With 3 groups, group 1 splits in 2."),
+        (4, "With 3 groups, groups 3 and 4 merge."),
+    ],
+)
+def test_the_way_to_another_k_is_told(k, fate):
+    centres = np.repeat([[0, 0], [10, 0], [60, 0]], 100, axis=0)
+    spreads = np.repeat([0.5, 0.5, 1], 100)[:, None]
+    rows = centres + np.random.default_rng(0).normal(size=(300, 2)) * spreads
+    assert fate in kt.sections.choice(kt.analyze(rows, k=k, scale="none"))._repr_html_()
+
+
+def test_splits_that_do_not_add_up_are_not_listed():
+    angles = np.repeat(np.arange(3) * 2 * np.pi / 3, 100)
+    rows = np.c_[np.cos(angles), np.sin(angles)] + np.random.default_rng(0).normal(
+        0, 0.05, (300, 2)
+    )
+    analysis = kt.analyze(rows, k=2)
+    halves = replace(analysis.silhouette, clusters=np.arange(300) % 2 + 1)  # each splits in three
+    page = kt.sections.choice(replace(analysis, silhouette=halves))._repr_html_()
+    assert "With 3 groups, the borders are drawn anew." in page
+
+
+@pytest.mark.parametrize(("cells", "shared"), [(1, False), (2, False), (3, True)])
+def test_a_mean_is_shared_only_from_three_known_cells(cells, shared):
+    frame = with_few_bonuses(cells)
+    analysis = kt.analyze(frame, k=2)
+    assert analysis.clusters["size"].tolist() == [200, 100]
+    assert analysis.profiles.loc[2, "bonus"] == 7770
+    assert bool(re.search(r"\b7,?770", shared_text(analysis))) == shared
+    assert analysis.summary()["clusters"][1]["profile"]["bonus"] == (7770 if shared else None)
+    assert "7,770" in shared_text(kt.analyze(frame, k=2, show_rows=True))
+
+
+def test_a_cluster_of_two_is_not_described():
+    frame = with_a_stray()
+    frame.loc[1, "income"] = 87_654_323
+    analysis = kt.analyze(frame, k=3, scale="none")
+    assert analysis.clusters.loc[3, "name"] == "Only 2 rows (3)"
+    assert not re.search("87,[67]|8765432", shared_text(analysis))
+
+
+def test_a_weighted_study_leads_with_weighted_shares():
+    frame, labels = shoppers()
+    frame = frame[["income", "visits"]].assign(w=np.where(labels == 3, 15, 1))
+    analysis = kt.analyze(frame, k=3, weight="w")
+    shares = {entry["size"]: entry["share"] for entry in analysis.summary()["clusters"]}
+    assert shares == pytest.approx({50: 0.75, 100: 0.1, 150: 0.15})
+    assert "holds 75% of the weight" in kt.sections.overview(analysis).finding
+    for part in (kt.sections.answer, kt.sections.cards):
+        assert "75% by weight, 50 rows" in part(analysis)._repr_html_()
+    bars = kt.plots.sizes(analysis, kt.plots.style.blank_axes()).patches
+    assert sorted(bar.get_width() for bar in bars) == pytest.approx([10, 15, 75])
 
 
 def test_a_search_that_was_cut_short_says_so():

@@ -28,6 +28,16 @@ def shoppers(rows=300):
     return frame, labels
 
 
+def with_few_bonuses(cells):
+    """Clusters of 200 and 100 rows. In the second, only so many bonuses are known."""
+    rng = np.random.default_rng(0)
+    second = np.arange(300) >= 200
+    frame = pd.DataFrame(rng.normal(size=(300, 4)) + 20 * second[:, None], columns=list("abcd"))
+    frame["bonus"] = np.where(second, np.nan, rng.normal(6000, 900, 300).round())
+    frame.loc[300 - cells :, "bonus"] = 7770
+    return frame
+
+
 def columns_of(frame, **roles):
     def column(name):
         number = frame[name].dtype.kind in "iuf"

@@ -34,7 +34,7 @@ def test_weights_act_like_repeated_rows():
     repeated = explained(frame.loc[frame.index.repeat(weights)], labels.repeat(weights))
     pd.testing.assert_frame_equal(weighted.profiles, repeated.profiles)
     pd.testing.assert_series_equal(weighted.separation, repeated.separation)
-    assert weighted.clusters[0].weight_share == pytest.approx(repeated.clusters[0].share)
+    assert weighted.clusters[0].share == pytest.approx(repeated.clusters[0].share)
 
 
 def test_separation_is_the_share_of_variance_between_clusters():

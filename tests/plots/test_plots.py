@@ -83,6 +83,6 @@ def test_bad_requests_name_the_fix():
 def test_columns_named_like_years_are_drawn_as_curves():
     years = [1990, 1995, 2000, 2010, 2020]
     frame = pd.DataFrame(np.arange(20.0).reshape(4, 5), columns=list(map(str, years)))
-    first = plots.curves(explained(frame, [1, 1, 2, 2])).lines[1]
+    first = plots.curves(explained(frame, [1, 1, 2, 2], show_rows=True)).lines[1]
     assert list(first.get_xdata()) == years and first.get_ydata()[0] == 2.5
     assert explained(frame.set_axis(list("01234"), axis=1), [1, 1, 2, 2]).steps is None
