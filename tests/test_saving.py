@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -146,6 +147,14 @@ def test_text_stays_text_in_a_workbook():
     assert sheet["A2"].value == 20.5
     with pytest.raises(kt.InputError, match="too long for a cell"):
         kt.Model.load(MODEL).score(rows.assign(essay="x" * 32_768)).save("long.xlsx")
+
+
+def test_lists_and_decimals_from_parquet_survive():
+    rows = pd.DataFrame({"age": [20, 40], "visits": 50, "basket": Decimal("12.50")})
+    rows.assign(tags=[[1, 2], [3, 4, 5]]).to_parquet("in.parquet")
+    assert score("s.json", rows="in.parquet") == score("s.xlsx", rows="in.parquet") == 0
+    assert json.loads(Path("s.json").read_text())[1]["tags"] == [3, 4, 5]
+    assert openpyxl.load_workbook("s.xlsx").active["C2"].value == 12.5
 
 
 def test_a_given_decimal_point_is_believed():

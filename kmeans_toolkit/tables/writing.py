@@ -3,9 +3,11 @@
 import codecs
 import gzip
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -153,13 +155,18 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
 def _rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
     """Each row as Python values, with None for a blank and text for an infinity."""
     for block in _blocks(frame):
-        cells = block.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
-        yield from cells.mask(block.isna(), None).to_numpy().tolist()
+        for row in block.astype(object).mask(block.isna(), None).to_numpy().tolist():
+            yield [str(c) if isinstance(c, float) and math.isinf(c) else c for c in row]
+
+
+def _plain(cell: Any) -> Any:
+    """A list from Parquet arrives as an array, whose own text would leave out its middle."""
+    return cell.tolist() if isinstance(cell, np.ndarray) else as_text(cell)
 
 
 def _write_json(frame: pd.DataFrame, path: Path, as_lines: bool) -> None:
     """pandas' own writer rounds numbers to 15 places."""
-    names, encode = list(frame), json.JSONEncoder(ensure_ascii=False, default=as_text).encode
+    names, encode = list(frame), json.JSONEncoder(ensure_ascii=False, default=_plain).encode
     start, between, end = (b"", b"\n", b"\n") if as_lines else (b"[\n", b",\n", b"\n]\n")
     with _open(path) as file:
         for position, row in enumerate(_rows(frame)):
@@ -195,11 +202,13 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     """Text is written as a string by name, so that it never becomes a formula or a link."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
-    elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**_SHEET_DIGITS):
+    elif isinstance(cell, float) or (
+        isinstance(cell, int | Decimal) and abs(cell) < 10**_SHEET_DIGITS
+    ):
         sheet.write_number(row, column, cell)
     elif isinstance(cell, date) and not getattr(cell, "tzinfo", None) and cell.year > 1900:
         sheet.write_datetime(row, column, cell)
-    elif text := as_text(cell):
+    elif text := as_text(_plain(cell)):
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML
             sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
         else:
