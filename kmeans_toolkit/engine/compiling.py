@@ -1,13 +1,16 @@
 """How every kernel is compiled: free of the GIL, and cached on disk where that is possible."""
 
+import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 log = logging.getLogger(__name__)
 
@@ -16,10 +19,31 @@ _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", 
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
+        compiled._cache = _EngineCache(function)
+    return compiled
+
+
+class _EngineCache(caching.FunctionCache):
+    """Numba watches only a kernel's own file, though helpers from other files are compiled in."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        impl: Any = self._impl
+        stamp = impl.locator.get_source_stamp(), _engine_digest()
+        self._cache_file = caching.IndexDataCacheFile(self.cache_path, impl.filename_base, stamp)
+
+
+@cache
+def _engine_digest() -> str:
+    """A digest of the engine's source, and of every other module that imports this one."""
+    engine, digest = Path(__file__).parent, hashlib.sha256()
+    for path in sorted(engine.parent.rglob("[!.]*.py")):
+        source = path.read_bytes()
+        if path.is_relative_to(engine) or __name__.encode() in source:
+            digest.update(source)
+    return digest.hexdigest()
 
 
 def helper(function: Callable[..., Any]) -> Any:

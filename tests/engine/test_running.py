@@ -86,6 +86,23 @@ def test_an_install_with_nowhere_to_cache_works_and_says_that_it_compiles(tmp_pa
     assert "Compiling" in notice and result == "[1. 1.]"
 
 
+@pytest.mark.parametrize("folder", ["engine", "selection"])
+def test_a_changed_helper_in_another_file_is_compiled_again(tmp_path, folder):
+    package = tmp_path / "kmeans_toolkit"
+    shutil.copytree(Path(kt.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    head = "from kmeans_toolkit.engine.compiling import helper, kernel\n"
+    (package / "outer.py").write_text(
+        f"{head}from kmeans_toolkit.{folder}.inner import inner\n"
+        "@kernel\ndef outer(): return inner()"
+    )
+    script = "from kmeans_toolkit.outer import outer; print(outer(), len(outer.stats.cache_hits))"
+    printed = []
+    for value in (1, 1, 22):
+        (package / folder / "inner.py").write_text(f"{head}@helper\ndef inner(): return {value}")
+        printed += python(script, tmp_path)
+    assert printed == ["1 0", "1 1", "22 0"]
+
+
 @posix
 def test_ctrl_c_stops_an_endless_fit_and_the_next_one_works():
     before = kt.KMeans(5, random_state=0).fit_predict(X)
