@@ -25,6 +25,7 @@ _NO_ANSWER = re.compile(
     r"applicable|sure|to \w+)|unbekannt|keine angabe|k\. ?a\.|inconnue?|desconocido",
     re.IGNORECASE,
 )
+_LONG_ORDER = 6  # so many values are seldom in order by chance
 _TEXT_COLUMNS = 50  # enough to judge a row by, in a table of any width
 
 
@@ -127,11 +128,19 @@ def _form(text: str) -> str | None:
 
 
 def _are_labels(numbers: np.ndarray) -> bool:
-    """Whether numbers count up as column names do: from 0 or 1, or in even steps."""
-    steps = np.diff(numbers)
-    if len(numbers) > 2:
-        return bool(steps[0] and np.ptp(steps) == 0)
-    return numbers.tolist() in ([0], [1], [0, 1], [1, 2])
+    """Whether numbers run as column names do: as years, from 0 or 1, or in a long or even order."""
+    if not _is_ordered(numbers):
+        return False
+    return len(numbers) >= _LONG_ORDER or numbers.tolist() in ([0], [1]) or _is_series(numbers)
+
+
+def _is_series(labels: np.ndarray) -> bool:
+    steps = np.diff(labels)
+    return bool((labels % 1 == 0).all()) and bool(
+        ((labels >= 1800) & (labels <= 2100)).all()
+        or (len(steps) > 1 and np.ptp(steps) == 0)
+        or labels.tolist() in ([0, 1], [1, 2])
+    )
 
 
 def _has_names(head: Sample, row: int) -> bool:
@@ -146,22 +155,16 @@ def _has_names(head: Sample, row: int) -> bool:
     labels, values = head.numbers[row, is_numbered], head.numbers[row + 1 :, is_numbered]
     if not _is_ordered(labels):
         return False
-    if len(labels) >= 6 and np.mean([_is_ordered(other) for other in values]) < 0.1:
+    if len(labels) >= _LONG_ORDER and np.mean([_is_ordered(other) for other in values]) < 0.1:
         return True
-    steps = np.diff(labels)
     is_whole = (labels % 1 == 0).all()
-    is_series = is_whole and (
-        ((labels >= 1800) & (labels <= 2100)).all()
-        or (len(steps) > 1 and np.ptp(steps) == 0)
-        or labels.tolist() in ([0, 1], [1, 2])
-    )
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     is_unlike = (labels < low - (high - low) / 2) | (labels > high + (high - low) / 2)
     is_unlike |= is_whole & ((values % 1 > 0).mean(axis=0) > 0.7)
     has_corner = (head.is_word[row] & head.is_numeric).any() or (
         texts[0] == "" and (below[:, 0] != "").all()
     )
-    if is_series:
+    if _is_series(labels):
         return bool(has_corner or is_unlike.mean() > 0.5)
     return bool(len(labels) > 2 and len(below) > 4 and is_unlike.all())
 

@@ -102,6 +102,7 @@ def test_reads_like_the_clean_file(load, form):
         ("0,1\n.5,.25\n.7,.1\n.2,.9\n", ["0", "1"], 3),
         ("id,1,2,3\n1,2,1,4\n2,5,1,3\n3,1,1,2\n", ["id", "1", "2", "3"], 3),
         ("town,2019,2020,sum\na,1,2,3\nb,4,4,8\nc,3,2,5\n", ["town", "2019", "2020", "sum"], 3),
+        ("t,2019,2020,sum\na,1,2,3\nb,4e3,4e3,8e3\nc,3,2,5\n", ["t", "2019", "2020", "sum"], 3),
         ("size,rate\n" + ROWS, ["column 1", "size", "rate"], 5),
         (",size,rate\n" + ROWS, ["column 1", "size", "rate"], 5),
         ("x,x,x (2),\n1,2,3,4\n5,6,7,8\n", ["x", "x (3)", "x (2)", "column 4"], 2),
