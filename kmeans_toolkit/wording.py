@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
 # Without one of these, a label could say the opposite of its name.
 _PIVOTAL = re.compile(r"(?i)(no|not|non|never|without|low|high|least|most|\w+n['’]t)[\W_]*")
+MOST_WORDS_IN_A_TERM = 5  # a longer column name is a question or a statement
 
 
 @dataclass(frozen=True)
@@ -91,29 +92,34 @@ def abridge(names: Iterable[str], limit: int) -> dict[str, str]:
     Returns
     -------
     dict
-        Each name's label: its first words, and those around its rarest word.
+        Each name's label. Questions on one stem keep the words that are their own. Other names
+        keep their first words, and those around their rarest.
     """
     lines = {name: one_line(name) for name in names}
     words = {name: _WORD.findall(line) for name, line in lines.items() if len(line) > limit}
     uses = Counter(word for own in words.values() for word in set(own))
+    stem = {word for word, count in uses.items() if count > max(2, len(words) / 2)}
     labels, unsettled = dict(lines), list(words)
     while unsettled:
         for name in unsettled:
             fits = len(lines[name]) <= limit
-            labels[name] = lines[name] if fits else _excerpt(words[name], uses, limit)
+            labels[name] = lines[name] if fits else _excerpt(words[name], uses, stem, limit)
         taken = Counter(labels.values())
         unsettled = [n for n in words if taken[labels[n]] > 1 and labels[n] != lines[n]]
         limit += limit // 4 + 1
     return labels
 
 
-def _excerpt(words: list[str], uses: Counter[str], limit: int) -> str:
+def _excerpt(words: list[str], uses: Counter[str], stem: set[str], limit: int) -> str:
     places = range(len(words))
     # A question's number is rare too, but says nothing of what was asked.
     rarest = min(places, key=lambda at: (any(map(str.isdigit, words[at])), uses[words[at]]))
     kept = {rarest, min(places, key=lambda at: uses[words[at]])}
     kept |= {at for at in places if _PIVOTAL.fullmatch(words[at])}
-    for run in (places[:2], places[:rarest][-1:], places[rarest:][:3], places):
+    runs: list[Sequence[int]] = [places[:2], places[:rarest][-1:], places[rarest:][:3], places]
+    if 0 < len(own := [at for at in places if words[at] not in stem]) < len(words) / 2:
+        runs = [own]
+    for run in runs:
         for at in run:
             if sum(len(words[place]) for place in kept | {at}) > limit:
                 break
@@ -126,8 +132,14 @@ def is_worded(column: str) -> bool:
     return any(map(str.isalpha, column))
 
 
+def is_sentence(column: str) -> bool:
+    return len(column.split()) > MOST_WORDS_IN_A_TERM
+
+
 def mention(column: str) -> str:
     """A column's name within a sentence, where a name such as 1990 would read as a value."""
+    if is_sentence(column):
+        return f"“{one_line(column)}”"
     return one_line(column) if is_worded(column) else f"column {one_line(column)}"
 
 

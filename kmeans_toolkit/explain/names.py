@@ -89,7 +89,7 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
             return often + ("without" if lacking else "with"), word
         return "", f"{word} {often}{one_line(trait.category)}"
     if scale is None or trait.direction == "around":
-        return "", f"{mention(word)} around {trait.inside_text}"
+        return "", f"{word if is_worded(word) else mention(word)} around {trait.inside_text}"
     qualifier = (scale if trait.extreme else PLAIN)[trait.direction]
     if word == "age" and qualifier in OF_AGE:
         return "", OF_AGE[qualifier]

@@ -18,7 +18,7 @@ from kmeans_toolkit.explain.profiles import (
 )
 from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, name_words
 from kmeans_toolkit.tables.scaling import stray_count
-from kmeans_toolkit.wording import is_worded, magnitude, mention, one_line, percent
+from kmeans_toolkit.wording import is_sentence, is_worded, magnitude, mention, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
@@ -278,4 +278,5 @@ def find_totals(
 def _adds_up(profile: NumberProfile) -> bool:
     words = set(name_words(profile.name))
     named_so = bool(words & ADDITIVE) and not words & NOT_ADDITIVE and "%" not in profile.name
+    named_so &= not is_sentence(profile.name)  # a question may mention a cost, and be a rating
     return named_so and profile.notation.positive and profile.separation > 0

@@ -128,6 +128,8 @@ def pairplot(
         style.title_axes(ax, x, "" if column else labels[row], size=8.5)
         ax.xaxis.labelpad += stagger * (column % 2)
         ax.yaxis.labelpad += stagger * (row % 2)
+        if stagger and column == count - 1:  # or it would run off the sheet
+            ax.xaxis.label.set(x=1, ha="right")
     margin = (0.7 + stagger / 72) / side
     grid.figure.subplots_adjust(margin, margin * 0.8, 0.98, 0.99, wspace=0.12, hspace=0.12)
     if len(groups.names) <= MOST_IN_A_KEY:

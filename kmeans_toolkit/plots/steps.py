@@ -93,7 +93,7 @@ def panels(ax: Axes, count: int, across: int, view: View) -> list[Axes]:
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
     names = " against ".join(filter(None, view.names[::-1]))
-    style.title_axes(ax, names if view.kept is None else _plane(view), limit=90, size=8.5)
+    style.title_axes(ax, names if view.kept is None else _plane(view), size=8.5)
     width, height = 1 / across, 1 / -(-count // across)
     corners = [(n % across * width, 1 - (n // across + 1) * height) for n in range(count)]
     made = [ax.inset_axes((x, y, 0.96 * width, 0.86 * height)) for x, y in corners]

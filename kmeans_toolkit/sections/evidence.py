@@ -82,14 +82,12 @@ def _alike(explanation: Explanation, columns: pd.Index) -> list[str]:
     quoted = {trait.column for cluster in explanation.clusters for trait in cluster.traits}
 
     def differs(name: str) -> bool:
-        centres = explanation.shareable_profiles[name].dropna()
-        if name not in explanation.notations:
+        if name in quoted or name not in explanation.notations:
             return name in quoted
-        mean, spread = explanation.overall[name], explanation.spreads[name]
-        gaps = centres.to_numpy() - mean
-        return (
-            name in quoted or visibly_apart(gaps, mean, spread, explanation.notations[name]).any()
-        )
+        means = explanation.shareable_profiles[name]
+        gaps = (means - means.min()).to_numpy()
+        overall, spread = explanation.overall[name], explanation.spreads[name]
+        return bool(visibly_apart(gaps, overall, spread, explanation.notations[name]).any())
 
     return [name for name in columns if not differs(name)]
 

@@ -71,7 +71,9 @@ def choice(analysis: Reasoned) -> Section:
         drawn(criteria.silhouette, "Silhouette", "Higher is better."),
     ]
     if found.gap:
-        curves.append(drawn(criteria.gap, "Gap statistic", "The bars are one standard error."))
+        curves.append(
+            drawn(criteria.gap, "Gap statistic", "Bars, if visible, are a standard error.")
+        )
     more = [
         drawn(criteria.splits, "How clusters split", "Discs and bands show shares of the rows.")
     ]

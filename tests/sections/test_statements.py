@@ -88,6 +88,16 @@ def test_labels_keep_what_tells_names_apart(limit):
         assert len(set(abridge(names, limit).values())) == len(names)
 
 
+def test_questions_on_one_stem_keep_their_own_words():
+    important = QUESTIONS[0].replace("satisfied", "familiar")
+    labels = abridge([*QUESTIONS, important], 26)
+    assert [labels[QUESTIONS[1]], labels[important]] == ["…delivery speed…", "…familiar…price…"]
+
+
+def test_a_question_about_a_cost_is_not_added_up():
+    assert not any(cluster.totals for cluster in survey().explanation.clusters)
+
+
 def test_a_label_keeps_a_negation():
     names = [f"I would say that I do not as a general rule trust {x}" for x in ("banks", "shops")]
     assert all("not" in label for label in abridge(names, 26).values())
