@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.tables.cells import EXACT_IN_FLOAT
 from kmeans_toolkit.tables.frames import text_cells, unique_names, with_stored_types
-from kmeans_toolkit.tables.numerals import Cells, is_among, keep
+from kmeans_toolkit.tables.numerals import Cells, keep
 
 Stamp: TypeAlias = tuple[int, int, int] | None
 
@@ -59,8 +60,7 @@ class Source:
 
 def text_frame(header: list[str], columns: list[Cells]) -> pd.DataFrame:
     """A text file's columns, with empty cells missing."""
-    filled = (pd.array(keep(cells, ~is_among(cells, ("",))), dtype="str") for cells in columns)
-    return pd.DataFrame(dict(zip(_names(header), filled, strict=True)), copy=False)
+    return pd.DataFrame(dict(zip(_names(header), map(_text, columns), strict=True)), copy=False)
 
 
 def sheet_frame(header: Mapping[int, str], rows: list[list[Any]]) -> pd.DataFrame:
@@ -79,9 +79,13 @@ def stored_frame(typed: pd.DataFrame, changed: Mapping[str, pd.Series]) -> pd.Da
             frame[name] = cells.set_axis(frame.index)
         except (pa.ArrowException, OverflowError, TypeError, ValueError):
             # No file type holds this mixture of objects, except as text.
-            texts = text_cells(cells)
-            frame[name] = pd.array(keep(texts, ~is_among(texts, ("",))), dtype="str")
+            frame[name] = _text(text_cells(cells))
     return frame
+
+
+def _text(cells: Cells) -> pd.api.extensions.ExtensionArray:
+    is_filled = pc.binary_length(cells).to_numpy() != 0
+    return pd.array(keep(cells, is_filled), dtype="str")
 
 
 def _names(header: list[str]) -> list[str]:

@@ -74,7 +74,7 @@ def find_start(head: Sample) -> tuple[int, bool]:
     after_gap = np.append(False, np.diff(head.lines) > 1)
     is_early = (np.cumsum(is_data) == 0) | ((np.cumsum(is_data) <= 10) & (usual <= 2) & after_gap)
     is_named = (words > 0) & (words >= numbers) & is_wide & is_early
-    is_named[is_named] = [not _is_record(head, row) for row in np.flatnonzero(is_named)]
+    is_named[is_named] = [not _is_record(head, int(row)) for row in np.flatnonzero(is_named)]
     if is_named.any():
         fits = head.sizes <= np.median(head.sizes[head.body])
         before_gap = np.append(after_gap[1:], False)

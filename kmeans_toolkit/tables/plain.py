@@ -38,10 +38,10 @@ class Plain:
 def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:
     """The columns of a file that `read_plain` took, as text. Blank cells are missing."""
     names = [str(position) for position in range(width)]
-    return pyarrow.csv.read_csv(
+    blocks = pyarrow.csv.open_csv(  # one at a time, which takes less memory
         file,
         pyarrow.csv.ReadOptions(
-            column_names=names, skip_rows=1, block_size=max(2**22, 2**12 * width)
+            column_names=names, skip_rows=1, block_size=max(2**20, 2**12 * width)
         ),
         pyarrow.csv.ParseOptions(
             delimiter=sep, quote_char=False, invalid_row_handler=lambda _: "skip"
@@ -51,7 +51,8 @@ def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:
             null_values=[""],
             strings_can_be_null=True,
         ),
-    ).columns
+    )
+    return blocks.read_all().columns
 
 
 def read_plain(path: Path) -> Plain | None:
