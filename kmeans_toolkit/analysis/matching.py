@@ -8,7 +8,7 @@ import pandas as pd
 from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.drift import Baseline
+from kmeans_toolkit.explain.drift import Baseline, means_moved
 from kmeans_toolkit.migration import in_percent_points
 from kmeans_toolkit.model import Model, lengths
 from kmeans_toolkit.selection.stability import jaccard
@@ -16,6 +16,7 @@ from kmeans_toolkit.tables.cleaning import holds_numbers
 from kmeans_toolkit.tables.preparation import Preparation, row_weights
 
 _SAME_CLUSTER = 0.3  # the least overlap at which a cluster is still the earlier one
+_SAME_WIDTH = 0.25  # the relative change in a deviation that sampling can explain
 _IN_PLACE = 0.5  # a centre this near an earlier one, against its rows' distances, has not moved
 
 
@@ -60,16 +61,14 @@ def match_clusters(setting: Setting, labels: np.ndarray, previous: Model) -> Mat
     if not (placed := prepared.placed).any():
         return None
     rows = model.metric.hold(data, None if weights is None else weights[placed])
-    now, reaches = labels[placed], np.array([cluster.reach for cluster in model.clusters])
+    now = labels[placed]
     unshifted, distances = _nearest(rows, model)
     before = unshifted
-    in_place = _mostly_in_place(rows, now, distances, model)
-    if not in_place and (aligned := _aligned(prepared.matrix, model)) is not None:
-        other, nearer = _nearest(aligned, model)
-        if _misfit(nearer, reaches[other]) < _misfit(distances, reaches[before]):
-            before, distances = other, nearer
+    # On one feature, a shifted cluster easily lands where its neighbour was.
+    if len(model.features) == 1 or _in_place(rows, now, model).mean() < 0.5:
+        before, distances = _allowing_for_shift(prepared.matrix, rows, now, model)
     # A row that is as far from its centre as the next centre was belongs to some other group.
-    near = distances <= np.maximum(reaches, _gaps(model))[before]
+    near = distances <= np.maximum(_reaches(model), _gaps(model))[before]
     overlap = jaccard(now, np.where(near, before, model.k), labels.max() + 1, model.k + 1)
     return Match(model, rows, now, before, unshifted, _pair(overlap[:, : model.k]))
 
@@ -127,18 +126,59 @@ def _nearest(rows: Rows, model: Model) -> tuple[np.ndarray, np.ndarray]:
     return labels, lengths(rows.own_costs(model.centres, labels), rows.metric)
 
 
-def _mostly_in_place(rows: Rows, now: np.ndarray, distances: np.ndarray, model: Model) -> bool:
-    """Whether half of the clusters lie on earlier centres, which rules out a shift of the table.
+def _reaches(model: Model) -> np.ndarray:
+    return np.array([cluster.reach for cluster in model.clusters])
 
-    On one feature it does not: there, a cluster easily lands where its neighbour was.
-    """
-    if len(model.features) == 1:
-        return False
+
+def _in_place(rows: Rows, now: np.ndarray, model: Model) -> np.ndarray:
+    """Which of today's clusters lie on an earlier centre."""
     clusters, codes = np.unique(now, return_inverse=True)
     centres = rows.metric.centres(rows, codes.astype(np.int32), len(clusters))
     _, moved = _nearest(rows.metric.hold(centres, None), model)
-    usual = np.array([np.median(distances[now == cluster]) for cluster in clusters])
-    return bool(np.mean(moved <= _IN_PLACE * usual) >= 0.5)
+    _, distances = _nearest(rows, model)
+    return moved <= _IN_PLACE * np.array([np.median(distances[now == c]) for c in clusters])
+
+
+def _allowing_for_shift(
+    matrix: np.ndarray, rows: Rows, now: np.ndarray, model: Model
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's earlier cluster, and its distance from it, in a table that may have shifted."""
+    aligned = _aligned(matrix, model)
+    readings = [rows] if aligned is None else [rows, aligned]
+    best = min(readings, key=lambda reading: _misfit(reading, model))
+    before, distances = _nearest(best, model)
+    # If clusters have also come or gone, the table's mean and spread are no guide to the shift.
+    placed = _in_place(best, now, model)
+    explained = placed.all() and len(placed) == model.k
+    if not explained and means_moved(model.baseline, matrix.mean(axis=0), len(matrix) / 2).any():
+        for cluster, was in _by_steady_columns(rows, now, model).items():
+            before[now == cluster], distances[now == cluster] = was, 0
+    return before, distances
+
+
+def _by_steady_columns(rows: Rows, now: np.ndarray, model: Model) -> dict[int, int]:
+    """The earlier cluster of most of today's, if the columns that have not moved settle that."""
+    count = len(model.preparation.numbers)
+    values = model.metric.restore(rows.data)[:, :count]
+    clusters = np.unique(now)
+    centres = np.array([values[now == cluster].mean(axis=0) for cluster in clusters])
+    spreads = np.array([values[now == cluster].std(axis=0) for cluster in clusters])
+    old = model.metric.restore(model.centres)[:, :count]
+    close = abs(centres[:, None] - old) <= _IN_PLACE * spreads[:, None] + 1e-9
+    steady = close.any(axis=1).mean(axis=0) > 0.5
+    # A rescaled column can land on other centres by chance, but its clusters' width gives it away.
+    sizes = [cluster.size for cluster in model.clusters]
+    between = np.average((old - model.baseline.means[:count]) ** 2, axis=0, weights=sizes)
+    widths = np.sqrt((np.square(model.baseline.spreads[:count]) - between).clip(0))
+    as_wide = np.isclose(
+        (values - centres[np.searchsorted(clusters, now)]).std(axis=0), widths, _SAME_WIDTH
+    )
+    for columns in (steady, steady & as_wide):
+        fits = close[:, :, columns].all(axis=2)
+        settled = fits.sum(axis=0).max() == fits.sum(axis=1).max() == 1
+        if settled and not columns.all() and fits.sum() > len(clusters) / 2:
+            return {int(clusters[place]): int(was) for place, was in np.argwhere(fits)}
+    return {}
 
 
 def _aligned(matrix: np.ndarray, model: Model) -> Rows | None:
@@ -155,8 +195,10 @@ def _aligned(matrix: np.ndarray, model: Model) -> Rows | None:
         return None
 
 
-def _misfit(distances: np.ndarray, reaches: np.ndarray) -> float:
+def _misfit(rows: Rows, model: Model) -> float:
     """Bounded for each row, so that a new group does not argue for a shift of the others."""
+    labels, distances = _nearest(rows, model)
+    reaches = _reaches(model)[labels]
     within = distances < reaches
     return float(np.divide(distances, reaches, out=np.ones(len(within)), where=within).mean())
 

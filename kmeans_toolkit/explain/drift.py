@@ -57,15 +57,21 @@ def column_drift(before: Baseline, preparation: Preparation, prepared: Prepared)
         return []
     now, names = Baseline.of(preparation, prepared), [shorten(f) for f in preparation.features]
     shifts = np.subtract(now.means, before.means)
-    limits = max(DEVIATIONS, _STANDARD_ERRORS / rows**0.5) * np.array(before.spreads)
+    moved = means_moved(before, np.array(now.means), rows)
     ways = np.where(shifts > 0, "higher", "lower").astype(object)
     ways[len(preparation.numbers) :] = "another mix"
-    changes = [f"{names[i]} ({ways[i]})" for i in np.flatnonzero(abs(shifts) > limits + 1e-12)]
+    changes = [f"{names[i]} ({ways[i]})" for i in np.flatnonzero(moved)]
     emptier = share_moved(np.array(before.blanks), np.array(now.blanks), rows)
     emptier &= np.greater(now.blanks, before.blanks)
     changes += [f"{names[i]} (more blanks)" for i in np.flatnonzero(emptier)]
     advice = "Check their units, or run a new report with previous set to this model."
     return [f"Columns have drifted: {listed(changes, limit=6)}. {advice}"] if changes else []
+
+
+def means_moved(before: Baseline, means: np.ndarray, rows: float) -> np.ndarray:
+    """Which means have moved enough to matter, and more than chance would in so many rows."""
+    limits = max(DEVIATIONS, _STANDARD_ERRORS / rows**0.5) * np.array(before.spreads)
+    return abs(means - before.means) > limits + 1e-12
 
 
 def share_moved(before: np.ndarray, now: np.ndarray, rows: float) -> np.ndarray:

@@ -73,6 +73,15 @@ def test_one_group_leaving_and_one_arriving_is_not_a_shift_of_all(run):
     assert list(run(month(1, f=200, r=150, o=100), names=NAMES).model.names) == [2, 3, 4]
 
 
+@pytest.mark.parametrize("kinds", ["fr", "sf", "sfrx"])
+@pytest.mark.parametrize("factor", [0.45, 0.6])  # at 0.6, each spends what the one below it did
+def test_names_stay_when_groups_come_or_go_as_spend_falls(run, kinds, factor):
+    run(month(0), names=NAMES)
+    frame = month(1, **dict.fromkeys(kinds, 120)).eval(f"spend = {factor} * spend")
+    found = names_by_kind(run(frame, names=NAMES))
+    assert all(found.get(kind, name) == name for kind, name in zip("sfr", NAMES, strict=True))
+
+
 def test_a_newcomer_does_not_inherit_from_the_nearest_group_that_left(run):
     run(month(0), names=NAMES)
     later = run(month(1, s=200, f=150, x=100), names=NAMES)
