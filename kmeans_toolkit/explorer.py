@@ -12,7 +12,8 @@ import ipywidgets as widgets
 from kmeans_toolkit import plots
 from kmeans_toolkit.analysis.far_groups import with_far_groups
 from kmeans_toolkit.analysis.fitting import choose_for, fit_table
-from kmeans_toolkit.analysis.numbering import given_names, number_clusters
+from kmeans_toolkit.analysis.naming import names_by_number
+from kmeans_toolkit.analysis.numbering import number_clusters
 from kmeans_toolkit.analysis.pipeline import analyze, explain_fit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.analysis.setting import set_up
@@ -63,11 +64,7 @@ class Explorer(widgets.VBox):
         top = widgets.HBox([self.features, controls], layout={"flex_flow": "row wrap"})
         super().__init__([top, self.status, self.view, self.names])
 
-        self._fit(
-            dict(options.names)
-            if isinstance(options.names, dict)
-            else dict(enumerate(options.names, 1))
-        )
+        self._fit(names_by_number(options, self._previous))
         self.features.observe(self._on_columns, "value")
         self.scale.observe(self._on_columns, "value")
         self.k.observe(self._on_k, "value")
@@ -123,9 +120,8 @@ class Explorer(widgets.VBox):
         setting = replace(self._setting, options=Options.parse(self.options))
         fit = fit_table(setting, self._choice).fit
         numbering = number_clusters(setting, fit.labels, self._previous)
-        names = numbering.names | given_names(setting.options, numbering.ids.tolist())
         costs = setting.rows.own_costs(fit.centres, fit.labels)
-        explanation = explain_fit(setting, numbering.ids[fit.labels], costs, names)
+        explanation = explain_fit(setting, numbering.ids[fit.labels], costs, numbering.names)
         self.view.value = _drawing(explanation)
         for box in self.names.children:
             box.close()

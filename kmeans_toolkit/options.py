@@ -89,8 +89,8 @@ class Options(ReadOptions):
     scale: Literal["auto", "standard", "none", "rows"] = Field(
         "auto", description="how to scale the columns: auto, standard, none or rows"
     )
-    metric: Literal["euclidean", "cosine", "manhattan", "kl", "emd", "iou"] = Field(
-        "euclidean", description="the distance: euclidean, cosine, manhattan, kl, emd or iou"
+    metric: Literal["auto", "euclidean", "cosine", "manhattan", "kl", "emd", "iou"] = Field(
+        "auto", description="the distance: auto, euclidean, cosine, manhattan, kl, emd or iou"
     )
     method: Literal["kmeans", "affinity", "medoids"] = Field(
         "kmeans", description="the method: kmeans, affinity or medoids"

@@ -17,7 +17,7 @@ _COMPARING = {"high", "low", "highest", "lowest", "more", "fewer", "most", "fewe
 _ABSOLUTE = {"no", "zero", "around", "mostly", "often", "with", "without"}
 _JOINING = {"and", "or", "at", "from", "to", "throughout", "column"}
 _DIGIT = re.compile(r"\d")  # columns such as q1 and q2 share all their words
-_PLACEHOLDER = re.compile(r"(All rows|No marked trait|A single row)( \(\d+\))?")
+_PLACEHOLDER = re.compile(r"(All rows|No marked trait|A single row|Only 2 rows)( \(\d+\))?")
 
 
 def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
@@ -35,6 +35,16 @@ def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
     return dict(zip(numbers, options.names, strict=False))
 
 
+def names_by_number(options: Options, previous: Model | None) -> dict[int, str]:
+    """The `names` option by cluster number, whether or not those clusters exist."""
+    if isinstance(options.names, dict):
+        return dict(options.names)
+    if previous is None:
+        return dict(enumerate(options.names, 1))
+    numbers = _numbers(options.names, previous)
+    return {n: name for n, name in zip(numbers, options.names, strict=True) if n > 0}
+
+
 def names_since(options: Options, previous: Model, last_id: int) -> dict[int, str]:
     """The `names` option by cluster number, with the names of clusters that are gone.
 
@@ -45,10 +55,7 @@ def names_since(options: Options, previous: Model, last_id: int) -> dict[int, st
     last_id : int
         The highest number ever given, today's included.
     """
-    if isinstance(options.names, dict):
-        names = dict(options.names)
-    else:
-        names = dict(zip(_numbers(options.names, previous), options.names, strict=True))
+    names = names_by_number(options, previous)
     if unknown := [number for number in names if number > last_id]:
         raise InputError(
             f"names has {names[unknown[0]]!r} for cluster {unknown[0]}, but the numbers given so "
@@ -73,7 +80,7 @@ def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:
         anchor = max((other for other in anchors if other <= place), default=min(anchors))
         number = anchors[anchor] + place - anchor
         taken = place not in anchors and (number in anchors.values() or number in numbers)
-        numbers.append(-place - len(names) if taken else number)  # which no cluster has
+        numbers.append(0 if taken else number)  # which no cluster has
     return numbers
 
 

@@ -11,8 +11,6 @@ from kmeans_toolkit.analysis.setting import Setting
 from kmeans_toolkit.explain.changes import Comparison, Fate, Settings
 from kmeans_toolkit.model import Model
 
-__all__ = ["Numbering", "by_size", "given_names", "number_clusters"]
-
 
 @dataclass(frozen=True, eq=False)
 class Numbering:
@@ -55,6 +53,8 @@ def _carry_over(
         if fate.name_holds and not fate.gone and fate.name not in given.values()
     }
     names |= {number: name for number, name in given.items() if number in ids}
+    option = setting.options.names
+    asked = option.values() if isinstance(option, dict) else option
     agreeing = np.count_nonzero(ids[match.now] == old_ids[match.unshifted]) if match else 0
     comparison = Comparison(
         fates=tuple(fates),
@@ -62,7 +62,7 @@ def _carry_over(
         placed_differently=len(labels) - int(agreeing) if match else None,
         table_moves=table_moves(match) if match else (),
         settings=_settings(setting, previous),
-        unused_names=tuple(name for number, name in given.items() if number not in ids),
+        unused_names=tuple(name for name in asked if name not in names.values()),
     )
     return Numbering(ids, last_id, names, comparison)
 

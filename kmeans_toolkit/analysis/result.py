@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 
-from kmeans_toolkit.analysis.numbering import given_names
+from kmeans_toolkit.analysis.naming import given_names
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model import Model

@@ -60,14 +60,14 @@ def set_up(source: Any, options: Options) -> Setting:
 
 def _distance(options: Options, preparation: Preparation, matrix: np.ndarray) -> Distance:
     numbers = matrix[:, : len(preparation.numbers)]
-    if options.metric != "euclidean":
+    if options.metric not in ("auto", "euclidean"):
         if preparation.categories:
             raise InputError(
                 f"The {options.metric} metric cannot compare the category "
                 f"{preparation.categories[0].name!r}. Leave it out, or leave metric unset."
             )
         return Distance(options.metric)
-    if options.method == "medoids":
+    if options.method == "medoids" and options.metric == "auto":
         return Distance(
             "gower", ranges=tuple(float(span) or 1.0 for span in np.ptp(numbers, axis=0))
         )

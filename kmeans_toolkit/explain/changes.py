@@ -97,16 +97,15 @@ def tell_changes(
         return ()
     general = map(Change, (_summary(comparison, noun), *_other_settings(comparison.settings)))
     today, fates = {c.number: c for c in clusters}, comparison.fates
+    rows = sum(cluster.size for cluster in clusters)  # a model knows its sizes, but no weights
     changes = [
-        Change(
-            f"{'Cluster' if fate.gone else noun.capitalize()} {fate.number} {sentence}", fate.number
-        )
+        Change(f"{noun.capitalize()} {fate.number} {sentence}", fate.number)
         for fate in fates
-        for sentence in _about(fate, today.pop(fate.number, None))
+        for sentence in _about(fate, today.pop(fate.number, None), rows)
     ]
     for number, new in today.items():
-        arrival = f"is new, with {percent(new.share)} of the rows."
-        changes.append(Change(f"Cluster {number} {arrival}", number))
+        arrival = f"({new.name}) is new, with {percent(new.size / rows)} of the rows."
+        changes.append(Change(f"{noun.capitalize()} {number} {arrival}", number))
     told = {move.column for fate in fates for move in fate.moves}
     untold = [move for move in comparison.table_moves if move.column not in told]
     # Another mix of clusters moves the table's averages too, and has been told already.
@@ -145,14 +144,14 @@ def _other_settings(settings: Settings) -> Iterator[str]:
         yield f"This run compares rows differently, which alone can move some: {found}."
 
 
-def _about(fate: Fate, cluster: Cluster | None) -> Iterator[str]:
+def _about(fate: Fate, cluster: Cluster | None, rows: int) -> Iterator[str]:
     if cluster is None:
         yield f"({fate.name}), which held {percent(fate.share)}, is gone."
         return
     if cluster.name != fate.name:
         yield f"({cluster.name}) was called “{fate.name}”."
     if fate.resized:
-        before, now = percent(fate.share), percent(cluster.share)
+        before, now = percent(fate.share), percent(cluster.size / rows)
         yield f"({cluster.name}) went from {before} to {now} of the rows."
     if fate.moves:
         yield f"({cluster.name}): {_listed_moves(fate.moves)}."

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.tables.preparation import Preparation, Prepared
-from kmeans_toolkit.wording import listed, percent, shorten
+from kmeans_toolkit.wording import listed, mention, percent
 
 # A change is reported when it is both large enough to matter and too large to be chance.
 _SHARE, DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5
@@ -55,7 +55,7 @@ def share_drift(sizes: Mapping[int, int], labels: pd.Series) -> list[str]:
 def column_drift(before: Baseline, preparation: Preparation, prepared: Prepared) -> list[str]:
     if not (rows := len(prepared.matrix)):
         return []
-    now, names = Baseline.of(preparation, prepared), [shorten(f) for f in preparation.features]
+    now, names = Baseline.of(preparation, prepared), [mention(f) for f in preparation.features]
     shifts = np.subtract(now.means, before.means)
     moved = means_moved(before, np.array(now.means), rows)
     ways = np.where(shifts > 0, "higher", "lower").astype(object)

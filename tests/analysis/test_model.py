@@ -83,8 +83,8 @@ def test_previous_keeps_numbers_and_names(january, tmp_path):
     february = kt.analyze(shoppers([0, 60, 200, 90], seed=1), previous=tmp_path / "model.json")
     assert february.labels.tolist() == [2] * 60 + [3] * 200 + [4] * 90
     assert february.clusters["name"].loc[[2, 3]].tolist() == ["Old", "Lavish"]
-    assert "Cluster 1 (Young), which held 50%, is gone." in february.changes
-    assert "Cluster 4 is new, with 26% of the rows." in february.changes
+    assert "Group 1 (Young), which held 50%, is gone." in february.changes
+    assert f"Group 4 ({february.model.names[4]}) is new, with 26% of the rows." in february.changes
     assert str(tmp_path) not in february.command + json.dumps(february.summary())
 
 

@@ -87,7 +87,7 @@ def test_a_newcomer_does_not_inherit_from_the_nearest_group_that_left(run):
     later = run(month(1, s=200, f=150, x=100), names=NAMES)
     assert list(later.model.names) == [1, 2, 4]
     gone, new = later.changes[1:]
-    assert (gone, gone.cluster) == ("Cluster 3 (Retired), which held 22%, is gone.", 3)
+    assert (gone, gone.cluster) == ("Group 3 (Retired), which held 22%, is gone.", 3)
     assert (new.cluster, "is new, with 22% of the rows" in new) == (4, True)
     assert pickle.loads(pickle.dumps(gone)).cluster == 3
 
