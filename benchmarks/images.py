@@ -14,9 +14,9 @@ import kmeans_toolkit as kt
 from benchmarks.measuring import in_a_fresh_process, show, timed
 from benchmarks.metrics import LOOPS
 from kmeans_toolkit import cli
-from kmeans_toolkit.domains.boxes import generated_boxes
-from kmeans_toolkit.domains.images import sample_photo
-from kmeans_toolkit.domains.segmentation import pixel_features
+from kmeans_toolkit.applications.boxes.reading import generated_boxes
+from kmeans_toolkit.applications.images.reading import sample_photo
+from kmeans_toolkit.applications.images.segmentation import pixel_features
 
 
 def enlarged(width: int, height: int) -> Image.Image:

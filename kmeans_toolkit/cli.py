@@ -78,8 +78,8 @@ def _report(arguments: argparse.Namespace) -> None:
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
-    from kmeans_toolkit.tables.reading import load_table
-    from kmeans_toolkit.tables.roles import assign_roles
+    from kmeans_toolkit.preparation.roles import assign_roles
+    from kmeans_toolkit.reading.table import load_table
 
     options = Options.parse(_options(arguments))
     table = load_table(arguments.data, options)
@@ -102,9 +102,9 @@ def _score(arguments: argparse.Namespace) -> None:
         return
     out = _output_file(arguments.out, arguments.model, arguments.data)
 
-    from kmeans_toolkit.model import Model
-    from kmeans_toolkit.tables.reading import load_table
-    from kmeans_toolkit.tables.writing import format_of
+    from kmeans_toolkit.model.saved import Model
+    from kmeans_toolkit.reading.table import load_table
+    from kmeans_toolkit.reading.writing import format_of
 
     format_of(out)  # refused before the work
     scored = Model.load(arguments.model).score(load_table(arguments.data, options))
@@ -116,7 +116,7 @@ def _score(arguments: argparse.Namespace) -> None:
 
 def _score_on_spark(arguments: argparse.Namespace, master: str, options: Options) -> None:
     from kmeans_toolkit.analysis.distributed import score_on_spark
-    from kmeans_toolkit.model import Model
+    from kmeans_toolkit.model.saved import Model
 
     out = Path(arguments.out).expanduser().resolve()
     _warn(score_on_spark(Model.load(arguments.model), arguments.data, out, master, options))
@@ -129,8 +129,8 @@ def _quantize(arguments: argparse.Namespace) -> None:
     if out.suffix.lower() != ".png":
         raise InputError(f"--out cannot be {name!r}. Give a name that ends in .png.")
 
-    from kmeans_toolkit.domains.colours import reduce_colours
-    from kmeans_toolkit.domains.images import load_picture
+    from kmeans_toolkit.applications.images.colours import reduce_colours
+    from kmeans_toolkit.applications.images.reading import load_picture
 
     result = reduce_colours(load_picture(arguments.image), arguments.k, arguments.seed)
     with _writing(out):

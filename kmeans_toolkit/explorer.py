@@ -15,16 +15,16 @@ from kmeans_toolkit.analysis.fitting import choose_for, fit_table
 from kmeans_toolkit.analysis.naming import names_by_number
 from kmeans_toolkit.analysis.numbering import number_clusters
 from kmeans_toolkit.analysis.pipeline import analyze, explain_fit
+from kmeans_toolkit.analysis.problem import set_up
 from kmeans_toolkit.analysis.result import Analysis
-from kmeans_toolkit.analysis.setting import set_up
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain import Explanation
-from kmeans_toolkit.model import Model
+from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reporting import ReportError
 from kmeans_toolkit.reporting.build import report
 from kmeans_toolkit.sections.layout import Header, figure, side_by_side
-from kmeans_toolkit.tables.reading import load_table
 
 _PLOT_SIZE = (5.2, 3.9)
 
@@ -44,7 +44,7 @@ class Explorer(widgets.VBox):
         self._prepare(options)
         self._busy = False
 
-        columns = self._setting.columns
+        columns = self._problem.columns
         offered = [
             c.name for c in columns if c.role in ("feature", "descriptor") and c.kind != "date"
         ]
@@ -55,7 +55,7 @@ class Explorer(widgets.VBox):
         scales = get_args(Options.model_fields["scale"].annotation)
         self.scale = widgets.Dropdown(options=scales, value=options.scale, description="Scaling")
         k = self._choice.useful_k if options.k == "auto" else options.k
-        most = self._setting.rows.distinct(max(20, k, len(self._choice.fits)))
+        most = self._problem.rows.distinct(max(20, k, len(self._choice.fits)))
         self.k = widgets.IntSlider(k, min=1, max=most, description="k", continuous_update=False)
         self.out = widgets.Text(description="Folder", placeholder="reports/NAME")
         self.write = widgets.Button(description="Write the report")
@@ -97,8 +97,8 @@ class Explorer(widgets.VBox):
             self._busy = False
 
     def _prepare(self, options: Options) -> None:
-        self._setting = with_far_groups(set_up(self._table, options))
-        self._choice = choose_for(self._setting)
+        self._problem = with_far_groups(set_up(self._table, options))
+        self._choice = choose_for(self._problem)
 
     def _on_columns(self, _: object) -> None:
         with self._working("Choosing k"):
@@ -117,11 +117,11 @@ class Explorer(widgets.VBox):
 
     def _fit(self, names: dict[int, str]) -> None:
         self._given_names = names
-        setting = replace(self._setting, options=Options.parse(self.options))
-        fit = fit_table(setting, self._choice).fit
-        numbering = number_clusters(setting, fit.labels, self._previous)
-        costs = setting.rows.own_costs(fit.centres, fit.labels)
-        explanation = explain_fit(setting, numbering.ids[fit.labels], costs, numbering.names)
+        problem = replace(self._problem, options=Options.parse(self.options))
+        fit = fit_table(problem, self._choice).fit
+        numbering = number_clusters(problem, fit.labels, self._previous)
+        costs = problem.rows.own_costs(fit.centres, fit.labels)
+        explanation = explain_fit(problem, numbering.ids[fit.labels], costs, numbering.names)
         self.view.value = _drawing(explanation)
         for box in self.names.children:
             box.close()

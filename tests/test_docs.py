@@ -8,7 +8,7 @@ import pytest
 
 import kmeans_toolkit as kt
 from kmeans_toolkit import cli
-from kmeans_toolkit.domains.corpus import example_documents
+from kmeans_toolkit.applications.documents.corpus import example_documents
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -13,8 +13,8 @@ from PIL import Image
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.cli import main
+from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.saving import save_file, saving_folder
-from kmeans_toolkit.tables.reading import load_table
 
 RELEASED = Path(__file__).parent / "analysis" / "stored" / "format-1"
 MODEL, ROWS = RELEASED / "scale-standard.json", RELEASED / "rows.csv"

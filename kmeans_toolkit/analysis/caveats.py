@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from kmeans_toolkit.analysis.fitting import Fitted
-from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.traits import far_out
+from kmeans_toolkit.preparation.features import numeric_values
+from kmeans_toolkit.preparation.missing_codes import find_codes
+from kmeans_toolkit.preparation.roles import other_reading
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
-from kmeans_toolkit.tables.missing_codes import find_codes
-from kmeans_toolkit.tables.preparation import numeric_values
-from kmeans_toolkit.tables.roles import other_reading
 from kmeans_toolkit.wording import listed, mention, percent
 
 
@@ -22,15 +22,15 @@ def noun_for(choice: Choice) -> str:
 
 
 def find_caveats(
-    setting: Setting,
+    problem: Problem,
     choice: Choice,
     fitted: Fitted,
     explanation: Explanation,
     stability: Mapping[int, float],
 ) -> Iterator[str]:
     word = noun_for(choice).capitalize()
-    yield from setting.table.skipped
-    yield from _doubts(setting)
+    yield from problem.table.skipped
+    yield from _doubts(problem)
     yield from fitted.warnings
     if choice.wrong_shape:
         yield (
@@ -39,8 +39,8 @@ def find_caveats(
         )
     if not fitted.fit.converged:
         yield "The fit was still moving when it stopped. Try a smaller k, or another seed."
-    if column := _deciding_column(setting, fitted, explanation):
-        unscaled = setting.preparation.scale == "none" and setting.distance.name == "euclidean"
+    if column := _deciding_column(problem, fitted, explanation):
+        unscaled = problem.preparation.scale == "none" and problem.distance.name == "euclidean"
         yield (
             f"One column, {mention(column)}, decides the split almost alone. "
             + ("Set scale to auto, or exclude it," if unscaled else "Exclude it")
@@ -61,7 +61,7 @@ def find_caveats(
             f"A few far-out values pull the averages of {listed(map(mention, swayed), limit=5)} "
             "away from the typical row. Check them before you quote those figures."
         )
-    prepared = setting.prepared
+    prepared = problem.prepared
     if (filled := prepared.filled.mean()) > 0.1:
         yield (
             f"{percent(filled)} of the cells were missing and were filled in, so rows with gaps "
@@ -74,9 +74,9 @@ def find_caveats(
         )
 
 
-def _doubts(setting: Setting) -> Iterator[str]:
+def _doubts(problem: Problem) -> Iterator[str]:
     """Numbers that were taken at face value, but could mean something else."""
-    values = numeric_values(setting.table.frame, setting.columns)
+    values = numeric_values(problem.table.frame, problem.columns)
     codes = [
         f"{code:.0f} in {mention(name)}"
         for name, found in find_codes(values).items()
@@ -89,8 +89,8 @@ def _doubts(setting: Setting) -> Iterator[str]:
         )
     readings = [
         f"{mention(number.name)} could hold {reading}"
-        for number in setting.preparation.numbers
-        if not setting.options.features
+        for number in problem.preparation.numbers
+        if not problem.options.features
         if (reading := other_reading(number.name, values[number.name]))
     ]
     if readings:
@@ -100,18 +100,18 @@ def _doubts(setting: Setting) -> Iterator[str]:
         )
 
 
-def _deciding_column(setting: Setting, fitted: Fitted, explanation: Explanation) -> str | None:
+def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation) -> str | None:
     """The one feature that differs between clusters, or that makes up their distances."""
     separation, fit = explanation.separation, fitted.fit
     if len(separation) == 1 or fit.k == 1:
         return None
     if separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
         return separation.index[0]
-    if setting.distance.name != "euclidean":
+    if problem.distance.name != "euclidean":
         return None
     between = fit.centres.var(axis=0)
     decides = between.max() > 0.95 * between.sum()
-    return setting.preparation.features[between.argmax()] if decides else None
+    return problem.preparation.features[between.argmax()] if decides else None
 
 
 def _swayed_columns(explanation: Explanation) -> Iterator[str]:

@@ -16,9 +16,9 @@ from kmeans_toolkit.analysis.far_groups import caps_around_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table
 from kmeans_toolkit.analysis.numbering import Numbering, by_size, number_clusters
 from kmeans_toolkit.analysis.pipeline import describe
+from kmeans_toolkit.analysis.problem import Problem, set_up
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
-from kmeans_toolkit.analysis.setting import Setting, set_up
 from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.rows import Metric
 from kmeans_toolkit.engine.search import Search
@@ -26,17 +26,17 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.changes import tell_changes
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.explain.membership import Membership
-from kmeans_toolkit.model import Model, lengths, reach_of
+from kmeans_toolkit.model.saved import Model, lengths, reach_of
 from kmeans_toolkit.options import Options, ReadOptions, shareable
-from kmeans_toolkit.spark.census import recount
+from kmeans_toolkit.preparation.features import Preparation
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.spark.files import check_replaceable, open_table, write_parquet
 from kmeans_toolkit.spark.numbers import checked_weights
+from kmeans_toolkit.spark.recount import recount
 from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
-from kmeans_toolkit.tables.preparation import Preparation
-from kmeans_toolkit.tables.reading import Table
 
 _PLACEMENT = {
     "cluster": "int",
@@ -115,33 +115,33 @@ def analyze_on_spark(source: Any, options: Options) -> SparkAnalysis:
         odds = Odds.learn(pilot.rows, table.sampled_share, options.seed, capped)
         with ExitStack() as cache:
             everyone = cache.enter_context(cached_rows(table, reader, metric, odds))
-            setting, stands_for = _topped_up(pilot, reader, *everyone.drawn())
+            problem, stands_for = _topped_up(pilot, reader, *everyone.drawn())
             progress.begin("Choosing k")
-            if wider := caps_around_far_groups(setting):
-                pilot, setting = pilot.prepared_by(wider), setting.prepared_by(wider)
+            if wider := caps_around_far_groups(problem):
+                pilot, problem = pilot.prepared_by(wider), problem.prepared_by(wider)
                 reader = replace(reader, preparation=wider)
                 cache.close()
                 everyone = cache.enter_context(cached_rows(table, reader, metric))
-            choice = choose_for(setting)
-            start = fit_table(setting, choice).fit.centres
+            choice = choose_for(problem)
+            start = fit_table(problem, choice).fit.centres
             progress.begin("Fitting every row")
             run = everyone.run()
-            fit = lloyd(run, start, Search.max_iter, Search.tol * setting.rows.variance)
+            fit = lloyd(run, start, Search.max_iter, Search.tol * problem.rows.variance)
 
-        fitted = Fitted(replace(fit, labels=setting.rows.labels(fit.centres)))
+        fitted = Fitted(replace(fit, labels=problem.rows.labels(fit.centres)))
         if len(np.unique(fitted.fit.labels)) < fit.k:
             raise InputError(
                 "A cluster has no row in the sample. Try a smaller k, or another seed."
             )
         even = _in_proportion(fitted.fit.labels, stands_for, run.total.sizes, options.seed)
-        numbering = _number(setting, fitted.fit.labels, even, run.total.sizes, previous)
+        numbering = _number(problem, fitted.fit.labels, even, run.total.sizes, previous)
         choice = replace(choice, sampled=choice.sampled or table.sampled_share < 1)
-        sampled = describe(setting, choice, fitted, numbering, progress)
+        sampled = describe(problem, choice, fitted, numbering, progress)
 
         progress.begin("Measuring every row")
         explanation = _recount(table, reader, sampled, numbering)
     described = {cluster.number: cluster for cluster in explanation.clusters}
-    distances = lengths(setting.rows.own_costs(fit.centres, fitted.fit.labels), metric)
+    distances = lengths(problem.rows.own_costs(fit.centres, fitted.fit.labels), metric)
     reaches = reach_of(distances[even], fitted.fit.labels[even], fit.k)
     clusters = tuple(
         replace(c, name=described[c.id].name, size=described[c.id].size, reach=reach)
@@ -163,8 +163,8 @@ def analyze_on_spark(source: Any, options: Options) -> SparkAnalysis:
 
 
 def _topped_up(
-    pilot: Setting, reader: _Reader, batch: pa.Table, stands_for: np.ndarray
-) -> tuple[Setting, np.ndarray]:
+    pilot: Problem, reader: _Reader, batch: pa.Table, stands_for: np.ndarray
+) -> tuple[Problem, np.ndarray]:
     """The pilot's roles and preparation on the drawn rows, weighted to stand for the table."""
     frame = reader.typing.frame(batch, batch.column_names)
     frame.index = pd.Index([f"sampled row {number + 1}" for number in range(len(frame))])
@@ -192,20 +192,20 @@ def _in_proportion(
 
 
 def _number(
-    setting: Setting,
+    problem: Problem,
     labels: np.ndarray,
     even: np.ndarray,
     sizes: np.ndarray,
     previous: Model | None,
 ) -> Numbering:
     if len(labels) == sizes.sum():
-        return number_clusters(setting, labels, previous)
+        return number_clusters(problem, labels, previous)
     if previous is None:
-        return by_size(setting, np.argsort(-sizes, kind="stable"))
-    frame = setting.table.frame[setting.prepared.placed].iloc[even]
-    table = replace(setting.table, frame=frame)
-    setting = replace(setting, table=table, prepared=setting.preparation.apply(frame))
-    numbering = number_clusters(setting, labels[even], previous)
+        return by_size(problem, np.argsort(-sizes, kind="stable"))
+    frame = problem.table.frame[problem.prepared.placed].iloc[even]
+    table = replace(problem.table, frame=frame)
+    problem = replace(problem, table=table, prepared=problem.preparation.apply(frame))
+    numbering = number_clusters(problem, labels[even], previous)
     comparison = numbering.comparison and replace(numbering.comparison, sampled=True)
     return replace(numbering, comparison=comparison)
 
@@ -227,7 +227,7 @@ def _recount(table: SparkTable, reader: _Reader, sampled: Analysis, numbering: N
     return replace(explanation, weighted=reader.weight is not None)
 
 
-def _provenance(table: SparkTable, pilot: Setting, sampled: Analysis) -> dict[str, Any]:
+def _provenance(table: SparkTable, pilot: Problem, sampled: Analysis) -> dict[str, Any]:
     """The notes and steps, saying which figures come from where."""
     if table.sampled_share == 1:
         whole = "The table was read on Spark, and was small enough to be examined whole."

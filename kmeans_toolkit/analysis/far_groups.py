@@ -6,36 +6,36 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.analysis.fitting import choose_for, fit_table
-from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.preparation.cleaning import as_numbers
+from kmeans_toolkit.preparation.features import Preparation
 from kmeans_toolkit.selection.sweeping import fewest_members
-from kmeans_toolkit.tables.cleaning import as_numbers
-from kmeans_toolkit.tables.preparation import Preparation
 
 _FAR = 3  # standard deviations beyond the caps
 _RARE = 0.01  # a larger group stays apart even when capped
 
 
-def with_far_groups(setting: Setting) -> Setting:
-    wider = caps_around_far_groups(setting)
-    return setting.prepared_by(wider) if wider else setting
+def with_far_groups(problem: Problem) -> Problem:
+    wider = caps_around_far_groups(problem)
+    return problem.prepared_by(wider) if wider else problem
 
 
-def caps_around_far_groups(setting: Setting) -> Preparation | None:
+def caps_around_far_groups(problem: Problem) -> Preparation | None:
     """Wider caps, if the present ones would erase a group."""
-    prepared, count = setting.prepared, setting.rows.count
+    prepared, count = problem.prepared, problem.rows.count
     capped, fewest = np.flatnonzero(prepared.capped.any(axis=1)), fewest_members(count)
     if len(capped) < fewest or fewest > _RARE * count:
         return None
-    extreme = setting.table.frame.iloc[np.flatnonzero(prepared.placed)[capped]]
-    uncapped, beyond = _widened(setting.preparation, extreme), np.zeros(count)
+    extreme = problem.table.frame.iloc[np.flatnonzero(prepared.placed)[capped]]
+    uncapped, beyond = _widened(problem.preparation, extreme), np.zeros(count)
     beyond[capped] = np.linalg.norm(
         uncapped.apply(extreme).matrix - prepared.matrix[capped], axis=1
     )
     if np.count_nonzero(beyond > _FAR) < fewest:
         return None
     loose = replace(
-        setting.prepared_by(uncapped), options=Options.parse({"seed": setting.options.seed})
+        problem.prepared_by(uncapped), options=Options.parse({"seed": problem.options.seed})
     )
     fit, rows = fit_table(loose, choose_for(loose)).fit, loose.rows
     is_apart = beyond > np.maximum(_FAR, 3 * np.sqrt(rows.own_costs(fit.centres, fit.labels)))
@@ -44,7 +44,7 @@ def caps_around_far_groups(setting: Setting) -> Preparation | None:
     )
     is_group &= np.bincount(fit.labels, rows.weights) < _RARE * rows.weights.sum()
     members = (is_apart & is_group[fit.labels])[capped]
-    return _widened(setting.preparation, extreme[members]) if members.any() else None
+    return _widened(problem.preparation, extreme[members]) if members.any() else None
 
 
 def _widened(preparation: Preparation, rows: pd.DataFrame) -> Preparation:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
@@ -26,22 +26,22 @@ class Fitted:
     warnings: tuple[str, ...] = ()
 
 
-def choose_for(setting: Setting) -> Choice:
+def choose_for(problem: Problem) -> Choice:
     """Filled cells vary less than real ones, so complete rows alone decide, if there are enough."""
-    rows, complete = setting.rows, ~setting.prepared.filled.any(axis=1)
+    rows, complete = problem.rows, ~problem.prepared.filled.any(axis=1)
     if not complete.all() and (rows.weights[complete] > 0).sum() >= min(rows.count / 2, 300):
         rows = rows.metric.hold(rows.data, rows.weights * complete)
-    return choose(rows, setting.options.k_max, np.random.default_rng(setting.options.seed))
+    return choose(rows, problem.options.k_max, np.random.default_rng(problem.options.seed))
 
 
-def fit_table(setting: Setting, choice: Choice) -> Fitted:
-    options, rows = setting.options, setting.rows
+def fit_table(problem: Problem, choice: Choice) -> Fitted:
+    options, rows = problem.options, problem.rows
     rng = np.random.default_rng([options.seed, 1])
     k = choice.useful_k if options.k == "auto" else options.k
     if options.method == "medoids":
         return _around(rows, exemplars.medoids(rows, k, rng), exemplars.MEDOID_ROWS, "k-medoids")
     if options.method == "kmeans":
-        return _k_means(setting, choice, k, rng)
+        return _k_means(problem, choice, k, rng)
     found = exemplars.propagate(rows, options.preference, rng)
     if found.converged:
         return _around(rows, found.exemplars, exemplars.AFFINITY_ROWS, "affinity propagation")
@@ -49,11 +49,11 @@ def fit_table(setting: Setting, choice: Choice) -> Fitted:
         "Affinity propagation did not converge on any exemplars, so these clusters come from "
         "k-means instead. Try another preference."
     )
-    return replace(_k_means(setting, choice, k, rng), warnings=(failure,))
+    return replace(_k_means(problem, choice, k, rng), warnings=(failure,))
 
 
-def _k_means(setting: Setting, choice: Choice, k: int, rng: np.random.Generator) -> Fitted:
-    options, rows = setting.options, setting.rows
+def _k_means(problem: Problem, choice: Choice, k: int, rng: np.random.Generator) -> Fitted:
+    options, rows = problem.options, problem.rows
     as_told = options.k != "auto" and options.scale != "auto"
     if as_told or k > len(choice.fits):
         choice = replace(choice, strays=choice.strays[:0])

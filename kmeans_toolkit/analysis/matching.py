@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.analysis.setting import Setting
+from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, means_moved
-from kmeans_toolkit.migration import in_percent_points
-from kmeans_toolkit.model import Model, lengths
+from kmeans_toolkit.model.migration import in_percent_points
+from kmeans_toolkit.model.saved import Model, lengths
+from kmeans_toolkit.preparation.cleaning import holds_numbers
+from kmeans_toolkit.preparation.features import Preparation, row_weights
 from kmeans_toolkit.selection.stability import jaccard
-from kmeans_toolkit.tables.cleaning import holds_numbers
-from kmeans_toolkit.tables.preparation import Preparation, row_weights
 
 _SAME_CLUSTER = 0.3  # the least overlap at which a cluster is still the earlier one
 _SAME_WIDTH = 0.25  # the relative change in a deviation that sampling can explain
@@ -32,12 +32,12 @@ class Match:
     heirs: dict[int, int]  # from an earlier cluster to today's
 
 
-def match_clusters(setting: Setting, labels: np.ndarray, previous: Model) -> Match | None:
+def match_clusters(problem: Problem, labels: np.ndarray, previous: Model) -> Match | None:
     """Match clusters by the rows that they share, which holds even if the features have changed.
 
     Parameters
     ----------
-    setting : Setting
+    problem : Problem
     labels : ndarray
         The cluster of each placed row, counted from 0.
     previous : Model
@@ -47,14 +47,14 @@ def match_clusters(setting: Setting, labels: np.ndarray, previous: Model) -> Mat
     Match or None
         None if the earlier model can place no row of this table.
     """
-    table, kept = setting.table, setting.prepared.placed
-    weights = row_weights(table.frame[kept], setting.columns)
+    table, kept = problem.table, problem.prepared.placed
+    weights = row_weights(table.frame[kept], problem.columns)
     try:
         model = _on_columns_of(table.frame, previous)
         frame = table.frame
         if model.percent_points:
             frame = in_percent_points(table, model.preparation, model.baseline)
-        prepared = _with_wider_caps(model.preparation, setting.preparation).apply(frame[kept])
+        prepared = _with_wider_caps(model.preparation, problem.preparation).apply(frame[kept])
         data = model.metric.prepare(prepared.matrix)
     except InputError:  # no feature is left, or its metric cannot take these rows
         return None

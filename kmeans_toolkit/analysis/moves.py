@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from kmeans_toolkit.analysis.matching import Match
 from kmeans_toolkit.explain.changes import Move, Switch
 from kmeans_toolkit.explain.drift import DEVIATIONS, share_moved
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 
 _FALSE_ALARMS = 0.002  # the chance of naming any move in a table that has not changed
 _SHAPES = ("cosine", "kl", "emd")  # their centres have no units

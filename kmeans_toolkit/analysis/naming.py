@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Set
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.model import Model
+from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.tables.cleaning import name_words
-from kmeans_toolkit.tables.preparation import Preparation
+from kmeans_toolkit.preparation.features import Preparation
+from kmeans_toolkit.reading.hints import name_words
 from kmeans_toolkit.wording import spoken
 
 # A model does not record who wrote a name. One that has only these words, besides those of its

@@ -11,14 +11,14 @@ import pandas as pd
 from kmeans_toolkit.analysis.naming import given_names
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
-from kmeans_toolkit.model import Model
+from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
+from kmeans_toolkit.preparation.roles import Column
+from kmeans_toolkit.reading.table import Table
+from kmeans_toolkit.reading.writing import write_table
 from kmeans_toolkit.saving import SUMMARY_FORMAT, PathLike, saving_folder
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.silhouette import Silhouette
-from kmeans_toolkit.tables.reading import Table
-from kmeans_toolkit.tables.roles import Column
-from kmeans_toolkit.tables.writing import write_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

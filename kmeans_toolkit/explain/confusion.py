@@ -12,7 +12,7 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership, ratio, too_few
 from kmeans_toolkit.explain.profiles import as_floats, pool_rare
-from kmeans_toolkit.tables.cleaning import as_categories, holds_numbers
+from kmeans_toolkit.preparation.cleaning import as_categories, holds_numbers
 from kmeans_toolkit.wording import Notation, magnitude
 
 MOST_NUMERIC_CLASSES = 30

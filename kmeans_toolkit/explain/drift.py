@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.tables.preparation import Preparation, Prepared
+from kmeans_toolkit.preparation.features import Preparation, Prepared
 from kmeans_toolkit.wording import listed, mention, percent
 
 # A change is reported when it is both large enough to matter and too large to be chance.

@@ -22,8 +22,8 @@ from kmeans_toolkit.explain.profiles import (
 from kmeans_toolkit.explain.projection import Projection, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rule
 from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, holds_numbers
-from kmeans_toolkit.tables.roles import Column
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, holds_numbers
+from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.wording import Notation
 
 SEARCHED_ROWS = 10_000

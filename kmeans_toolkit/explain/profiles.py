@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.explain.membership import Membership, ratio
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, as_categories, as_numbers
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, as_categories, as_numbers
 from kmeans_toolkit.wording import Notation, magnitude
 
 MOST_LEVELS = 60

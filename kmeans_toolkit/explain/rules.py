@@ -10,7 +10,7 @@ import pandas as pd
 
 from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import listed, magnitude, mention, one_line
 
 MOST_COLUMNS = 3

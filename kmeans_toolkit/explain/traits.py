@@ -16,8 +16,9 @@ from kmeans_toolkit.explain.profiles import (
     quoted_level,
     visibly_apart,
 )
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING, name_words
-from kmeans_toolkit.tables.scaling import stray_count
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
+from kmeans_toolkit.preparation.scaling import stray_count
+from kmeans_toolkit.reading.hints import name_words
 from kmeans_toolkit.wording import is_sentence, is_worded, magnitude, mention, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three

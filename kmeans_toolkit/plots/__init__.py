@@ -1,5 +1,12 @@
 """Draw a result; never fit. Each function takes a result and `ax=None`, and returns the Axes."""
 
+from kmeans_toolkit.applications.starts.plots import optima, restarts, start_spreads
+from kmeans_toolkit.applications.starts.step_plots import (
+    basins,
+    lloyd_step,
+    lloyd_steps,
+    sse_by_step,
+)
 from kmeans_toolkit.plots.clusters import (
     confusion,
     curves,
@@ -22,8 +29,6 @@ from kmeans_toolkit.plots.criteria import (
 from kmeans_toolkit.plots.images import centre_images, sample_images
 from kmeans_toolkit.plots.scatter import pairplot, pca
 from kmeans_toolkit.plots.series import cluster_curve, hand_grid, heat_map
-from kmeans_toolkit.plots.starts import optima, restarts, start_spreads
-from kmeans_toolkit.plots.steps import basins, lloyd_step, lloyd_steps, sse_by_step
 
 __all__ = [
     "basins",

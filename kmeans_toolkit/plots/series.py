@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.model import Model
+from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.plots import style
-from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.wording import abridge
 
 _RANKS = "AKQJT98765432"

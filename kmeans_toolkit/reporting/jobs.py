@@ -11,6 +11,7 @@ import yaml
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions, command_line
+from kmeans_toolkit.reading.bundled import BUNDLED
 from kmeans_toolkit.reporting.templates import (
     DEFAULT_TEMPLATE,
     PACKAGE,
@@ -19,7 +20,6 @@ from kmeans_toolkit.reporting.templates import (
 )
 from kmeans_toolkit.saving import PathLike
 from kmeans_toolkit.spark import is_spark
-from kmeans_toolkit.tables.bundled import BUNDLED
 
 _DEEPEST = 20  # levels of YAML; the options need three
 _MOST_REPEATED = 100_000  # characters and items that a file's aliases may stand for
@@ -217,7 +217,7 @@ def _stem(path: Path) -> str:
 
 
 def _as_parquet(table: Any, decimal: str | None) -> bytes:
-    from kmeans_toolkit.tables.reading import load_table
+    from kmeans_toolkit.reading.table import load_table
 
     if is_spark(table):
         raise InputError(

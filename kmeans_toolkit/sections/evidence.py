@@ -10,9 +10,9 @@ from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.explain.profiles import quoted_level, visibly_apart
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
 from kmeans_toolkit.sections.subject import TITLES, Subject, noun, which
-from kmeans_toolkit.tables.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import abridge, counted, listed, mention, one_line, percent
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85

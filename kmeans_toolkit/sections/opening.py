@@ -5,11 +5,11 @@ from collections.abc import Collection
 from markupsafe import Markup
 
 from kmeans_toolkit.explain.changes import Change
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
 from kmeans_toolkit.sections.subject import TITLES, Subject, grade, noun, which
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
-from kmeans_toolkit.tables.reading import Table
 from kmeans_toolkit.wording import counted, listed, shorten
 
 MOST_IN_THE_KEY = 12

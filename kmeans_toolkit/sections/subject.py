@@ -5,9 +5,9 @@ from typing import Protocol
 
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.preparation.roles import Column
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
-from kmeans_toolkit.tables.reading import Table
-from kmeans_toolkit.tables.roles import Column
 from kmeans_toolkit.wording import listed
 
 # Each section's anchor and title, in reading order.

@@ -11,18 +11,18 @@ import pyarrow.parquet
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
-from kmeans_toolkit.spark import is_spark
-from kmeans_toolkit.spark.session import connect
-from kmeans_toolkit.spark.table import SparkTable
-from kmeans_toolkit.tables.delimited import (
+from kmeans_toolkit.reading.delimited import (
     HEAD_LINES,
     NO_SEPARATOR,
     SPACES,
     WIDE_SPACES,
     split_text,
 )
-from kmeans_toolkit.tables.lakes import check_folder, check_local_folder
-from kmeans_toolkit.tables.layout import cut_table
+from kmeans_toolkit.reading.lakes import check_folder, check_local_folder
+from kmeans_toolkit.reading.layout import cut_table
+from kmeans_toolkit.spark import is_spark
+from kmeans_toolkit.spark.session import connect
+from kmeans_toolkit.spark.table import SparkTable
 
 _MARKER = "_kmeans-toolkit"  # readers of a Parquet folder skip names that start with _
 _PLAIN = "Spark reads Parquet, or CSV with the column names on its first line. Save it so."

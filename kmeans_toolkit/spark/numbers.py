@@ -13,11 +13,11 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.preparation.cleaning import as_numbers
 from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
-from kmeans_toolkit.tables.cleaning import as_numbers
 
 
 @dataclass(frozen=True)

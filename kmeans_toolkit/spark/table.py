@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
+from kmeans_toolkit.preparation.cleaning import SAMPLE_ROWS
+from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
+from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
+from kmeans_toolkit.reading.table import PERCENT_COLUMNS, Table, type_frame
 from kmeans_toolkit.spark.session import context_of
-from kmeans_toolkit.tables.cleaning import SAMPLE_ROWS
-from kmeans_toolkit.tables.frames import text_cells, to_frame, unique_names
-from kmeans_toolkit.tables.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
-from kmeans_toolkit.tables.reading import PERCENT_COLUMNS, Table, type_frame
 
 _BATCH_CELLS = 400_000
 _PARTITION_CELLS = 16_000_000

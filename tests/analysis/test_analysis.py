@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import kmeans_toolkit as kt
-from kmeans_toolkit.tables.reading import Table
+from kmeans_toolkit.reading.table import Table
 
 
 def segments(rows=300, seed=0):

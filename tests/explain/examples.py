@@ -7,8 +7,8 @@ import pandas as pd
 
 from kmeans_toolkit.explain import explain_clusters
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.tables.reading import Table
-from kmeans_toolkit.tables.roles import Column
+from kmeans_toolkit.preparation.roles import Column
+from kmeans_toolkit.reading.table import Table
 
 
 def shoppers(rows=300):

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from kmeans_toolkit.explain import explain_clusters
-from kmeans_toolkit.tables.roles import Column
+from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.wording import Notation, percent, spoken
 from tests.explain.examples import columns_of, explained, shoppers
 

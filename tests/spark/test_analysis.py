@@ -11,10 +11,10 @@ from sklearn.metrics import adjusted_rand_score
 import kmeans_toolkit as kt
 from kmeans_toolkit.cli import main
 from kmeans_toolkit.options import ReadOptions
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.spark import session
 from kmeans_toolkit.spark.files import open_table, write_parquet
 from kmeans_toolkit.spark.table import Typing
-from kmeans_toolkit.tables.reading import Table
 
 FEATURES = ["spend.total", "visit count", "price"]
 

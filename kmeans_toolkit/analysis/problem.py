@@ -1,0 +1,83 @@
+"""From a source and options to rows that are ready to be clustered."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.model.saved import Distance
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.preparation.features import (
+    Preparation,
+    Prepared,
+    learn_preparation,
+    row_weights,
+)
+from kmeans_toolkit.preparation.roles import Column, assign_roles
+from kmeans_toolkit.reading.table import Table, load_table
+
+_TAKE_RAW_VALUES = ("cosine", "kl", "emd", "iou")  # centring would change what they measure
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    table: Table
+    options: Options
+    columns: tuple[Column, ...]
+    preparation: Preparation
+    prepared: Prepared
+    distance: Distance
+    rows: Rows
+
+    def prepared_by(self, preparation: Preparation) -> Self:
+        """The same rows and weights, under other caps."""
+        prepared, metric = preparation.apply(self.table.frame), self.rows.metric
+        weights = self.rows.weights if self.rows.weighted else None
+        rows = metric.hold(metric.prepare(prepared.matrix), weights)
+        return replace(self, preparation=preparation, prepared=prepared, rows=rows)
+
+
+def set_up(source: Any, options: Options) -> Problem:
+    if options.preference is not None and options.method != "affinity":
+        raise InputError("preference applies only to affinity propagation. Set method to affinity.")
+    if options.method == "affinity" and options.k != "auto":
+        raise InputError("Affinity propagation finds its own k. Drop k, and steer with preference.")
+    if options.metric in ("kl", "emd", "iou") and options.scale in ("standard", "rows"):
+        raise InputError(
+            f"The {options.metric} metric cannot take the negative values that scale "
+            f"{options.scale!r} makes. Set scale to none."
+        )
+    table = load_table(source, options)
+    columns = assign_roles(table.frame, table.with_own_label(options))
+    raw = options.scale == "auto" and options.metric in _TAKE_RAW_VALUES
+    preparation = learn_preparation(table.frame, columns, "none" if raw else options.scale)
+    prepared = preparation.apply(table.frame)
+    distance = _distance(options, preparation, prepared.matrix)
+    weights = row_weights(table.frame, columns)
+    metric = distance.metric(preparation.n_categorical)
+    weights = None if weights is None else weights[prepared.placed]
+    rows = to_rows(prepared.matrix, metric, weights, preparation.features)
+    return Problem(table, options, columns, preparation, prepared, distance, rows)
+
+
+def _distance(options: Options, preparation: Preparation, matrix: np.ndarray) -> Distance:
+    numbers = matrix[:, : len(preparation.numbers)]
+    if options.metric not in ("auto", "euclidean"):
+        if preparation.categories:
+            raise InputError(
+                f"The {options.metric} metric cannot compare the category "
+                f"{preparation.categories[0].name!r}. Leave it out, or leave metric unset."
+            )
+        return Distance(options.metric)
+    if options.method == "medoids" and options.metric == "auto":
+        return Distance(
+            "gower", ranges=tuple(float(span) or 1.0 for span in np.ptp(numbers, axis=0))
+        )
+    if preparation.categories:  # a mismatch costs as much as a typical number's variance
+        return Distance(
+            "prototypes", float(numbers.var(axis=0).mean()) or 1.0 if numbers.size else 1.0
+        )
+    return Distance("euclidean")

@@ -1,0 +1,1 @@
+"""Anchor boxes for object detectors."""

@@ -1,0 +1,93 @@
+"""Anchor boxes for object detectors: k-means under one minus intersection over union."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.applications.boxes.reading import Boxes, load_boxes
+from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
+from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
+
+_SEARCH = Search(most_swaps=10)
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    boxes: Boxes
+    sizes: np.ndarray  # k widths and heights, smallest area first
+    labels: np.ndarray  # each box's best anchor, counted from 1
+    mean_iou: float
+    recall: float  # the share of boxes whose best anchor has an IoU of at least 0.5
+    euclidean_iou: float  # the mean IoU of ordinary k-means centres
+    seed: int
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    def to_darknet(self) -> str:
+        """The line for a Darknet .cfg file."""
+        return f"anchors = {', '.join(self._pairs())}"
+
+    def to_yaml(self) -> str:
+        """The block for a YOLOv5 model file: three detection layers if k divides by 3, or one."""
+        layers = np.reshape(self._pairs(), (1 if self.k % 3 else 3, -1))
+        return "anchors:\n" + "".join(f"  - [{', '.join(layer)}]\n" for layer in layers)
+
+    def _pairs(self) -> list[str]:
+        def write(value: float) -> str:
+            return np.format_float_positional(value, 4, fractional=False, trim="-")
+
+        return [f"{write(width)},{write(height)}" for width, height in self.sizes]
+
+    def against_k(self, k_max: int | str = "auto") -> pd.DataFrame:
+        """Mean IoU and recall for each k, as far as the distinct shapes allow."""
+        most = max(12, self.k) if k_max == "auto" else to_count("k_max", k_max)
+        ks = range(1, to_rows(self.boxes.sizes).distinct(most) + 1)
+        fits = (self if k == self.k else anchors(self.boxes, k, seed=self.seed) for k in ks)
+        scores = [(fit.mean_iou, fit.recall, fit.euclidean_iou) for fit in fits]
+        return pd.DataFrame(scores, pd.Index(ks, name="k"), ["mean_iou", "recall", "euclidean_iou"])
+
+    def save(self, folder: PathLike) -> None:
+        """Write anchors.yaml and summary.json into a folder that lacks them."""
+        with saving_folder(folder) as draft:
+            (draft / "anchors.yaml").write_text(self.to_yaml())
+            write_summary(
+                draft,
+                k=self.k,
+                anchors=self.sizes.tolist(),
+                units=self.boxes.units,
+                mean_iou=self.mean_iou,
+                recall=self.recall,
+                warnings=self.boxes.warnings,
+            )
+
+
+def anchors(
+    source: Any, k: int = 9, *, size: int | None = None, features: Any = None, seed: int = 0
+) -> Anchors:
+    """Exactly k anchors for COCO JSON, YOLO label files, or a table of widths and heights.
+
+    `size` is the detector's input side, 640 unless given; a table keeps its own units.
+    `features` names a table's width and height columns, where that is not plain.
+    """
+    boxes, k, rng = load_boxes(source, size, features), to_count("k", k), to_generator(seed)
+    rows = to_rows(boxes.sizes, "iou")
+    ordinary = _SEARCH.fit(to_rows(boxes.sizes), k, rng).centres
+    # A run keeps its best step, so the one from the ordinary centres is never worse than they are.
+    fits = _SEARCH.fit(rows, k, rng), _SEARCH.settle(rows, ordinary)
+    centres = min(fits, key=lambda fit: fit.inertia).centres
+    sizes = centres[np.argsort(centres.prod(axis=1), kind="stable")]
+    best = rows.nearest(sizes)
+    return Anchors(
+        boxes,
+        sizes,
+        labels=best.labels + 1,
+        mean_iou=1 - float(best.cost.mean()),
+        recall=float((best.cost <= 0.5).mean()),
+        euclidean_iou=1 - float(rows.nearest(ordinary).cost.mean()),
+        seed=seed,
+    )

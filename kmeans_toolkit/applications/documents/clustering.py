@@ -1,0 +1,137 @@
+"""Cluster documents by their words, and name each cluster by the words that tell it apart."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from kmeans_toolkit.applications.documents import sections, topics
+from kmeans_toolkit.applications.documents.corpus import count_words, read_documents
+from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.explain.confusion import compare_with_label
+from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.options import Options, ReadOptions
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
+from kmeans_toolkit.reading.writing import write_table
+from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
+from kmeans_toolkit.wording import counted
+
+OPTIONS = ("k", "k_max", "metric", "label", "title", "names", "show_rows", "seed")
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DocumentClusters(sections.Findings):
+    """What `cluster_documents` found. A notebook shows its summary."""
+
+    def save(self, folder: PathLike) -> None:
+        """Write summary.json, which is safe to share, and labels.csv, which is not."""
+        words = self.words.groupby("cluster").word.agg(list)
+        clusters = self.clusters.assign(words=[words.get(n, []) for n in self.clusters.index])
+        entries = clusters.drop(columns="typical").reset_index(names="id").to_dict("records")
+        with saving_folder(folder) as draft:
+            write_summary(
+                draft,
+                headline=sections.headline(self),
+                k=self.k,
+                structure=self.structure,
+                rows=len(self.labels),
+                rows_clustered=int(self.labels.count()),
+                inertia=self.inertia,
+                clusters=entries,
+                warnings=self.warnings,
+            )
+            write_table(self.table, {"cluster": self.labels}, draft / "labels.csv")
+
+    def _repr_html_(self) -> str:
+        return sections.answer(self, compact=True)._repr_html_()
+
+    def __repr__(self) -> str:
+        return sections.headline(self)
+
+
+def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -> DocumentClusters:
+    """Cluster a folder of text files, a list of texts, or the column `text` of a table.
+
+    `metric` is "kl", on word distributions, or "cosine", on TF-IDF. The other options are k, k_max,
+    label, title, names, show_rows, seed and those of `read_table`. None gives a synthetic example.
+    """
+    settings = _settings(options)
+    table, texts = read_documents(source, text, settings)
+    if (label := settings.label or table.label) is not None and label not in table.frame:
+        raise unknown("column", label, table.frame.columns)
+    logger.info("Counting the words of %s", counted(len(texts), "document"))
+    counts, vocabulary = count_words(texts)
+    placed = np.flatnonzero(counts.sum(axis=1))
+    counts, rng = counts[placed], np.random.default_rng(settings.seed)
+
+    logger.info("Choosing k")
+    places = topics.embed(counts, rng)
+    choice = topics.choose_topics(places, settings.k_max, rng)
+    k = topics.distinct(counts, choice.useful_k) if settings.k == "auto" else settings.k
+    logger.info("Clustering")
+    rows, fit = topics.fit_topics(counts, places, k, settings.metric, rng)
+    sizes, costs = np.bincount(fit.labels), rows.own_costs(fit.centres, fit.labels)
+    codes = np.argsort(np.argsort(-sizes, kind="stable"))[fit.labels]
+
+    words = _telling_words(counts, vocabulary, codes, 2 if settings.show_rows else FEWEST_SHARING)
+    clusters = pd.DataFrame({"name": _names(words, k, settings), "size": np.sort(sizes)[::-1]})
+    clusters["stability"] = topics.repeatability(counts, codes, k, settings.metric, rng).round(3)
+    called = [
+        f"row {n + 1}" if isinstance(n, int) else str(n) for n in texts.index[placed].tolist()
+    ]
+    nearest = np.argsort(costs, kind="stable")[: len(costs) if settings.show_rows else 0]
+    clusters["typical"] = [[called[n] for n in nearest[codes[nearest] == c][:3]] for c in range(k)]
+    members, known = Membership.of(codes + 1, None), table.frame.iloc[placed].get(label)
+    labels = pd.Series(codes + 1, placed, "Int64", "cluster").reindex(range(len(texts)))
+    return DocumentClusters(
+        labels=labels.set_axis(texts.index),
+        clusters=clusters.set_axis(pd.RangeIndex(1, k + 1, name="cluster")),
+        words=words,
+        choice=choice,
+        inertia=fit.inertia,
+        confusion=None if known is None else compare_with_label(known, members, placed[:0]),
+        vocabulary_size=len(vocabulary),
+        table=table,
+        text=texts.name,
+        fingerprint=hashlib.sha256(counts.indices.tobytes() + counts.data.tobytes()).hexdigest()[
+            :12
+        ],
+        options=settings,
+    )
+
+
+def _settings(options: dict[str, Any]) -> Options:
+    for name in options.keys() - {*OPTIONS, *ReadOptions.model_fields}:
+        raise unknown("option", name, [*OPTIONS, "text", *ReadOptions.model_fields])
+    if options.setdefault("metric", "kl") not in ("kl", "cosine"):
+        raise InputError(f"Documents cannot take metric {options['metric']!r}. Give kl or cosine.")
+    return Options.parse(options)
+
+
+def _telling_words(
+    counts: sparse.csr_array, vocabulary: np.ndarray, codes: np.ndarray, fewest: int
+) -> pd.DataFrame:
+    """For each cluster, the ten words that are both common in it and rarer outside it."""
+    used = counts.sign()
+    users, tables = used.sum(axis=0), []
+    for code, size in enumerate(np.bincount(codes)):
+        own = used[codes == code].sum(axis=0)
+        inside, outside = own / size, (users - own) / max(len(codes) - size, 1)
+        merit = inside * np.log((inside + 0.01) / (outside + 0.01)) * (users >= fewest)
+        best = np.argsort(-merit, kind="stable")[: min(10, np.count_nonzero(merit > 0))]
+        found = {"word": vocabulary[best], "inside": inside[best], "outside": outside[best]}
+        tables.append(pd.DataFrame({"cluster": code + 1, **found}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _names(words: pd.DataFrame, k: int, options: Options) -> list[str]:
+    given = options.names if isinstance(options.names, dict) else dict(enumerate(options.names, 1))
+    if max(given, default=0) > k:
+        raise InputError(f"names goes up to cluster {max(given)}, but k is {k}. Give fewer names.")
+    made = words.groupby("cluster").word.agg(lambda best: ", ".join(best[:3]))
+    return [given.get(n) or made.get(n, f"Group {n}") for n in range(1, k + 1)]

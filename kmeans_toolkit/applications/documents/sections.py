@@ -1,0 +1,194 @@
+"""The page for clustered documents. By default it names no file, and no word that few use."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import pandas as pd
+from markupsafe import Markup
+
+from kmeans_toolkit import plots
+from kmeans_toolkit.explain.confusion import Confusion
+from kmeans_toolkit.options import Options
+from kmeans_toolkit.plots import style
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
+from kmeans_toolkit.reading.table import Table
+from kmeans_toolkit.sections import layout
+from kmeans_toolkit.sections.layout import Header, Section
+from kmeans_toolkit.sections.opening import FEW_ROWS
+from kmeans_toolkit.sections.provenance import LIBRARIES
+from kmeans_toolkit.sections.subject import STABILITY_SCALE, TITLES, as_graded, grade
+from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.wording import counted, listed, mention, one_line, percent, shorten
+
+_TITLES = TITLES | {"cards": "The telling words"}
+_VERDICTS = {
+    "distinct": "The words point to {} distinct topics.",
+    "overlapping": "The words point to {} overlapping topics.",
+    "none": "No natural topics were found, so any split is only a convenient division.",
+}
+_METRICS = {
+    "kl": "Each document’s word distribution was compared by Kullback-Leibler divergence with each "
+    "group’s, which was mixed half and half with an even spread.",
+    "cosine": "Documents were compared by the cosine of their TF-IDF weights.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    labels: pd.Series  # cluster numbers, on the input's index or by file name
+    clusters: pd.DataFrame  # name, size, stability, and under show_rows the typical documents
+    words: pd.DataFrame  # cluster, word, and the shares of documents inside and outside that use it
+    choice: Choice  # made on the main directions of TF-IDF
+    inertia: float
+    confusion: Confusion | None
+    vocabulary_size: int
+    table: Table
+    text: object  # the column that was read, if the documents came in a table
+    fingerprint: str
+    options: Options
+
+    @property
+    def k(self) -> int:
+        return len(self.clusters)
+
+    @property
+    def structure(self) -> str:
+        return self.choice.structure
+
+    @property
+    def warnings(self) -> list[str]:
+        said, unnamed = [], self.k - self.words.cluster.nunique()
+        if (placed := self.labels.count()) < FEW_ROWS:
+            said.append(f"With only {placed} documents, treat this as a sketch, or bring more.")
+        if unplaced := int(self.labels.isna().sum()):
+            said.append(
+                f"{counted(unplaced, 'document')} could not be placed, for want of any word that "
+                "another uses. Look for them in labels.csv, where their cluster is blank."
+            )
+        if unnamed and not self.options.show_rows:
+            said.append(
+                f"For {counted(unnamed, 'group')}, no telling word is used by {FEWEST_SHARING} "
+                "documents or more. Set show_rows to see rarer words, on a page kept private."
+            )
+        return said
+
+
+def headline(found: Findings) -> str:
+    """The answer as plain text."""
+    firm = sum(grade(score) == "high" for score in found.clusters.stability)
+    trust = f" In fresh runs on samples, {firm} of {found.k} groups came back almost unchanged."
+    return (
+        f"The {counted(found.labels.count(), 'document')} are in {counted(found.k, 'group')}"
+        f"{', as requested' * (found.options.k != 'auto')}. "
+        f"{_VERDICTS[found.structure].format(found.choice.k)}{trust * (found.k > 1)}"
+    )
+
+
+def answer(found: Findings, *, compact: bool = False) -> Header:
+    """The top of the page: the answer, any warnings and a line for each group."""
+    clusters = found.clusters
+    overview = {
+        "Group": [_named(found, number) for number in clusters.index],
+        "Documents": [f"{size:,}" for size in clusters["size"]],
+        "Share": list(map(percent, clusters["size"] / clusters["size"].sum())),
+        "Stability": [f"{grade(score)}, {as_graded(score)}" for score in clusters.stability],
+    }
+    lines = pd.DataFrame(overview, dtype=object)
+    anchors = ["cards", *["confusion"] * bool(found.confusion), "why-k", "preparation"]
+    made = "No natural topics" if found.structure == "none" else counted(found.k, "group")
+    return Header(
+        kicker=f"Cluster report · {found.table.credit or 'Documents'}",
+        title=found.options.title or f"{made} in {counted(len(found.labels), 'document')}",
+        finding=headline(found),
+        body=[
+            layout.bullets(found.warnings, "warnings") if found.warnings else "",
+            layout.table(lines, index=False, numeric=lines.columns[1:]),
+        ],
+        contents=[] if compact else [(anchor, _TITLES[anchor]) for anchor in anchors],
+        compact=compact,
+    )
+
+
+def _named(found: Findings, number: int) -> Markup:
+    return Markup("{} {}").format(layout.badge(number), one_line(found.clusters.name[number]))
+
+
+def words(found: Findings) -> Section:
+    """Each group's telling words, with the share of its documents and of the rest that use them."""
+    cards = []
+    for number, own in found.words.groupby("cluster"):
+        bars = [layout.render("layout", "bar", s, style.colour(number)) for s in own.inside]
+        here = [Markup("{}{}").format(percent(s), b) for s, b in zip(own.inside, bars, strict=True)]
+        shares = {"In the group": here, "Elsewhere": list(map(percent, own.outside))}
+        lines = pd.DataFrame(shares, pd.Index(own.word, name="Word"), dtype=object)
+        typical = listed(map(shorten, found.clusters.typical[number]))
+        table = layout.table(lines, typical and f"Most typical: {typical}.", numeric=shares)
+        cards.append(Markup("<div><h3>{}</h3>{}</div>").format(_named(found, number), table))
+    padded = [*cards, Markup("<div></div>")]  # so that an odd card keeps its width
+    return Section(
+        "cards",
+        _TITLES["cards"],
+        "The words that are common in a group and rarer outside it."
+        if cards
+        else "None stand out.",
+        [layout.side_by_side(*padded[start : start + 2]) for start in range(0, len(cards), 2)],
+        help=["Each figure is the share of documents that use the word at least once."],
+    )
+
+
+def confusion(found: Findings) -> Section:
+    """The label-by-group table. Nothing, without a label."""
+    if (match := found.confusion) is None:
+        return Section()
+    finding = (
+        f"Against {mention(match.column)}, the adjusted Rand index is {match.adjusted_rand:z.2f}, "
+        f"where 1 is a perfect match and 0 is chance. Purity is {percent(match.purity)}."
+    )
+    shown = match.shareable_table(found.options.show_rows)
+    counts = layout.table(shown, headings=list(map(layout.badge, shown.columns)))
+    told = f"The labels had no say in the groups. Any that under {FEWEST_SHARING} share are pooled."
+    return Section("confusion", TITLES["confusion"], finding, [counts], [told])
+
+
+def choice(found: Findings) -> Section:
+    """The evidence for the number of topics."""
+    drawn = [
+        layout.figure(plot(found.choice, style.blank_axes()), f"The {what} against k.")
+        for plot, what in ((plots.elbow, "error"), (plots.silhouette, "silhouette"))
+    ]
+    return Section(
+        "why-k",
+        TITLES["why-k"],
+        found.choice.reason,
+        [layout.side_by_side(*drawn)],
+        help=[
+            "The number of topics is judged on the main directions in which the documents’ TF-IDF "
+            "weights vary. Stability, in the first table, is a group’s overlap from 0 to 1 with "
+            f"its best match when a sample of the documents is clustered afresh. {STABILITY_SCALE}",
+        ],
+    )
+
+
+def preparation(found: Findings) -> Section:
+    """How the texts became numbers, and how to repeat the run."""
+    steps = [
+        *found.table.notes,
+        *[f"The text came from column {one_line(found.text)}."] * (found.text is not None),
+        "Capitals, numbers, web and email addresses and common English words were ignored.",
+        _METRICS[found.options.metric],
+    ]
+    settings = found.options.changed() | {"text": found.text, "seed": found.options.seed}
+    entries = {
+        "Fingerprint": layout.code(found.fingerprint),
+        "Versions": ", ".join(f"{library} {version(library)}" for library in LIBRARIES),
+        "To repeat": layout.code(f"kt.cluster_documents(DATA, {_as_arguments(settings)})"),
+    }
+    finding = (
+        f"{counted(found.vocabulary_size, 'word')} were counted, each in two documents or more."
+    )
+    body = [layout.bullets(steps), layout.fold("Appendix", layout.facts(entries))]
+    return Section("preparation", TITLES["preparation"], finding, body)
+
+
+def _as_arguments(settings: dict[str, object]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in settings.items() if value is not None)

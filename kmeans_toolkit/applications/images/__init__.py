@@ -1,0 +1,1 @@
+"""Colour quantization and segmentation of pictures."""

@@ -1,0 +1,1 @@
+"""Poker hands, clustered by their histograms of strength."""

@@ -1,0 +1,1 @@
+"""Ways of starting Lloyd's algorithm, compared and traced."""

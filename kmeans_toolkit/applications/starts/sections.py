@@ -1,0 +1,131 @@
+"""The page that compares ways of starting."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from kmeans_toolkit import plots
+from kmeans_toolkit.applications.starts.comparison import REFINED, Comparison
+from kmeans_toolkit.applications.starts.step_plots import panels_size, steps_size, written
+from kmeans_toolkit.applications.starts.tracing import AS_GOOD, Trace, cost_name
+from kmeans_toolkit.plots.style import blank_axes
+from kmeans_toolkit.sections.layout import (
+    Header,
+    Section,
+    bullets,
+    facts,
+    figure,
+    side_by_side,
+    table,
+)
+from kmeans_toolkit.wording import counted, percent
+
+MEANINGS = {
+    "k-means++": "Rows far from the centres so far are likelier; the best of a few draws is kept.",
+    "k-means++-plain": "The same, with one draw for each centre.",
+    "k-means||": "Many such rows are drawn in a few rounds, and then clustered.",
+    "random": "Rows drawn at random (Forgy).",
+    "random-partition": "Rows are dealt into groups, whose centres are the start.",
+    "random-range": "Points anywhere within the columns' ranges.",
+    "farthest-first": "A random row, then always the row farthest from the centres (maxmin).",
+    "pca-split": "The costliest group is cut across its longest axis, again and again. It has no "
+    "randomness, so it runs once.",
+    REFINED: "k-means++, then a search that moves centres out of local optima.",
+}
+
+
+def answer(comparison: Comparison, name: str, title: str | None = None) -> Header:
+    worst, word = comparison.runs["excess"].max(), cost_name(comparison.worst.rows)
+    verdict, loss = "The start makes no difference here", ""
+    if worst > AS_GOOD:
+        verdict = f"The start matters {'only a little ' * bool(worst < 0.02)}here"
+        loss = f" The worst run’s {word} was {worst:,.1%} above the best."
+    kicker = f"{name} · {counted(comparison.best.k, 'cluster')}"
+    return Header(title=title or verdict, kicker=kicker, finding=comparison.headline + loss)
+
+
+def compared(comparison: Comparison) -> Section:
+    frame, word = comparison.to_frame(), cost_name(comparison.worst.rows)
+    columns = {
+        "Reach the best": frame["reached"].map(percent),
+        "Runs for 95%": frame["restarts"].map(lambda n: f"{n:,.0f}".replace("inf", "–")),
+        **{f"{end.title()} {word}": frame[end].map(written) for end in ("best", "median", "worst")},
+        "Iterations": frame["iterations"].map("{:.1f}".format, na_action="ignore"),
+        "ms a run": (1000 * frame["seconds"]).map("{:,.1f}".format),
+    }
+    spreads = figure(
+        plots.start_spreads(comparison, blank_axes()),
+        f"The final {word} of every run, by start.",
+        "A dot for each run, blue if it reached the best. Bars mark the medians.",
+    )
+    restarts = figure(
+        plots.restarts(comparison, blank_axes()), f"The best {word} against the number of runs."
+    )
+    return Section(
+        "starts",
+        "The starts, compared",
+        f"A run reaches the best if its {word} is within {AS_GOOD:.1%} of the lowest found, "
+        f"{written(comparison.best.inertia)}.",
+        [
+            table(pd.DataFrame(columns).rename_axis("Start"), numeric=columns, marked=[REFINED]),
+            side_by_side(spreads, restarts),
+        ],
+        help=[
+            f"The {word} adds up how far the rows are from their centres, so lower is better. "
+            "“Runs for 95%” is how many runs give a 95% chance that one reaches the best; it is "
+            "a dash where none did. A better clustering than any found here may exist.",
+            facts({name: MEANINGS[name] for name in frame.index}),
+        ],
+    )
+
+
+def optima(comparison: Comparison) -> Section:
+    if comparison.runs["excess"].max() <= AS_GOOD or not comparison.worst.fit.converged:
+        return Section()
+    drawn = plots.optima(comparison, blank_axes(panels_size(comparison.worst, 2, 2)))
+    return Section(
+        "optima",
+        "The worst run beside the best",
+        "The worst run stopped in a local optimum: each row has its nearest centre and each centre "
+        "fits its rows, so plain k-means cannot get out.",
+        [figure(drawn, "The worst and the best clustering.", _caption(comparison.worst))],
+    )
+
+
+def steps(comparison: Comparison) -> Section:
+    trace, mapped = comparison.worst, comparison.on_the_edge()
+    word, found = cost_name(trace.rows), mapped.basins
+    drawn = plots.lloyd_steps(trace, blank_axes(steps_size(trace)))
+    falling = figure(plots.sse_by_step(trace, blank_axes()), f"The {word} after each step.")
+    basins = figure(
+        plots.basins(mapped, blank_axes()),
+        "A map of starting places, by how the run ends.",
+        "One centre starts at each place in turn, and the others at the crosses. "
+        f"{percent((found.excess <= AS_GOOD).mean())} of the places lead to the best.",
+    )
+    paths = f"Rings mark where the centres started. {_caption(trace)}"
+    return Section(
+        "steps",
+        "The worst run, step by step",
+        f"In {counted(len(trace.steps), 'step')}, the {word} went from "
+        f"{written(trace.steps[0].inertia)} to {written(trace.fit.inertia)}.",
+        [figure(drawn, "The run's steps, side by side.", paths), side_by_side(falling, basins)],
+        help=[
+            "Two steps take turns. “Assign” gives each row to its nearest centre, and “update” "
+            "moves each centre to the middle of its rows. The run ends when no row changes cluster."
+        ],
+    )
+
+
+def _caption(trace: Trace) -> str:
+    cells = " Shading shows which centre is nearest." * trace.rows.metric.squared
+    hidden = f" The fit uses all {trace.rows.columns:,} columns, so a row can be nearer to another "
+    hidden += "centre than it looks."
+    return f"Crosses are centres.{cells}{hidden * (trace.view.kept is not None)}"
+
+
+def preparation(comparison: Comparison, rows: int, steps: Sequence[str]) -> Section:
+    used = comparison.worst.rows.count
+    scope = f"a weighted sample of {used:,} of the" if used < rows else "all"
+    finding = f"The runs used {scope} {rows:,} rows."
+    return Section("preparation", "What was done to the data", finding, [bullets(steps)])

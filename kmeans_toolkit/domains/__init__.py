@@ -1,1 +1,0 @@
-"""Whole jobs on data other than an ordinary table."""

@@ -1,0 +1,1 @@
+"""From a frame to column roles, and from those to the matrix that is clustered."""

@@ -1,0 +1,215 @@
+"""Write the user's table with columns added, in the format that the file's suffix names."""
+
+import codecs
+import gzip
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reading.frames import arrow_numbers, as_text, text_cells
+from kmeans_toolkit.reading.numerals import Cells, matches
+from kmeans_toolkit.reading.table import Table
+
+_DELIMITED, _JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
+_FORMULA = r"^\s*(?:[=@＝＠]|[-+－＋]\s*\S)|^[\t\r]"
+_AMOUNT = r"[-+] ?\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eE][-+]?\d+)?[%°\p{Sc}\pL]*"
+_PHONE = r"\+[\d()/.-]*[\d)] [\d(][\d ()/.-]*"  # with a space between digits, it is no sum
+_HARMLESS = rf"^ *(?:{_AMOUNT}|{_PHONE}|[-+]+) *$"
+_BLOCK_CELLS = 1_000_000
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_LETTERS, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15
+
+
+def format_of(path: Path) -> str:
+    """The suffix that names the file's format, looking inside `.gz`.
+
+    Raises
+    ------
+    InputError
+        If that format cannot be written.
+    """
+    suffix = path.suffix.lower()
+    if suffix == ".gz":
+        suffix = Path(path.stem).suffix.lower()
+        if suffix not in (".xlsx", ".parquet"):
+            return suffix if suffix in _DELIMITED + _JSON else ".csv"
+    elif suffix in (*_DELIMITED, *_JSON, ".xlsx", ".parquet"):
+        return suffix
+    raise InputError(
+        f"Cannot write a file named {path.name!r}. End the name in .csv, .tsv, .txt, .json or "
+        ".jsonl, with or without .gz, or in .xlsx or .parquet."
+    )
+
+
+def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> None:
+    """Write the table's cells as they were typed, then the `added` columns, without the index."""
+    suffix = format_of(path)
+    if suffix in _DELIMITED:
+        separator = "\t" if suffix == ".tsv" else table.separator
+        write_csv(with_columns(table.as_given(), added), path, separator, table.decimal)
+        return
+    frame = with_columns(_with_plain_numbers(table, can_mix=suffix != ".parquet"), added)
+    if suffix == ".parquet":
+        _write_parquet(frame, path)
+    elif suffix == ".xlsx":
+        _write_workbook(frame, path)
+    else:
+        _write_json(frame, path, as_lines=suffix != ".json")
+
+
+def with_columns(frame: pd.DataFrame, new: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """The frame with columns appended, row by row. A clashing `x` is kept as `x (input)`."""
+    taken, renamed = {*frame.columns, *new}, {}
+    for name in frame.columns.intersection(list(new)):
+        other = name
+        while other in taken:
+            other += " (input)"
+        taken.add(other)
+        renamed[name] = other
+    added = pd.DataFrame({name: pd.Series(values).array for name, values in new.items()})
+    kept = frame.rename(columns=renamed).reset_index(drop=True)
+    return pd.concat([kept, added.set_axis(kept.index)], axis="columns").set_axis(frame.index)
+
+
+def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",", decimal: str = ".") -> None:
+    """Write delimited text. A cell that could run as a formula gets a leading `'`."""
+    names = _fields(pd.Series(list(frame.columns), dtype=object), separator, decimal)
+    with _open(path) as file:
+        file.write(codecs.BOM_UTF8)  # without it, Excel assumes a local code page
+        file.write((separator.join(names.to_pylist()) + "\n").encode())
+        for block in _blocks(frame):
+            columns = [_fields(series, separator, decimal) for _, series in block.items()]
+            lines = pc.binary_join_element_wise(*columns, separator).to_pylist()
+            file.write(("\n".join(lines) + "\n").encode())
+
+
+def _open(path: Path) -> Any:
+    if path.suffix.lower() == ".gz":
+        return gzip.GzipFile(path, "wb", compresslevel=6, mtime=0)
+    return path.open("wb")
+
+
+def _blocks(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    step = max(1_000, _BLOCK_CELLS // max(1, frame.shape[1]))
+    return (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+
+
+def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
+    """A column as it stands between the separators. Arrow's own writer would quote every cell."""
+    if series.dtype.kind in "iuf":
+        cells = arrow_numbers(series).cast(pa.string()).fill_null("")
+        cells = cells if decimal == "." else pc.replace_substring(cells, ".", decimal)
+    else:
+        cells = text_cells(series.astype("str") if series.dtype.kind in "bM" else series)
+        cells = cells.cast(pa.string())
+        if (is_formula := matches(cells, _FORMULA)).any():
+            is_formula[is_formula] = ~matches(cells.filter(is_formula), _HARMLESS)
+            cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
+    special = f'"\r\n{separator}'
+    texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
+    if any(mark.encode() in text for text in texts for mark in special):  # quicker than a regex
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+        pattern = "".join(rf"\x{{{ord(mark):x}}}" for mark in special)
+        cells = pc.if_else(matches(cells, f"[{pattern}]"), quoted, cells)
+    return cells
+
+
+def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
+    """The cells as typed, but as numbers in the columns where that loses nothing.
+
+    `007`, `+49`, `€5` and `1.10` beside `1.1` each keep their column as text. With `can_mix`,
+    words such as `n/a` stay among the numbers; without it, they keep the column as text too.
+    """
+    frame = table.as_given().copy(deep=False)
+    plain = rf"^-?(?:0|[1-9]\d*)(?:{re.escape(table.decimal)}\d+)?$"
+    for name, (_, values) in zip(list(frame), table.frame.items(), strict=True):
+        typed = frame[name]
+        if values.dtype.kind not in "iuf" or not isinstance(typed.dtype, pd.StringDtype):
+            continue
+        is_number = values.notna().to_numpy()
+        numerals = typed[is_number]
+        if matches(text_cells(numerals), plain).all() and numerals.nunique() == values.nunique():
+            if not matches(text_cells(typed[~is_number]), r"\S").any():
+                frame[name] = values
+            elif can_mix:
+                frame[name] = np.where(is_number, values.astype(object), typed.astype(object))
+    return frame
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    for name in frame.select_dtypes("category"):  # categories can be any objects
+        frame[name] = frame[name].astype("str")
+    frame.to_parquet(path, index=False)
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
+    """Each row as Python values, with None for a blank and text for an infinity."""
+    for block in _blocks(frame):
+        for row in block.astype(object).mask(block.isna(), None).to_numpy().tolist():
+            yield [str(c) if isinstance(c, float) and math.isinf(c) else c for c in row]
+
+
+def _plain(cell: Any) -> Any:
+    """A list from Parquet arrives as an array, whose own text would leave out its middle."""
+    return cell.tolist() if isinstance(cell, np.ndarray) else as_text(cell)
+
+
+def _write_json(frame: pd.DataFrame, path: Path, as_lines: bool) -> None:
+    """pandas' own writer rounds numbers to 15 places."""
+    names, encode = list(frame), json.JSONEncoder(ensure_ascii=False, default=_plain).encode
+    start, between, end = (b"", b"\n", b"\n") if as_lines else (b"[\n", b",\n", b"\n]\n")
+    with _open(path) as file:
+        for position, row in enumerate(_rows(frame)):
+            record = encode(dict(zip(names, row, strict=True))).encode(errors="replace")
+            file.write((between if position else start) + record)
+        file.write(end)
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    fix = "End the name in .csv or .parquet."
+    if len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+        raise InputError(
+            f"A sheet cannot hold {len(frame):,} rows by {frame.shape[1]:,} columns. {fix}"
+        )
+    options = {"tmpdir": path.parent, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(path, options | {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for column, name in enumerate(frame):
+            _write_cell(sheet, 0, column, name)
+        for row, cells in enumerate(_rows(frame), 1):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str) and len(cell) > _SHEET_LETTERS:
+                    raise InputError(
+                        f"Row {row:,} of {frame.columns[column]!r} is too long for a cell. {fix}"
+                    )
+                _write_cell(sheet, row, column, cell)
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+    """Text is written as a string by name, so that it never becomes a formula or a link."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif isinstance(cell, float) or (
+        isinstance(cell, int | Decimal) and abs(cell) < 10**_SHEET_DIGITS
+    ):
+        sheet.write_number(row, column, cell)
+    elif isinstance(cell, date) and not getattr(cell, "tzinfo", None) and cell.year > 1900:
+        sheet.write_datetime(row, column, cell)
+    elif text := as_text(_plain(cell)):
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            sheet.write_string(row, column, text)

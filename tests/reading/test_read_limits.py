@@ -1,0 +1,100 @@
+"""Small files that unpack to vast tables, and folders that hold deleted rows, are refused."""
+
+import gzip
+import json
+import zipfile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reading import formats, limits
+from kmeans_toolkit.reading.table import read_table
+
+LIMIT = 1_000_000
+
+
+@pytest.fixture
+def low_limit(monkeypatch):
+    for module in (limits, formats):
+        monkeypatch.setattr(module, "MAX_BYTES", LIMIT)
+
+
+def repeated(value, kind=None):
+    return pa.DictionaryArray.from_arrays(np.zeros(2_000, "int32"), pa.array([value], kind))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (repeated("x" * 1_000), {}),
+        (repeated(b"x" * 1_000, pa.binary(1_000)), {}),
+        (pa.ListArray.from_arrays([0, 2_000], repeated("x" * 1_000)), {}),
+        (pa.StructArray.from_arrays([repeated("x" * 1_000)], ["b"]), {}),
+        (pa.array([[0] * 200_000]), {}),
+        (
+            pa.array(["x" * 1_000] * 2_000),
+            {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"},
+        ),
+    ],
+)
+def test_parquet_is_measured_as_it_would_unpack(tmp_path, low_limit, cells, options):
+    path = tmp_path / "a.parquet"
+    pyarrow.parquet.write_table(pa.table({"a": cells}), path, store_schema=False, **options)
+    with pytest.raises(InputError, match=f"limit of {LIMIT:,} bytes"):
+        read_table(path)
+
+
+def test_one_long_text_in_parquet_is_within_the_limit(tmp_path, low_limit):
+    texts = ["x" * 10_000, *"ab" * 1_000]
+    table = pa.table({"a": texts, "b": [[text] for text in texts]})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet")["a"].tolist() == texts
+
+
+def test_a_workbooks_shared_text_counts_for_each_cell(tmp_path, low_limit):
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as book:
+        book.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 1_000}</t></si></sst>")
+        book.writestr("xl/worksheets/sheet1.xml", '<c r="A1" t="s"><v>0</v></c>' * 2_000)
+    with pytest.raises(InputError, match=f"limit of {LIMIT:,} bytes"):
+        read_table(tmp_path / "a.xlsx")
+
+
+def test_a_gzip_file_that_is_measured_first_comes_whole(monkeypatch):
+    monkeypatch.setattr(formats, "_UNCHECKED_BYTES", 2**22)
+    content = b"1,2\n" * 2**21 + b"3,4\n"
+    assert formats.unzip(gzip.compress(content, 1)) == content
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([json.dumps({"a": {n: 1}}) for n in range(3_000)], "cells for each value"),
+        ([json.dumps({"a": dict.fromkeys(range(80_000), 1)})], "80,000 columns"),
+        ([json.dumps({"a" * 1_001: {"b": 1}})], "1,000 characters"),
+        (["," * 3_000, *["1,2"] * 3_000], "cells for each value"),
+    ],
+)
+def test_few_values_make_no_vast_table(tmp_path, lines, message):
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("inside", [".", "data/year=2024"])
+@pytest.mark.parametrize(
+    ("kind", "log"),
+    [
+        ("Delta", "_delta_log/0.json"),
+        ("Iceberg", "metadata/v1.metadata.json"),
+        ("Hudi", ".hoodie/hoodie.properties"),
+    ],
+)
+def test_a_table_with_a_log_is_refused_by_name(tmp_path, kind, log, inside):
+    (tmp_path / "data/year=2024").mkdir(parents=True)
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).touch()
+    with pytest.raises(InputError, match=f"{kind} format.*Export"):
+        read_table(tmp_path / inside)
