@@ -35,7 +35,7 @@ _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\
 
 
 @dataclass(frozen=True)
-class Column:
+class TypedColumn:
     """A typed column, and what reading it found."""
 
     values: np.ndarray | pd.api.extensions.ExtensionArray
@@ -49,7 +49,7 @@ class Column:
 
 def type_columns(
     columns: Mapping[str, Cells], decimal: str | None, sep: str | None, native: Container[str]
-) -> tuple[dict[str, Column], list[str]]:
+) -> tuple[dict[str, TypedColumn], list[str]]:
     """Type columns of text. The `native` ones were stored as numbers, so 1.234 is a decimal."""
     is_long = any(len(cells) > 10_000 for cells in columns.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
@@ -74,7 +74,7 @@ def type_columns(
     return typed, notes
 
 
-def decimal_mark(columns: Mapping[str, Column]) -> str:
+def decimal_mark(columns: Mapping[str, TypedColumn]) -> str:
     """The mark that most columns of amounts show, or else the point."""
     marks = [c.mark for name, c in columns.items() if c.mark and not _is_code(name)]
     return "," if marks.count(",") > marks.count(".") else "."
@@ -87,7 +87,7 @@ def _is_code(name: str) -> bool:
 
 
 def _file_mark(
-    name: str, doubt: Numerals, example: str, sep: str | None, amounts: list[Column]
+    name: str, doubt: Numerals, example: str, sep: str | None, amounts: list[TypedColumn]
 ) -> tuple[str, bool]:
     """The decimal mark for a column that fits both, and whether the file's amounts show it."""
     has_bare_integers = bool(matches(doubt.bare, r"^-?\d{2,3}$").any())
@@ -112,7 +112,7 @@ def _file_mark(
     return ".", False
 
 
-def _type_column(cells: Cells) -> Column:
+def _type_column(cells: Cells) -> TypedColumn:
     if column := _plain_column(cells):
         return column
     cells = pc.utf8_trim_whitespace(cells)
@@ -136,7 +136,7 @@ def _numeric_share(cells: Cells) -> float:
     return float(Numerals.of(sample).is_number.mean()) if len(sample) else 1.0
 
 
-def _unit_column(cells: Cells) -> Column | None:
+def _unit_column(cells: Cells) -> TypedColumn | None:
     """Numbers that all have the same unit typed beside them."""
     first = _WITH_UNIT.fullmatch(cells.drop_null()[0].as_py())
     if not first:
@@ -148,7 +148,7 @@ def _unit_column(cells: Cells) -> Column | None:
     return _written_column(pc.if_else(has_unit, bare, cells))
 
 
-def _plain_column(cells: Cells) -> Column | None:
+def _plain_column(cells: Cells) -> TypedColumn | None:
     """The short cut for numbers as programs write them. None leaves it to the full rules."""
     try:
         head = cells[:_SAMPLE]
@@ -157,14 +157,14 @@ def _plain_column(cells: Cells) -> Column | None:
     except pa.ArrowInvalid:
         return None
     if values.dtype.kind == "i":
-        return None if _has_leading_zeros(cells) else Column(values)
+        return None if _has_leading_zeros(cells) else TypedColumn(values)
     is_ordinary = not np.isinf(values).any()
     texts = filter(None, head.to_pylist())
     shows_point = any("." in text and not re.match(_EITHER_MARK, text) for text in texts)
-    return Column(values, mark=".") if is_ordinary and shows_point else None
+    return TypedColumn(values, mark=".") if is_ordinary and shows_point else None
 
 
-def _plain_comma_column(cells: Cells) -> Column | None:
+def _plain_comma_column(cells: Cells) -> TypedColumn | None:
     """The same short cut, for decimal commas."""
     if not matches(cells[:_SAMPLE], r"^-?\d+,\d+$").any() or matches(cells, r"\.").any():
         return None
@@ -172,7 +172,7 @@ def _plain_comma_column(cells: Cells) -> Column | None:
     return column and replace(column, mark=",")
 
 
-def _written_column(cells: Cells) -> Column | None:
+def _written_column(cells: Cells) -> TypedColumn | None:
     """Numbers in any spelling, with a few stray words. None if the column is text."""
     if _numeric_share(cells) < _STRAY_SHARE:
         return None
@@ -193,7 +193,7 @@ def _written_column(cells: Cells) -> Column | None:
     mark = None if matches(words, r"^\d+([.,]\d+){2,}$").any() else numerals.mark
     percents = int(numerals.is_percent.sum())
     others = int((numerals.is_number & ~numerals.is_percent & (values != 0)).sum())
-    column = Column(
+    column = TypedColumn(
         values,
         remark="mixes percentages with plain numbers: 5% is 0.05, and 5 is 5"
         if percents and others
@@ -206,7 +206,7 @@ def _written_column(cells: Cells) -> Column | None:
     return without(column, is_stray, cells.filter(is_stray).to_pylist())
 
 
-def without(column: Column, is_stray: np.ndarray, words: list[str]) -> Column:
+def without(column: TypedColumn, is_stray: np.ndarray, words: list[str]) -> TypedColumn:
     """A numeric column in which the stray cells are missing, counted and remembered."""
     if not words:
         return column
@@ -245,7 +245,7 @@ def _has_leading_zeros(integers: Cells) -> bool:
     return bool(pc.any(padded).as_py())
 
 
-def _text_column(cells: Cells) -> Column:
+def _text_column(cells: Cells) -> TypedColumn:
     is_marker = is_among(cells, NO_TEXT)
     if is_marker.any():
         others = cells.filter(~is_marker & matches(cells, "."))
@@ -253,6 +253,6 @@ def _text_column(cells: Cells) -> Column:
             is_marker = is_marker & ~is_among(cells, ("NA",))  # Namibia, or North America
     values = pd.array(keep(cells, ~is_marker & ~is_among(cells, ("",))), dtype="str")
     if not is_marker.any():
-        return Column(values)
+        return TypedColumn(values)
     markers = pd.array(cells.filter(is_marker), dtype="str")
-    return Column(values, removed=pd.Series(markers, index=np.flatnonzero(is_marker)))
+    return TypedColumn(values, removed=pd.Series(markers, index=np.flatnonzero(is_marker)))

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reading.cells import EXACT_IN_FLOAT, Column, without
+from kmeans_toolkit.reading.cells import EXACT_IN_FLOAT, TypedColumn, without
 from kmeans_toolkit.reading.limits import check_shape
 from kmeans_toolkit.reading.numerals import Cells
 
@@ -115,24 +115,24 @@ def with_stored_types(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=frame.index)
 
 
-def stored_column(series: pd.Series) -> Column | None:
+def stored_column(series: pd.Series) -> TypedColumn | None:
     """A column whose type already says what it holds. None for one to be read as text."""
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return Column(series.array)
+        return TypedColumn(series.array)
     if dtype.kind in "mM":
         is_arrow = isinstance(dtype, pd.ArrowDtype)
-        return Column(
+        return TypedColumn(
             (pa.array(series).to_pandas(date_as_object=False) if is_arrow else series).array
         )
     if dtype.kind == "b" and not series.hasnans:
-        return Column(series.to_numpy(bool))
+        return TypedColumn(series.to_numpy(bool))
     if dtype.kind not in "iuf":
         return None
     if dtype.kind != "f" and not series.hasnans and int(series.max()) < 2**63:
-        return Column(series.to_numpy(np.int64))
+        return TypedColumn(series.to_numpy(np.int64))
     values = series.to_numpy(np.float64, na_value=np.nan)
     if dtype.kind != "f" and (np.abs(values) >= EXACT_IN_FLOAT).any():
         return None
     is_infinite = np.isinf(values)
-    return without(Column(values), is_infinite, [str(value) for value in values[is_infinite]])
+    return without(TypedColumn(values), is_infinite, [str(value) for value in values[is_infinite]])

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from kmeans_toolkit.reading.cells import Column, type_columns
+from kmeans_toolkit.reading.cells import TypedColumn, type_columns
 from kmeans_toolkit.reading.delimited import HEAD_LINES, split_text
 from kmeans_toolkit.reading.frames import text_cells, unique_names
 from kmeans_toolkit.reading.layout import TOTAL, cut_table
@@ -30,7 +30,7 @@ _ENDS = [0, -3, -2, -1]  # where totals can stand
 class Plain:
     """A plain file's typed columns, its names as typed, and its separator."""
 
-    columns: dict[str, Column]
+    columns: dict[str, TypedColumn]
     header: list[str]
     sep: str
 
@@ -100,7 +100,7 @@ def _read(path: Path) -> Plain | None:
     check_shape(*frame.shape)
     texts = {name: text_cells(frame[name]) for name in frame.columns.difference(decimals)}
     typed, notes = type_columns(texts, ".", sep, ())
-    columns = {name: typed.get(name) or Column(frame[name].array) for name in names}
+    columns = {name: typed.get(name) or TypedColumn(frame[name].array) for name in names}
     if notes or _is_unusual(frame, decimals) or _may_hold_totals(columns):
         return None
     return Plain(columns, list(given.values()), sep)
@@ -116,7 +116,7 @@ def _is_unusual(frame: pd.DataFrame, decimals: list[str]) -> bool:
     )
 
 
-def _may_hold_totals(columns: dict[str, Column]) -> bool:
+def _may_hold_totals(columns: dict[str, TypedColumn]) -> bool:
     peaks_at_an_end = 0
     for column in columns.values():
         values, words = column.values, () if column.removed is None else column.removed.unique()

@@ -18,7 +18,7 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.reading import formats, given
 from kmeans_toolkit.reading.bundled import BUNDLED
-from kmeans_toolkit.reading.cells import Column, decimal_mark, type_columns
+from kmeans_toolkit.reading.cells import TypedColumn, decimal_mark, type_columns
 from kmeans_toolkit.reading.delimited import (
     NO_SEPARATOR,
     SEPARATORS,
@@ -57,6 +57,9 @@ class Table:
     decimal_given: bool = False  # whether the user set that mark
     percent_columns: frozenset[str] = _AS_IN_FRAME  # typed as text such as 21%, and read as 0.21
     skipped: tuple[str, ...] = ()  # the notes on lines that were not empty, yet were left out
+    questions: Mapping[str, str] = field(default_factory=dict)  # a question's text, by column
+    # By column, the words for each code. The frame holds the codes.
+    value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.percent_columns == _AS_IN_FRAME:
@@ -265,7 +268,7 @@ def type_frame(frame: pd.DataFrame, options: ReadOptions, sep: str | None = None
 
 
 def _assemble(
-    columns: Mapping[str, Column],
+    columns: Mapping[str, TypedColumn],
     index: pd.Index,
     notes: list[str],
     options: ReadOptions,
