@@ -4,6 +4,8 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.colors import to_hex
 
+from kmeans_toolkit.analysis.headline import noun, some_clusters
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
@@ -12,14 +14,14 @@ from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
-from kmeans_toolkit.sections.subject import TITLES, Subject, noun, which
+from kmeans_toolkit.sections.shared import TITLES
 from kmeans_toolkit.wording import abridge, counted, listed, mention, one_line, percent
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85
 CLUSTERS_ACROSS = 10
 
 
-def separation(analysis: Subject) -> Section:
+def separation(analysis: Analysis) -> Section:
     """Every cluster's profile in the table's own units, the most telling column first."""
     explanation, word = analysis.explanation, noun(analysis)
     names = list(explanation.separation.index)
@@ -133,7 +135,7 @@ def _by_cluster(
     return tables
 
 
-def confusion(analysis: Subject) -> Section:
+def confusion(analysis: Analysis) -> Section:
     """The label-by-cluster table with purity and adjusted Rand index. Nothing, without a label."""
     if (found := analysis.explanation.confusion) is None:
         return Section()
@@ -147,7 +149,7 @@ def confusion(analysis: Subject) -> Section:
     if analysis.explanation.weighted:
         caption += " These counts and the scores are not weighted."
     if hidden := found.table.columns.difference(counts.columns).tolist():
-        caption += f" Not shown, as too few rows have a label: {which(analysis, hidden)}."
+        caption += f" Not shown, as too few rows have a label: {some_clusters(analysis, hidden)}."
     if blank := analysis.rows_clustered - int(found.table.sum().sum()):
         caption += f" Left out: {counted(blank, 'row')} with no label."
     return Section(

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit import plots
+from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY
 from kmeans_toolkit.plots.images import Shape, centres_size, samples_size
@@ -13,11 +15,11 @@ from kmeans_toolkit.plots.results import By, sampled
 from kmeans_toolkit.plots.scatter import MAP_SIZE
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
-from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+from kmeans_toolkit.sections.shared import TITLES
 from kmeans_toolkit.wording import counted, listed, mention, one_line, percent
 
 
-def maps(analysis: Subject) -> Section:
+def maps(analysis: Analysis) -> Section:
     """The PCA map, by cluster and by label; for a single numeric column, its histogram."""
     explanation, word = analysis.explanation, noun(analysis)
     if len(explanation.separation) == 1 and explanation.telling(1):
@@ -55,7 +57,7 @@ def maps(analysis: Subject) -> Section:
     )
 
 
-def _line(analysis: Subject) -> Section:
+def _line(analysis: Analysis) -> Section:
     explanation = analysis.explanation
     (column,) = explanation.telling(1)
     breaks = listed(map(explanation.notations[column].exact, explanation.breaks))
@@ -83,7 +85,7 @@ def _loadings(loadings: pd.DataFrame) -> Block:
     )
 
 
-def pairs(analysis: Subject) -> Section:
+def pairs(analysis: Analysis) -> Section:
     """The pairplot of the most telling columns. Nothing, without two numeric features."""
     explanation, word = analysis.explanation, noun(analysis)
     columns = explanation.telling(4)
@@ -128,7 +130,7 @@ def _closest_pair(sample: pd.DataFrame) -> str:
     return f"As {rising} rises, {following} tends to {trend}."
 
 
-def images(analysis: Subject, shape: Shape | None = None) -> Section:
+def images(analysis: Analysis, shape: Shape | None = None) -> Section:
     """Each centre as an image, and sample members. Without `shape`, images are square."""
     explanation, word, k = analysis.explanation, noun(analysis), analysis.k
     centres = plots.centre_images(explanation, blank_axes(centres_size(k)), shape=shape)
@@ -147,13 +149,13 @@ def images(analysis: Subject, shape: Shape | None = None) -> Section:
     )
 
 
-def _colourings(analysis: Subject) -> Iterator[tuple[By, str]]:
+def _colourings(analysis: Analysis) -> Iterator[tuple[By, str]]:
     yield "cluster", noun(analysis)
     found = analysis.explanation.confusion
     if found is not None and 1 < len(found.table) <= MOST_IN_A_KEY:
         yield "label", one_line(found.column)
 
 
-def _sampling(analysis: Subject) -> str:
+def _sampling(analysis: Analysis) -> str:
     shown, rows = len(analysis.explanation.sample), analysis.rows_clustered
     return f" A sample of {shown:,} of the {rows:,} rows is shown." if shown < rows else ""

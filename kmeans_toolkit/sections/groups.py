@@ -2,17 +2,11 @@
 
 from markupsafe import Markup
 
+from kmeans_toolkit.analysis.headline import as_graded, grade, noun, some_clusters
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.traits import Distribution
 from kmeans_toolkit.sections.layout import Section, render
-from kmeans_toolkit.sections.subject import (
-    STABILITY_SCALE,
-    TITLES,
-    Subject,
-    as_graded,
-    grade,
-    noun,
-    which,
-)
+from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.wording import counted, one_line, percent
 
 GOOD_RULE = 0.8
@@ -25,7 +19,7 @@ STABLE = {
 REPEATABLE = STABLE | {"high": "Repeatable", "fair": "Fairly repeatable"}
 
 
-def overview(analysis: Subject, *, traits: int = 3) -> Section:
+def overview(analysis: Analysis, *, traits: int = 3) -> Section:
     """Each cluster's name, size, share and strongest `traits`."""
     clusters, word = analysis.explanation.clusters, noun(analysis)
     weighted = analysis.explanation.weighted
@@ -59,12 +53,12 @@ def overview(analysis: Subject, *, traits: int = 3) -> Section:
     )
 
 
-def overview_table(analysis: Subject, traits: int = 3) -> Markup:
+def overview_table(analysis: Analysis, traits: int = 3) -> Markup:
     found = analysis.explanation
     return render("groups", "overview", found.clusters, noun(analysis), found.weighted, traits)
 
 
-def cards(analysis: Subject) -> Section:
+def cards(analysis: Analysis) -> Section:
     """A card for each cluster: traits against everyone, who else is there, a rule, stability."""
     explanation, word = analysis.explanation, noun(analysis)
     clusters = explanation.clusters
@@ -79,7 +73,7 @@ def cards(analysis: Subject) -> Section:
     if useful:
         rest = " For the rest, a rule is only a rough guide." * (len(useful) < len(clusters))
         finding = (
-            f"A short rule can pick out {which(analysis, useful)}, finding at least "
+            f"A short rule can pick out {some_clusters(analysis, useful)}, finding at least "
             f"{percent(GOOD_RULE)} of the members with few mistakes.{rest}"
         )
     drawn = [
@@ -115,7 +109,7 @@ def cards(analysis: Subject) -> Section:
     )
 
 
-def _stability(analysis: Subject, number: int) -> tuple[str, str] | None:
+def _stability(analysis: Analysis, number: int) -> tuple[str, str] | None:
     if (score := analysis.stability.get(number)) is None:
         return None
     verdict = (REPEATABLE if analysis.structure == "none" else STABLE)[grade(score)]

@@ -10,9 +10,11 @@ from pathlib import PureWindowsPath
 import pandas as pd
 from markupsafe import Markup
 
+from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.options import COMMAND_VARIABLE
 from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
-from kmeans_toolkit.sections.subject import TITLES, Subject, noun
+from kmeans_toolkit.sections.shared import TITLES
 from kmeans_toolkit.wording import counted, listed, one_line, shorten
 
 ROLES = {
@@ -27,7 +29,7 @@ MOST_LISTED, SHORT_NAME = 40, 26  # a longer name may be abridged in a plot
 LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
 
 
-def preparation(analysis: Subject) -> Section:
+def preparation(analysis: Analysis) -> Section:
     """The steps from the file to the clustered matrix, and each column's role."""
     word = noun(analysis)
     alike = defaultdict(list)
@@ -73,7 +75,7 @@ def _part(used: int, total: int, thing: str) -> str:
     return {1: f"the one {thing}", 2: f"both {thing}s"}.get(total, f"all {counted(total, thing)}")
 
 
-def appendix(analysis: Subject) -> Section:
+def appendix(analysis: Analysis) -> Section:
     """Settings, seed, versions, the input's fingerprint and the command that repeats the run."""
     changed = analysis.options.changed()
     if "previous" in changed:  # a Windows path splits at either kind of slash

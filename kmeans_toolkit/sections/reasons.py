@@ -1,12 +1,13 @@
 """Why this k: the recommendation, each criterion's view, and what the alternatives look like."""
 
 from collections.abc import Callable, Iterator
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from kmeans_toolkit.analysis.headline import as_graded, grade, noun
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import (
@@ -19,7 +20,7 @@ from kmeans_toolkit.sections.layout import (
     subheading,
     table,
 )
-from kmeans_toolkit.sections.subject import STABILITY_SCALE, TITLES, Subject, as_graded, grade, noun
+from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
 from kmeans_toolkit.wording import Notation, counted, listed, magnitude, percent
 
@@ -53,11 +54,7 @@ _HELP = (
 )
 
 
-class Reasoned(Subject, criteria.Chosen, Protocol):
-    pass
-
-
-def choice(analysis: Reasoned) -> Section:
+def choice(analysis: Analysis) -> Section:
     found = analysis.choice
 
     def drawn(plot: Callable[..., Axes], name: str, caption: str) -> Block:
@@ -105,7 +102,7 @@ def _by_k(curves: pd.DataFrame) -> Block:
     return table(pd.DataFrame(texts).replace("^-", "−", regex=True), numeric=texts)
 
 
-def _finding(analysis: Reasoned) -> str:
+def _finding(analysis: Analysis) -> str:
     found = analysis.choice
     if analysis.wrong_shape:
         return "These criteria all look for round clusters, so no k does justice to this table."
@@ -121,7 +118,7 @@ def _finding(analysis: Reasoned) -> str:
     )
 
 
-def _picks(analysis: Reasoned) -> Block:
+def _picks(analysis: Analysis) -> Block:
     found = analysis.choice
     rows = {"Recommendation": (str(found.k), "Where rows thin out between all neighbours")}
     for name, (title, meaning) in CRITERIA.items():
@@ -134,7 +131,7 @@ def _picks(analysis: Reasoned) -> Block:
     return table(frame, numeric=["k"], marked=["Recommendation"])
 
 
-def _scope(analysis: Reasoned) -> str:
+def _scope(analysis: Analysis) -> str:
     found = analysis.choice
     used, scope = len(found.sample), f"Every k from 1 to {len(found.fits)} was tried"
     if found.sampled:
@@ -150,7 +147,7 @@ def _scope(analysis: Reasoned) -> str:
     return " ".join(sentences)
 
 
-def _alternatives(analysis: Reasoned) -> Iterator[str]:
+def _alternatives(analysis: Analysis) -> Iterator[str]:
     """For each other k worth a look, its shares and what becomes of the present clusters."""
     found, present, word = analysis.choice, analysis.silhouette, noun(analysis)
     for k in sorted({found.k, *found.alternatives} - {1, analysis.k}):
@@ -176,7 +173,7 @@ def _alternatives(analysis: Reasoned) -> Iterator[str]:
         )
 
 
-def _firmness(analysis: Reasoned) -> Block:
+def _firmness(analysis: Analysis) -> Block:
     means = {n: mean for n, mean in analysis.silhouette.by_cluster.items() if not np.isnan(mean)}
     rows = {
         number: (

@@ -1,23 +1,19 @@
 """Sections for rows whose columns run in order: histograms, and profiles over time."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
+from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots import series
 from kmeans_toolkit.plots.style import LITERAL, blank_axes, wrap
 from kmeans_toolkit.sections.layout import Header, Section, figure, side_by_side
-from kmeans_toolkit.sections.subject import Subject, noun
 from kmeans_toolkit.wording import counted, listed, mention, percent, shorten
 
 MOST_CURVES = 24
-
-
-class Ordered(Subject, series.Clustered, Protocol):
-    """An `Analysis`, seen from below."""
 
 
 def listing(header: Header, *own: Section) -> Header:
@@ -28,7 +24,7 @@ def listing(header: Header, *own: Section) -> Header:
     return replace(header, contents=contents)
 
 
-def hand_names(analysis: Ordered) -> dict[int, str]:
+def hand_names(analysis: Analysis) -> dict[int, str]:
     """Names such as "Like KQs and AJo", if the rows are the starting hands and none were given."""
     if (hands := series.hands_of(analysis)) is None or analysis.options.previous:
         return {}
@@ -37,7 +33,7 @@ def hand_names(analysis: Ordered) -> dict[int, str]:
     return {} if analysis.options.names else named.to_dict()
 
 
-def hand_grid(analysis: Ordered) -> Section:
+def hand_grid(analysis: Analysis) -> Section:
     """The 13 × 13 grid. Nothing, unless the rows are the 169 starting hands."""
     if series.hands_of(analysis) is None:
         return Section()
@@ -53,7 +49,7 @@ def hand_grid(analysis: Ordered) -> Section:
     )
 
 
-def like_means(analysis: Ordered) -> Section:
+def like_means(analysis: Analysis) -> Section:
     """Histograms with nearly the same mean that the earth mover's distance tells apart."""
     word, (shares, labels) = noun(analysis), series.compared(analysis)
     anchor, title, hands = "like-means", "Same average, different shape", series.hands_of(analysis)
@@ -111,7 +107,7 @@ def _like_pairs(shares: pd.DataFrame, labels: np.ndarray) -> list[tuple[int, int
     return pairs
 
 
-def heat_map(analysis: Ordered) -> Section:
+def heat_map(analysis: Analysis) -> Section:
     """Every row's profile as a line of colour, cluster by cluster."""
     word, (rows, labels) = noun(analysis), series.compared(analysis)
     spread = ((rows - rows.mean()) ** 2).sum().sum()
@@ -130,7 +126,7 @@ def heat_map(analysis: Ordered) -> Section:
     )
 
 
-def curves(analysis: Ordered) -> Section:
+def curves(analysis: Analysis) -> Section:
     """Each cluster's mean curve, and the spread around it."""
     word, (rows, labels) = noun(analysis), series.compared(analysis)
     means = rows.groupby(labels).mean()

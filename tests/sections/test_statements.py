@@ -9,10 +9,10 @@ import pytest
 from markupsafe import Markup
 
 from kmeans_toolkit import cluster_documents, plots, sections
+from kmeans_toolkit.analysis.headline import as_graded, grade
 from kmeans_toolkit.applications.documents import sections as documents
 from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.plots.style import blank_axes, colour
-from kmeans_toolkit.sections.subject import as_graded, grade
 from kmeans_toolkit.wording import abridge
 from tests.explain.examples import analysed, explained, shoppers, with_few_bonuses
 

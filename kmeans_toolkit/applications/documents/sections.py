@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from kmeans_toolkit import plots
+from kmeans_toolkit.analysis.headline import FEW_ROWS, as_graded, grade
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.plots import style
@@ -14,9 +15,8 @@ from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections import layout
 from kmeans_toolkit.sections.layout import Header, Section
-from kmeans_toolkit.sections.opening import FEW_ROWS
 from kmeans_toolkit.sections.provenance import LIBRARIES
-from kmeans_toolkit.sections.subject import STABILITY_SCALE, TITLES, as_graded, grade
+from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.wording import counted, listed, mention, one_line, percent, shorten
 

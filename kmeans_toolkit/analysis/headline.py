@@ -1,0 +1,114 @@
+"""The answer in plain text: how many groups there are, and how far to trust them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
+from kmeans_toolkit.wording import counted, listed
+
+if TYPE_CHECKING:
+    from kmeans_toolkit.analysis.result import Analysis
+
+FEW_ROWS = 30
+GRADES = {"high": HIGHLY_STABLE, "fair": FAIRLY_STABLE, "doubtful": DOUBTFUL}
+ON_RESAMPLING = {
+    "high": "came back almost unchanged",
+    "fair": "came back with some members swapped",
+    "doubtful": "came back only in outline, with membership in doubt",
+    "low": "changed too much to be relied on",
+}
+
+
+def headline(analysis: Analysis) -> str:
+    """The answer as plain text."""
+    return " ".join(filter(None, [finding(analysis), trust(analysis)]))
+
+
+def finding(analysis: Analysis) -> str:
+    """Whether the table has groups, and how many."""
+    k, rows = analysis.k, counted(analysis.rows_clustered, "row")
+    asked = ", as requested" if analysis.k_was_given else ""
+    if analysis.wrong_shape:
+        made = (
+            f"The {counted(k, noun(analysis))} below {'ignores' if k == 1 else 'cut across'} them"
+        )
+        return f"The {rows} form separate shapes that are not round. {made}, and may mislead."
+    if analysis.structure == "none":
+        found = f"No natural groups were found among the {rows}."
+        if k == 1:
+            return f"{found} They are described here as one."
+        return (
+            f"{found} The {k} segments below{asked and asked + ','} are a convenient division of "
+            "a continuum: useful as shorthand, but other borders would serve about as well."
+        )
+    natural = f"{analysis.recommended_k} {analysis.structure} groups"
+    if k != analysis.recommended_k:
+        asked = " by affinity propagation" if analysis.options.method == "affinity" else asked
+        made = "kept as one group" if k == 1 else f"divided into {k} groups"
+        return f"The {rows} are {made}{asked}. The data itself points to {natural}."
+    if analysis.structure == "distinct":
+        return f"The {rows} fall into {natural}, with few rows in between."
+    return (
+        f"The {rows} fall into {natural}. {'They' if k == 2 else 'Some'} shade into one another, "
+        "so a row near a border could belong to either side."
+    )
+
+
+def trust(analysis: Analysis) -> str:
+    """How repeatable the clusters are, and what else qualifies the finding."""
+    sentences = [_repeatability(analysis)]
+    if analysis.rows_clustered < FEW_ROWS:
+        sentences.append(f"With only {analysis.rows_clustered} rows, treat all this as a sketch.")
+    others = sorted(set(analysis.alternatives) - {1, analysis.k, analysis.recommended_k})
+    if analysis.recommended_k == analysis.options.k_max:
+        sentences.append(
+            f"There may be more: k_max stopped the search at {analysis.recommended_k}."
+        )
+    if others and analysis.structure != "none" and not analysis.wrong_shape:
+        sentences.append(f"A split into {listed(others, 'or')} is also reasonable.")
+    if unplaced := analysis.rows - analysis.rows_clustered:
+        sentences.append(f"Another {counted(unplaced, 'row')} could not be placed.")
+    return " ".join(filter(None, sentences))
+
+
+def _repeatability(analysis: Analysis) -> str:
+    if analysis.k == 1 or not analysis.stability:
+        return ""
+    grades = {number: grade(score) for number, score in sorted(analysis.stability.items())}
+    outcomes = [
+        f"{some_clusters(analysis, numbers)} {outcome}"
+        for level, outcome in ON_RESAMPLING.items()
+        if (numbers := [number for number in grades if grades[number] == level])
+    ]
+    said = f"When the analysis was repeated on resampled rows, {'; '.join(outcomes)}."
+    if analysis.structure == "none" and min(analysis.stability.values()) >= FAIRLY_STABLE:
+        return f"{said} That makes the division repeatable, not natural."
+    return said
+
+
+def some_clusters(analysis: Analysis, numbers: Sequence[int]) -> str:
+    """Some of the clusters, within a sentence: "groups 1 and 3"."""
+    word = noun(analysis)
+    if len(numbers) == analysis.k:
+        return f"every {word}"
+    if len(numbers) > 6:
+        return f"{len(numbers)} of the {word}s"
+    return f"{word}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
+def grade(stability: float) -> str:
+    """Hennig's grade for a mean Jaccard overlap: high, fair, doubtful or low."""
+    return next((name for name, least in GRADES.items() if stability >= least), "low")
+
+
+def as_graded(stability: float) -> str:
+    """Two decimals, never rounded up into a better grade."""
+    rounded = round(stability, 2)
+    return f"{rounded if grade(rounded) == grade(stability) else rounded - 0.01:.2f}"
+
+
+def noun(analysis: Analysis) -> str:
+    """What a cluster is called: "segment" if the table has no natural groups, else "group"."""
+    return "segment" if analysis.structure == "none" else "group"
