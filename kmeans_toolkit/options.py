@@ -4,12 +4,12 @@ import csv
 import io
 import shlex
 from collections.abc import Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike, fspath
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
 
 from kmeans_toolkit.errors import InputError, unknown
 
@@ -32,12 +32,13 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_several(value: Any) -> Any:
-    return (value,) if isinstance(value, str | Integral) else value
+    return (value,) if isinstance(value, str | Real) else value
 
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_flag)]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_several)]
+Codes = Annotated[tuple[FiniteFloat, ...], BeforeValidator(_as_several)]
 
 
 class ReadOptions(BaseModel):
@@ -86,8 +87,13 @@ class Options(ReadOptions):
     exclude: Texts = Field((), description="the columns to leave out altogether")
     label: Text | None = Field(None, description="a column of known groups to compare with")
     weight: Text | None = Field(None, description="a column that says how much each row counts")
-    scale: Literal["auto", "standard", "none", "rows"] = Field(
-        "auto", description="how to scale the columns: auto, standard, none or rows"
+    categories: Texts = Field((), description="the numeric columns that are codes")
+    missing: Literal["auto", "none"] | Codes | dict[Text, Codes] = Field(
+        "auto",
+        description="the numbers that mean no answer, for all columns or by column; auto or none",
+    )
+    scale: Literal["auto", "robust", "standard", "none", "rows"] = Field(
+        "auto", description="how to scale the columns: auto, robust, standard, none or rows"
     )
     metric: Literal["auto", "euclidean", "cosine", "manhattan", "kl", "emd", "iou"] = Field(
         "auto", description="the distance: auto, euclidean, cosine, manhattan, kl, emd or iou"
@@ -142,7 +148,8 @@ def _file_name(path: str) -> str:
 
 def _spelled(value: Any) -> str:
     if isinstance(value, dict):
-        value = [f"{number}={name}" for number, name in value.items()]
+        several = {key: one if isinstance(one, list) else [one] for key, one in value.items()}
+        value = [f"{key}={one}" for key, ones in several.items() for one in ones]
     if not isinstance(value, list):
         return str(value)
     line = io.StringIO()

@@ -30,6 +30,10 @@ class Euclidean(Metric):
     exact_centre = squared = takes_sparse = built_in = True
     factor = 1.0  # the cost of a squared length of one
 
+    @property
+    def straight_line(self) -> bool:
+        return self.squared
+
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         costs = pairwise(rows, centres)
         return costs if self.factor == 1 else self.factor * costs

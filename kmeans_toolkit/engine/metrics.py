@@ -21,6 +21,7 @@ class Cosine(Euclidean):
     name = "cosine"
     squared = False
     factor = 0.5
+    needs_raw_values = compares_shapes = True
 
     def prepare(self, data: Matrix) -> Matrix:
         data = data.astype(np.float64, copy=False)
@@ -41,7 +42,7 @@ class Manhattan(MedianMetric):
     """The sum of absolute differences, with medians as centres."""
 
     name = "manhattan"
-    triangle = exact_centre = built_in = True
+    triangle = exact_centre = built_in = median_centres = True
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.ABSOLUTE)
@@ -54,6 +55,8 @@ class EarthMovers(Manhattan):
     """
 
     name = "emd"
+    needs_raw_values = compares_shapes = compares_histograms = True
+    takes_negatives = False
 
     def prepare(self, data: Matrix) -> Matrix:
         shares = _distributions(self, data)
@@ -73,7 +76,8 @@ class KullbackLeibler(Metric):
     """
 
     name = "kl"
-    takes_sparse = built_in = True
+    takes_sparse = built_in = needs_raw_values = compares_shapes = compares_histograms = True
+    takes_negatives = False
 
     def __init__(self, smoothing: float = 1e-12) -> None:
         self.smoothing = smoothing
@@ -83,6 +87,9 @@ class KullbackLeibler(Metric):
 
     def distance(self, rows: Matrix, centres: np.ndarray) -> np.ndarray:
         return np.maximum(self._cross_entropy(centres)(rows) - _entropy(rows)[:, None], 0)
+
+    def points(self, data: Matrix) -> Matrix:
+        return data**0.5  # Hellinger's coordinates
 
     def project(self, means: np.ndarray) -> np.ndarray:
         return means / means.sum(axis=1, keepdims=True)
@@ -127,7 +134,8 @@ class BoxOverlap(MedianMetric):
     """
 
     name = "iou"
-    built_in = True
+    built_in = needs_raw_values = median_centres = True
+    takes_negatives = False
 
     def prepare(self, data: Matrix) -> Matrix:
         if data.shape[1] != 2:
@@ -140,6 +148,9 @@ class BoxOverlap(MedianMetric):
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.OVERLAP)
+
+    def points(self, data: Matrix) -> Matrix:
+        return np.log(data)
 
 
 class Prototypes(Metric):
@@ -167,6 +178,16 @@ class Prototypes(Metric):
         _vote(rows.data, rows.weights, labels, modes)
         centres[:, rows.columns - self.categorical :] = modes
         return centres
+
+    def points(self, data: Matrix) -> Matrix:
+        return one_hot(data, self.categorical, (self.mismatch / 2) ** 0.5)
+
+
+def one_hot(data: np.ndarray, categorical: int, height: float) -> np.ndarray:
+    """The rows with each of their last columns as a flag for every code that occurs in it."""
+    first = data.shape[1] - categorical
+    flags = [(codes[:, None] == np.unique(codes)) * height for codes in data.T[first:]]
+    return np.hstack([data[:, :first], *flags])
 
 
 METRICS = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeans_toolkit.engine.distances import Form, pairwise
-from kmeans_toolkit.engine.metrics import Manhattan, Prototypes
+from kmeans_toolkit.engine.metrics import Manhattan, Prototypes, one_hot
 from kmeans_toolkit.engine.rows import Rows
 
 
@@ -21,6 +21,9 @@ class Gower(Manhattan):
 
     def restore(self, centres: np.ndarray) -> np.ndarray:
         return centres * self._units
+
+    def points(self, data: np.ndarray) -> np.ndarray:
+        return one_hot(data, self.categorical, self.mismatch)
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         return pairwise(rows, centres, Form.ABSOLUTE, self.categorical, self.mismatch)

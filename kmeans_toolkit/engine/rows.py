@@ -34,6 +34,22 @@ class Metric:
     squared = False  # whether `distance` is the square of a length
     takes_sparse = False
     built_in = False  # what any other metric returns is checked
+    needs_raw_values = False  # whether centring the columns would change what it measures
+    takes_negatives = True
+    compares_shapes = False  # whether a row's size has no say, so that centres have no units
+    compares_histograms = False  # whether each row is read as shares of its total
+    median_centres = False  # such centres jump between tied values
+    categorical = 0  # how many of the last columns hold the codes of categories
+
+    @property
+    def label(self) -> str:
+        """Its name in a sentence."""
+        return self.name
+
+    @property
+    def straight_line(self) -> bool:
+        """Whether it is the squared straight-line distance, on which variances add up."""
+        return False
 
     def distance(self, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """The distance from each row to each centre, as a rows × centres array."""
@@ -50,6 +66,10 @@ class Metric:
     def restore(self, centres: np.ndarray) -> np.ndarray:
         """Centres in the form that the caller's rows had."""
         return centres
+
+    def points(self, data: Matrix) -> Matrix:
+        """Prepared rows in a plain space, in which those that the metric finds close are close."""
+        return data
 
     def project(self, means: np.ndarray) -> np.ndarray:
         """The nearest points that may be centres."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
 from kmeans_toolkit.explain.membership import Membership, ratio
+from kmeans_toolkit.linear import principal_axes
 
 MOST_CELLS = 2_000_000  # two directions are settled long before this
 
@@ -31,16 +31,11 @@ def project(
 ) -> Projection:
     size = min(len(points), max(MOST_CELLS // points.shape[1], 500))
     fitted = points[np.sort(rng.choice(len(points), size, replace=False))].astype(float)
-    axes, explained = np.zeros((2, points.shape[1])), np.zeros(2)
-    if np.ptp(fitted, axis=0).any():
-        count = min(2, *fitted.shape)
-        pca = PCA(count, random_state=int(rng.integers(2**32)))
-        pca.fit((fitted - fitted.mean(axis=0)) / np.ptp(fitted, axis=0).max())
-        axes[:count], explained[:count] = pca.components_, pca.explained_variance_ratio_
-    flat = points @ axes.T.astype(points.dtype) - fitted.mean(axis=0) @ axes.T
+    found = principal_axes(fitted, 2)
+    flat = points @ found.axes.astype(points.dtype) - found.mean @ found.axes
     return Projection(
         points=flat[shown],
         centres=np.column_stack([ratio(everyone.total(x), everyone.masses) for x in flat.T]),
-        explained=(float(explained[0]), float(explained[1])),
-        loadings=pd.DataFrame(axes.T, index=list(columns), columns=["PC1", "PC2"]),
+        explained=(float(found.shares[0]), float(found.shares[1])),
+        loadings=pd.DataFrame(found.axes, index=list(columns), columns=["PC1", "PC2"]),
     )

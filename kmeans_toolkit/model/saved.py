@@ -51,6 +51,7 @@ class SavedCluster:
     size: int
     centre: tuple[float, ...]  # prepared, and in the form that the metric takes
     reach: float  # a row farther away than this fits no cluster
+    named_by_user: bool | None = None  # format 1 did not record it
 
 
 @dataclass(frozen=True, eq=False)

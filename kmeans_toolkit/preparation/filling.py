@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from kmeans_toolkit.linear import widest_axes
+
 _AXES = 8
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 30, 5_000, 500
 
@@ -36,10 +38,10 @@ class Pattern:
         known = (~missing[::step]).astype(float)
         values = scaled[::step] * known
         # Columns that few rows share get the benefit of the doubt: they count as unrelated.
-        variances, axes = np.linalg.eigh(values.T @ values / (known.T @ known + 10))
+        variances, axes = widest_axes(values.T @ values / (known.T @ known + 10))
         count = min(_AXES, columns - 1)
-        noise = max(variances[:-count].mean(), 0.05 * variances.mean(), 1e-4)
-        loadings = axes[:, -count:] * np.sqrt((variances[-count:] - noise).clip(0))
+        noise = max(variances[count:].mean(), 0.05 * variances.mean(), 1e-4)
+        loadings = (axes[:, :count] * np.sqrt((variances[:count] - noise).clip(0)))[:, ::-1]
         return cls(tuple(map(tuple, loadings.round(4).tolist())), round(float(noise), 6))
 
     def fill(self, scaled: np.ndarray, missing: np.ndarray) -> None:

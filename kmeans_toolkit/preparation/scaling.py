@@ -58,7 +58,7 @@ def stray_count(rows: int) -> int:
     return 0 if rows < 5 else min(few, max(10, math.isqrt(rows) // 3))
 
 
-def separate_scalings(columns: Sequence[np.ndarray]) -> list[Scaling]:
+def separate_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> list[Scaling]:
     """Give each sorted column its own transform, caps and spread."""
     scalings = []
     for ordered in columns:
@@ -68,7 +68,7 @@ def separate_scalings(columns: Sequence[np.ndarray]) -> list[Scaling]:
     return scalings
 
 
-def shared_scalings(columns: Sequence[np.ndarray]) -> list[Scaling]:
+def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> list[Scaling]:
     """Give sorted columns of one unit the same transform and spread."""
     step = 1 + sum(map(len, columns)) // 200_000
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])

@@ -7,6 +7,7 @@ import numpy as np
 
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.lloyd import Fit
+from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.threads import one_blas_thread
@@ -64,7 +65,7 @@ class Choice:
         if not 1 <= (k := k or self.k) <= len(self.fits):
             raise InputError(f"k={k} is outside the sweep. Give a k from 1 to {len(self.fits)}.")
         labels = self.fits[k - 1].labels
-        numbers = np.argsort(np.argsort(-np.bincount(labels, self.sample_weights))) + 1
+        numbers = rank_by_size(np.bincount(labels, self.sample_weights)) + 1
         return Silhouette(self.row_silhouettes[k - 1], numbers[labels], self.sample_weights)
 
     @property
@@ -176,7 +177,7 @@ def _conclude(
         "information_loss": "limit not reached",
         "affinity": "did not converge",
     }
-    if rows.metric.name == "euclidean":
+    if rows.metric.straight_line:
         variance_ratio = curves.calinski_harabasz(costs, rows.count)
     else:
         notes["calinski_harabasz"] = f"undefined for the {rows.metric.name} metric"

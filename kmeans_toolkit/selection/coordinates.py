@@ -4,20 +4,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from kmeans_toolkit.engine.rows import Matrix, Rows
+from kmeans_toolkit.linear import principal_axes
 
 _AXES = 24
 
 
 def to_points(rows: Rows) -> Matrix:
     """Coordinates in which rows that the metric finds close are close. Categories are one-hot."""
-    if rows.metric.name == "kl":
-        return rows.data**0.5
-    if rows.metric.name == "iou":
-        return np.log(rows.data)
-    if not (categorical := getattr(rows.metric, "categorical", 0)):
-        return rows.data
-    flags = [codes[:, None] == np.unique(codes) for codes in rows.data.T[-categorical:]]
-    return np.hstack([rows.data[:, :-categorical], np.hstack(flags) * _flag_height(rows)])
+    return rows.metric.points(rows.data)
 
 
 def _flag_height(rows: Rows) -> float:
@@ -34,7 +28,7 @@ def smooth_points(rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
     if rows.is_sparse:
         return None
     points = to_points(rows)
-    numeric = rows.columns - getattr(rows.metric, "categorical", 0)
+    numeric = rows.columns - rows.metric.categorical
     spread = [_spread_ties(column, rng) for column in points.T[:numeric]]
     if numeric == rows.columns and all(column is None for column in spread):
         return None
@@ -81,12 +75,7 @@ def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray | N
 
 
 def main_axes(points: Matrix, count: int = _AXES) -> np.ndarray:
-    """Centred points on at most `count` principal axes, found by subspace iteration."""
-    mean = np.asarray(points.mean(axis=0, dtype=np.float64))
+    """Centred points on at most `count` principal axes."""
     if points.shape[1] <= count:
-        return np.asarray(points - mean)
-    axes = np.random.default_rng(0).normal(size=(points.shape[1], count + 8))
-    for _ in range(6):
-        scores = np.linalg.qr(points @ axes - mean @ axes)[0]
-        axes = points.T @ scores - np.outer(mean, scores.sum(axis=0))
-    return (points @ (best := np.linalg.svd(axes, full_matrices=False)[0][:, :count])) - mean @ best
+        return np.asarray(points - np.asarray(points.mean(axis=0, dtype=np.float64)))
+    return principal_axes(points, count).scores(points)

@@ -11,6 +11,7 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import plus_plus
 from kmeans_toolkit.engine.threads import each
+from kmeans_toolkit.linear import principal_axes
 
 Reference = Literal["pca", "box"]
 
@@ -40,7 +41,8 @@ def measure_gap(
 
     The box lies along the columns, or along the principal axes.
     """
-    spans = np.ptp(_principal_scores(rows) if reference == "pca" else rows.data, axis=0)
+    points = principal_axes(rows.data).scores(rows.data) if reference == "pca" else rows.data
+    spans = np.ptp(points, axis=0)[:: -1 if reference == "pca" else 1]
 
     def even_costs(number: int) -> np.ndarray:
         rng = np.random.default_rng([seed, 0, number])
@@ -53,11 +55,3 @@ def measure_gap(
         logs = np.log(each(even_costs, range(references)))
         expected, errors = logs.mean(axis=0), logs.std(axis=0) * np.sqrt(1 + 1 / references)
         return Gap(expected - np.log([fit.inertia for fit in fits]), errors, expected)
-
-
-def _principal_scores(rows: Rows) -> np.ndarray:
-    centred = rows.data - rows.data.mean(axis=0, dtype=np.float64)
-    if rows.columns > rows.count:
-        variances, scores = np.linalg.eigh(centred @ centred.T)
-        return scores * np.sqrt(np.maximum(variances, 0))
-    return centred @ np.linalg.eigh(centred.T @ centred)[1]

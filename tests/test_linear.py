@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.decomposition import PCA
+
+from kmeans_toolkit.linear import principal_axes
+
+
+@pytest.mark.parametrize("shape", [(80, 5), (12, 60), (450, 420)])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_it_agrees_with_scikit_learn(shape, form):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=shape) * np.r_[30, 15, np.ones(shape[1] - 2)] + 4
+    expected, found = PCA(2, svd_solver="full").fit(points), principal_axes(form(points), 2)
+    assert pytest.approx(expected.components_, abs=1e-6) == found.axes.T
+    assert found.shares == pytest.approx(expected.explained_variance_ratio_)
+    assert found.scores(form(points)) == pytest.approx(expected.transform(points), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("points", "shares"), [([[1.0], [3.0]], [1, 0]), ([[2.0, 2.0]] * 3, [0, 0])]
+)
+def test_an_axis_with_no_variance_is_zeros(points, shares):
+    found = principal_axes(np.array(points), 2)
+    assert found.shares == pytest.approx(shares)
+    assert not found.axes[:, 1].any()
