@@ -13,25 +13,30 @@ IN_OUR_CONDA := $(shell cd "$${CONDA_PREFIX:-/nonexistent}/bin" 2>/dev/null && \
 	test -x kmeans-toolkit -a -x jupyter-lab -a -x lint-imports && echo yes)
 ifdef IN_OUR_CONDA
 BIN := "$$CONDA_PREFIX"/bin
+RUNTIME :=
 ENVIRONMENT :=
 else
 BIN := .venv/bin
+RUNTIME := .venv/runtime-installed
 ENVIRONMENT := .venv/installed
 endif
 
 PYTHON ?= python3
 PY := $(BIN)/python
-INSTALL := $(PY) -m pip install --quiet --disable-pip-version-check
+# Compiling every module would take most of an install's time, and few are ever imported.
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
+INSTALL := $(PY) $(PIP_INSTALL)
 # Runs Python with ARGS appended: split at spaces and quotes, and otherwise as typed.
-PY_WITH_ARGS := exec $(PY) -c 'import os, shlex, sys; sys.tracebacklimit = 0; \
+PY_WITH_ARGS = exec $(PY) -c 'import os, shlex, sys; sys.tracebacklimit = 0; \
 	os.execv(sys.executable, [sys.executable, *sys.argv[1:], *shlex.split(os.environ["KT_ARGS"])])'
 REPORTS := $(patsubst reports/%.yml,report-%,$(wildcard reports/*.yml))
-COMPILE := $(PY) -m uv pip compile pyproject.toml --extra lab --extra dev --universal \
-	--python-version 3.11 --no-header --no-annotate --quiet
+COMPILE := $(PY) -m uv pip compile pyproject.toml --universal --python-version 3.11 \
+	--no-header --no-annotate --quiet
+COMPILE_ALL := $(COMPILE) --extra lab --extra dev
 
-.PHONY: report reports $(REPORTS) test test-spark lab lint format bench lock
+.PHONY: report reports $(REPORTS) test test-hosted test-spark lab lint format bench lock
 
-report: $(ENVIRONMENT)
+report: $(RUNTIME)
 	@$(PY_WITH_ARGS) -m kmeans_toolkit report $${KT_DATA:+"$$KT_DATA"} $${KT_K:+"--k=$$KT_K"} \
 		$${KT_LABEL:+"--label=$$KT_LABEL"} $${KT_OUT:+"--out=$$KT_OUT"} \
 		$${KT_TEMPLATE:+"--template=$$KT_TEMPLATE"}
@@ -39,14 +44,19 @@ report: $(ENVIRONMENT)
 reports: $(REPORTS)
 
 # The command decides what changed: only it knows which data and template a parameter file names.
-$(REPORTS): report-%: $(ENVIRONMENT)
+$(REPORTS): report-%: $(RUNTIME)
 	@exec $(PY) -m kmeans_toolkit report --if-changed --config "reports/$*.yml"
 
 test: $(ENVIRONMENT)
 	@$(PY_WITH_ARGS) -m pytest -n 2
 
+# The same tests, on the older versions that a hosted notebook has.
+test-hosted: PY := .venv-hosted/bin/python
+test-hosted: .venv-hosted/installed
+	@$(PY_WITH_ARGS) -m pytest -n 2
+
 test-spark: $(ENVIRONMENT)
-	$(INSTALL) --no-deps -r requirements/spark.lock
+	$(INSTALL) -r requirements/spark.lock
 	@$(PY_WITH_ARGS) -m pytest tests/spark
 
 lab: $(ENVIRONMENT)
@@ -63,27 +73,37 @@ format: $(ENVIRONMENT)
 	$(PY) -m ruff format .
 
 bench: $(ENVIRONMENT)
-	$(INSTALL) --no-deps -r requirements/bench.lock -r requirements/spark.lock
+	$(INSTALL) -r requirements/bench.lock -r requirements/spark.lock
 	@$(PY_WITH_ARGS) -m benchmarks
 
 lock: $(ENVIRONMENT)
 	$(INSTALL) uv
-	$(COMPILE) --output-file requirements/main.lock
+	$(COMPILE_ALL) --output-file requirements/main.lock
+	$(COMPILE_ALL) --constraint requirements/hosted.txt --output-file requirements/hosted.lock
+	$(COMPILE) --group examples --constraint requirements/main.lock --output-file requirements/runtime.lock
 	for extra in bench spark; do \
 		cp requirements/$$extra.lock requirements/all.tmp && \
-		$(COMPILE) --extra $$extra --constraint requirements/main.lock --output-file requirements/all.tmp && \
+		$(COMPILE_ALL) --extra $$extra --constraint requirements/main.lock --output-file requirements/all.tmp && \
 		grep -vxFf requirements/main.lock requirements/all.tmp > requirements/$$extra.lock || exit 1; \
 	done
 	rm requirements/all.tmp
 
-.venv/bin/pip:
+.venv/bin/pip .venv-hosted/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "kmeans-toolkit needs Python 3.11 or newer, and $(PYTHON) is older or missing." \
 		"Name another, as in: make PYTHON=python3.12" >&2; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(@:/bin/pip=)
 
-.venv/installed: requirements/main.lock pyproject.toml | .venv/bin/pip
-	@echo "Installing the pinned packages in .venv; the first time takes a few minutes." >&2
-	$(INSTALL) --no-deps -r requirements/main.lock
-	$(INSTALL) --no-deps --editable .
+.venv/runtime-installed: requirements/runtime.lock pyproject.toml | .venv/bin/pip
+	@echo "Installing the pinned packages in .venv; the first time takes up to a minute." >&2
+	$(INSTALL) -r requirements/runtime.lock --editable .
+	@touch $@
+
+.venv/installed: requirements/main.lock .venv/runtime-installed
+	@echo "Adding JupyterLab and the development tools to .venv." >&2
+	$(INSTALL) -r requirements/main.lock
+	@touch $@
+
+.venv-hosted/installed: requirements/hosted.lock pyproject.toml | .venv-hosted/bin/pip
+	.venv-hosted/bin/python $(PIP_INSTALL) -r requirements/hosted.lock --editable .
 	@touch $@

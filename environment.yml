@@ -7,5 +7,5 @@ dependencies:
   - python=3.12
   - pip
   - pip:
-      - -r requirements/main.lock # the same pins as .venv, JupyterLab included
+      - -r requirements/main.lock # the same pins as .venv, with JupyterLab and the poker extra
       - -e .

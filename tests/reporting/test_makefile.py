@@ -41,6 +41,7 @@ def test_values_arrive_as_typed(conda):
 def test_an_unrelated_conda_environment_is_not_used(conda):
     Path("requirements").mkdir()
     Path("requirements/main.lock").touch()
+    Path("requirements/runtime.lock").touch()
     Path("pyproject.toml").touch()
     assert ".venv" not in make("-n", "lint", conda=conda)
     (conda / "bin" / "kmeans-toolkit").unlink()
