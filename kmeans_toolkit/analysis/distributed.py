@@ -19,6 +19,7 @@ from kmeans_toolkit.analysis.pipeline import describe
 from kmeans_toolkit.analysis.problem import Problem, set_up
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.rows import Metric
 from kmeans_toolkit.engine.search import Search
@@ -253,7 +254,10 @@ def _provenance(table: SparkTable, pilot: Problem, sampled: Analysis) -> dict[st
         f"In the even sample: {step}" if _COUNTS_CELLS.search(step) else step
         for step in (
             *pilot.table.notes,
-            *pilot.preparation.describe(pilot.table.frame, pilot.prepared),
+            *preparation_steps(
+                pilot.preparation,
+                CellCounts.of(pilot.preparation, pilot.table.frame, pilot.prepared),
+            ),
         )
     ]
     return {"table": replace(sampled.table, credit=credit), "steps": (*sources, *steps)}

@@ -13,6 +13,7 @@ from kmeans_toolkit.analysis.numbering import Numbering, number_clusters
 from kmeans_toolkit.analysis.problem import Problem, set_up
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.engine.lloyd import too_few_rows
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.explain import Explanation, explain_clusters
@@ -101,7 +102,10 @@ def describe(
         silhouette=silhouette,
         stability=stability,
         exemplars=dict(sorted(zip(central, central_rows, strict=True))),
-        steps=(*preparation.describe(frame, prepared), *fitted.steps),
+        steps=(
+            *preparation_steps(preparation, CellCounts.of(preparation, frame, prepared)),
+            *fitted.steps,
+        ),
         warnings=tuple(find_caveats(problem, choice, fitted, explanation, stability)),
         changes=tell_changes(numbering.comparison, explanation.clusters, noun_for(choice)),
     )

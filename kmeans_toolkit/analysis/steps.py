@@ -1,0 +1,126 @@
+"""What was done to a table's cells: first counted, then put into sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.preparation.cleaning import as_numbers, holds_numbers
+from kmeans_toolkit.preparation.features import Preparation, Prepared
+from kmeans_toolkit.wording import counted
+
+_MOST_LISTED = 6
+_SCALES = {
+    "standard": "Each numeric column was standardised, so that none counts for more because of "
+    "its unit.",
+    "shared": "The numeric columns evidently share a unit, so their relative spreads were kept.",
+    "none": "The numbers were not rescaled, so columns with a wider spread count for more.",
+    "rows": "Each row was standardised, so rows are grouped by their shape and not their level.",
+}
+
+
+@dataclass(frozen=True)
+class CellCounts:
+    """How many cells, by column, and how many rows a preparation changed."""
+
+    coded_missing: Counter[str]
+    filled: Counter[str]
+    capped: Counter[str]
+    pooled: Counter[str]
+    unplaced_rows: int
+    pulled_in_rows: int
+
+    @classmethod
+    def of(cls, preparation: Preparation, frame: pd.DataFrame, prepared: Prepared) -> Self:
+        """Count what `preparation` did to `frame` in making `prepared`."""
+
+        def by_feature(cells: np.ndarray) -> Counter[str]:
+            return Counter(dict(zip(preparation.features, cells.sum(axis=0).tolist(), strict=True)))
+
+        coded = {
+            name: int(np.isin(as_numbers(frame[name]), codes).sum())
+            for name, codes in preparation.markers
+            if name in frame.columns and holds_numbers(frame[name])
+        }
+        levels = prepared.matrix.T[len(preparation.numbers) :]
+        pooled = {
+            category.name: int((codes == len(category.levels)).sum())
+            for category, codes in zip(preparation.categories, levels, strict=True)
+        }
+        return cls(
+            coded_missing=Counter(coded),
+            filled=by_feature(prepared.filled),
+            capped=by_feature(prepared.capped),
+            pooled=Counter(pooled),
+            unplaced_rows=int((~prepared.placed).sum()),
+            pulled_in_rows=int(prepared.pulled_in.sum()),
+        )
+
+
+def preparation_steps(
+    preparation: Preparation, counts: CellCounts, *, sampled: bool = False
+) -> tuple[str, ...]:
+    """Say what was done to a table.
+
+    Parameters
+    ----------
+    preparation : Preparation
+    counts : CellCounts
+    sampled : bool
+        Whether the counts are those of a sample.
+
+    Returns
+    -------
+    tuple of str
+        A sentence for each step that changed anything.
+    """
+    scope = "In the even sample: " if sampled else ""
+
+    def rows(count: int, done: str) -> str:
+        return _were(count, "row", done, scope)
+
+    def cells(by_column: Counter[str], noun: str, done: str) -> str:
+        places = [f"{name} ({count:,})" for name, count in by_column.most_common() if count]
+        return _were(by_column.total(), noun, f"{done}: {_first_few(places)}", scope)
+
+    codes = dict(preparation.markers)
+    coded = Counter(
+        {f"{_either(codes[name])} in {name}": n for name, n in counts.coded_missing.items()}
+    )
+    skewed = [number.name for number in preparation.numbers if number.scaling.width is not None]
+    unskewed = "put on a log-like scale, so that a long tail does not decide the groups"
+    sentences = (
+        cells(coded, "cell", "read as missing, being a placeholder far from the real values"),
+        rows(counts.unplaced_rows, "mostly empty, and left unplaced"),
+        cells(counts.filled, "missing cell", f"filled with {_filling(preparation, counts)}"),
+        _were(len(skewed), "skewed column", f"{unskewed}: {_first_few(skewed)}"),
+        cells(counts.capped, "extreme value", "capped at the edge of the ordinary range"),
+        rows(counts.pulled_in_rows, "far from the rest, and pulled in"),
+        cells(counts.pooled, "cell", "in a rare or unseen category, and counted as “other”"),
+        _SCALES[preparation.scale] if preparation.numbers else "",
+        _were(preparation.n_categorical, "category column", "compared by whether values match"),
+    )
+    return tuple(filter(None, sentences))
+
+
+def _filling(preparation: Preparation, counts: CellCounts) -> str:
+    if preparation.pattern and any(counts.filled[n.name] for n in preparation.numbers):
+        return "an estimate from the rest of the row"
+    return "the row's mean" if preparation.scale == "rows" else "the column's typical value"
+
+
+def _were(count: int, noun: str, done: str, scope: str = "") -> str:
+    verb = "was" if count == 1 else "were"
+    return f"{scope}{counted(count, noun)} {verb} {done}." if count else ""
+
+
+def _either(codes: Iterable[float]) -> str:
+    return " or ".join(f"{code:.0f}" for code in codes)
+
+
+def _first_few(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(items[:_MOST_LISTED]) + more
