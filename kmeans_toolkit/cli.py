@@ -1,24 +1,47 @@
-"""The `kmeans-toolkit` command. Each subcommand imports what it needs, so that --help is quick."""
+"""The `kmeans-toolkit` command. Each subcommand imports what it needs, so that --help is quick.
 
-import argparse
-import csv
+Cyclopts makes a subcommand's arguments from its signature, and its help from its docstring.
+"""
+
 import gc
-import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.flags import Whole, attach_values, flags_of, option_values
 from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.reporting import ReportError, printable
 from kmeans_toolkit.saving import save_file
 
-LIST_OPTIONS = ("features", "exclude", "names")
-DATA_HELP = "a file, a folder or a bundled table: iris, digits, wine or customers"
+if TYPE_CHECKING:
+    OptionFlags = dict[str, Any] | None
+    ReadFlags = OptionFlags
+else:
+    OptionFlags, ReadFlags = flags_of(Options), flags_of(ReadOptions)
+
+app = App(
+    name="kmeans-toolkit",
+    help="From a table to a cluster report.",
+    help_format="plaintext",
+    default_parameter=Parameter(
+        allow_repeating=True,  # the last one wins, so ARGS can override what make passes
+        json_list=False,  # a column's name may start with a bracket
+        json_dict=False,
+        negative_bool=(),
+        negative_iterable=(),
+        show_default=False,
+    ),
+    print_error=False,
+    exit_on_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_none",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,8 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _own_the_process()
     try:
-        arguments = _parse(argv)
-        arguments.run(arguments)
+        app(attach_values(sys.argv[1:] if argv is None else argv))
+    except CycloptsError as error:
+        return _fail(_usage_message(error), 2)
     except InputError as error:
         return _fail(error, 2)
     except (ReportError, OSError) as error:
@@ -55,21 +79,45 @@ def _fail(message: object, status: int) -> int:
     return status
 
 
-def _report(arguments: argparse.Namespace) -> None:
+@app.command
+def report(
+    data: str | None = None,
+    /,
+    *,
+    out: str | None = None,
+    config: str | None = None,
+    template: str | None = None,
+    settings: Annotated[tuple[str, ...], Parameter(name="--set", metavar="NAME=VALUE")] = (),
+    if_changed: bool = False,
+    quiet: bool = False,
+    flags: OptionFlags = None,
+) -> None:
+    """Write an HTML cluster report.
+
+    Parameters
+    ----------
+    data
+        a file, a folder or a bundled table: iris, digits, wine or customers
+    out
+        the output folder (default: reports/NAME)
+    config
+        a YAML parameter file; flags win over it
+    template
+        the name or path of the notebook to run (default: table)
+    settings
+        a template's own option
+    if_changed
+        do nothing if the report is up to date
+    quiet
+        show no progress
+    """
     from kmeans_toolkit.reporting import build, folder, jobs
 
-    options = _options(arguments)
-    for setting in arguments.set:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set cannot be {setting!r}. Write it as NAME=VALUE.")
-        options[name] = _split_list(name, [value]) if name in LIST_OPTIONS else value
-    job = jobs.plan(arguments.data, arguments.out, arguments.config, arguments.template, options)
-    job = folder.placed(job)
-    if arguments.if_changed and folder.is_current(job):
+    job = folder.placed(jobs.plan(data, out, config, template, option_values(flags, settings)))
+    if if_changed and folder.is_current(job):
         print(f"{printable(job.name)} is up to date.")
         return
-    page = build.run(job, progress=not arguments.quiet)
+    page = build.run(job, progress=not quiet)
     summary = folder.read_summary(job)
     if headline := summary.get("headline"):
         print(printable(headline))
@@ -77,12 +125,20 @@ def _report(arguments: argparse.Namespace) -> None:
     print(printable(page))
 
 
-def _inspect(arguments: argparse.Namespace) -> None:
+@app.command
+def inspect(data: str, /, *, flags: OptionFlags = None) -> None:
+    """Show how a file is read, and each column's role.
+
+    Parameters
+    ----------
+    data
+        a file, a folder or a bundled table: iris, digits, wine or customers
+    """
     from kmeans_toolkit.preparation.roles import assign_roles
     from kmeans_toolkit.reading.table import load_table
 
-    options = Options.parse(_options(arguments))
-    table = load_table(arguments.data, options)
+    options = Options.parse(option_values(flags))
+    table = load_table(data, options)
     for note in table.notes:
         print(printable(note))
     print("{:,} rows, {:,} columns\n".format(*table.frame.shape))
@@ -95,48 +151,103 @@ def _inspect(arguments: argparse.Namespace) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _score(arguments: argparse.Namespace) -> None:
-    options = Options.parse(_options(arguments))
-    if options.spark:
-        _score_on_spark(arguments, options.spark, options)
+@app.command
+def score(
+    model: str, data: str, /, *, out: str, spark: str | None = None, flags: ReadFlags = None
+) -> None:
+    """Place new rows in a saved model's clusters.
+
+    Parameters
+    ----------
+    model
+        a report's model.json
+    data
+        a file, a folder or a bundled table: iris, digits, wine or customers
+    out
+        a .csv, .tsv, .txt, .gz, .xlsx, .parquet, .json or .jsonl file
+    spark
+        a Spark master to run on; --out is then a Parquet folder
+    """
+    options = Options.parse(option_values(flags) | {"spark": spark})
+    if spark:
+        _score_on_spark(model, data, out, spark, options)
         return
-    out = _output_file(arguments.out, arguments.model, arguments.data)
+    path = _output_file(out, model, data)
 
     from kmeans_toolkit.model.saved import Model
     from kmeans_toolkit.reading.table import load_table
     from kmeans_toolkit.reading.writing import format_of
 
-    format_of(out)  # refused before the work
-    scored = Model.load(arguments.model).score(load_table(arguments.data, options))
-    with _writing(out):
-        scored.save(out)
+    format_of(path)  # refused before the work
+    scored = Model.load(model).score(load_table(data, options))
+    with _writing(path):
+        scored.save(path)
     _warn(scored.warnings)
-    print(printable(out))
+    print(printable(path))
 
 
-def _score_on_spark(arguments: argparse.Namespace, master: str, options: Options) -> None:
+def _score_on_spark(model: str, data: str, out: str, master: str, options: Options) -> None:
     from kmeans_toolkit.analysis.distributed import score_on_spark
     from kmeans_toolkit.model.saved import Model
 
-    out = Path(arguments.out).expanduser().resolve()
-    _warn(score_on_spark(Model.load(arguments.model), arguments.data, out, master, options))
-    print(printable(out))
+    path = Path(out).expanduser().resolve()
+    _warn(score_on_spark(Model.load(model), data, path, master, options))
+    print(printable(path))
 
 
-def _quantize(arguments: argparse.Namespace) -> None:
-    name = arguments.out or f"{Path(arguments.image).stem}-{arguments.k}.png"
-    out = _output_file(name, arguments.image)
-    if out.suffix.lower() != ".png":
+@app.command
+def quantize(image: str, /, *, k: Whole = 16, out: str = "", seed: Whole = 0) -> None:
+    """Reduce a picture to an indexed PNG.
+
+    Parameters
+    ----------
+    image
+        a PNG, JPEG, TIFF, WebP or other picture
+    k
+        the number of colours, up to 256 (default: 16)
+    out
+        the PNG file to write (default: NAME-K.png)
+    seed
+        the random seed (default: 0)
+    """
+    name = out or f"{Path(image).stem}-{k}.png"
+    path = _output_file(name, image)
+    if path.suffix.lower() != ".png":
         raise InputError(f"--out cannot be {name!r}. Give a name that ends in .png.")
 
     from kmeans_toolkit.applications.images.colours import reduce_colours
     from kmeans_toolkit.applications.images.reading import load_picture
 
-    result = reduce_colours(load_picture(arguments.image), arguments.k, arguments.seed)
-    with _writing(out):
-        save_file(out, "picture", lambda draft: draft.write_bytes(result.png))
+    result = reduce_colours(load_picture(image), k, seed)
+    with _writing(path):
+        save_file(path, "picture", lambda draft: draft.write_bytes(result.png))
     print(f"Colours: {len(result.palette)}. PSNR: {result.psnr:.1f} dB. {len(result.png):,} bytes.")
-    print(printable(out))
+    print(printable(path))
+
+
+@app.command
+def template(name: str, /, *, out: str = ".") -> None:
+    """Copy a template notebook out, to edit.
+
+    Parameters
+    ----------
+    name
+        a shipped template, such as table
+    out
+        the file to write (default: NAME.ipynb)
+    """
+    from kmeans_toolkit.reporting.templates import find_template
+
+    original = find_template(name)
+    copy = Path(out).expanduser()
+    if copy.is_dir():
+        copy /= original.name
+    try:
+        with copy.open("xb") as file:
+            file.write(original.read_bytes())
+    except FileExistsError:
+        raise InputError(f"{str(copy)!r} exists already. Give another file as --out.") from None
+    print(printable(copy))
 
 
 def _output_file(name: str, *inputs: str) -> Path:
@@ -159,117 +270,20 @@ def _writing(out: Path) -> Iterator[None]:
         ) from error
 
 
-def _template(arguments: argparse.Namespace) -> None:
-    from kmeans_toolkit.reporting.templates import find_template
-
-    original = find_template(arguments.name)
-    copy = Path(arguments.out).expanduser()
-    if copy.is_dir():
-        copy /= original.name
-    try:
-        with copy.open("xb") as file:
-            file.write(original.read_bytes())
-    except FileExistsError:
-        raise InputError(f"{str(copy)!r} exists already. Give another file as --out.") from None
-    print(printable(copy))
-
-
 def _warn(warnings: Sequence[str]) -> None:
     for warning in warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
-
-
-def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(prog="kmeans-toolkit", description="From a table to a cluster report.")
-    parser.add_argument("--version", action="version", version=version("kmeans-toolkit"))
-    parser.set_defaults(run=lambda _: parser.print_help(), command=parser)
-    commands = parser.add_subparsers(title="commands")
-
-    def command(name: str, run: Any, text: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
-        added.set_defaults(run=run, command=added)
-        return added
-
-    add = (report := command("report", _report, "write an HTML cluster report")).add_argument
-    add("data", metavar="DATA", nargs="?", help=DATA_HELP)
-    add("--out", metavar="DIR", help="the output folder (default: reports/NAME)")
-    add("--config", metavar="FILE.yml", help="a parameter file; flags win over it")
-    add("--template", metavar="NAME_OR_PATH", help="the notebook to run (default: table)")
-    add("--set", metavar="NAME=VALUE", action="append", default=[], help="a template's own option")
-    add("--if-changed", action="store_true", help="do nothing if the report is up to date")
-    add("--quiet", action="store_true", help="show no progress")
-    _add_options(report, Options)
-
-    inspect = command("inspect", _inspect, "show how a file is read, and each column's role")
-    inspect.add_argument("data", metavar="DATA", help=DATA_HELP)
-    _add_options(inspect, Options)
-
-    score = command("score", _score, "place new rows in a saved model's clusters")
-    score.add_argument("model", metavar="MODEL", help="a report's model.json")
-    score.add_argument("data", metavar="DATA", help=DATA_HELP)
-    formats = "a .csv, .tsv, .txt, .gz, .xlsx, .parquet, .json or .jsonl file"
-    score.add_argument("--out", metavar="FILE", required=True, help=formats)
-    score.add_argument("--spark", metavar="MASTER", help="run on Spark; --out is a Parquet folder")
-    _add_options(score, ReadOptions)
-
-    add = command("quantize", _quantize, "reduce a picture to an indexed PNG").add_argument
-    add("image", metavar="IMAGE", help="a PNG, JPEG, TIFF, WebP or other picture")
-    add("--k", type=int, default=16, help="the number of colours, up to 256 (default: 16)")
-    add("--out", metavar="FILE.png", help="default: NAME-K.png")
-    add("--seed", type=int, default=0, help="the random seed (default: 0)")
-
-    template = command("template", _template, "copy a template notebook out, to edit")
-    template.add_argument("name", metavar="NAME", help="a shipped template, such as table")
-    template.add_argument("--out", metavar="FILE", default=".", help="default: NAME.ipynb")
-
-    arguments, extra = parser.parse_known_args(argv)
-    for word in extra:
-        if word.startswith("--"):
-            flags = re.findall(r"--[a-z-]+", arguments.command.format_help())
-            raise unknown("option", word.partition("=")[0], dict.fromkeys(flags))
-    if extra:
-        raise InputError(
-            f"Unexpected argument {extra[0]!r}. Quote values that hold spaces, "
+def _usage_message(error: CycloptsError) -> str:
+    """One line with the fix. Cyclopts' own wording for a stray word gives none."""
+    if isinstance(error, UnknownOptionError):
+        flags = [name for one in error.argument_collection for name in one.names if name[0] == "-"]
+        word = error.token.keyword or error.token.value
+        return str(unknown("option", word.partition("=")[0], flags))
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return (
+            f"Unexpected argument {error.unused_tokens[0]!r}. Quote values that hold spaces, "
             "and join a list with commas."
         )
-    return arguments
-
-
-def _add_options(parser: argparse.ArgumentParser, model: type[ReadOptions]) -> None:
-    group = parser.add_argument_group("reading and analysis", argument_default=argparse.SUPPRESS)
-    for name, field in model.model_fields.items():
-        text = str(field.description)
-        kind: dict[str, Any] = {}
-        if field.annotation is bool:
-            kind = {"action": argparse.BooleanOptionalAction}
-        elif name in LIST_OPTIONS:
-            kind = {"action": "append", "metavar": "A,B"}
-        flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-        group.add_argument(*flags, dest=name, help=text.replace("%", "%%"), **kind)
-
-
-def _options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {
-        name: _split_list(name, value) if name in LIST_OPTIONS else value
-        for name, value in vars(arguments).items()
-        if name in Options.model_fields
-    }
-
-
-def _split_list(name: str, values: list[str]) -> list[str] | dict[str, str]:
-    """`a,b` and `"a, with a comma",b` are lists; names can also be given as `1=Loyal,3=New`."""
-    items = [item for row in csv.reader(values, skipinitialspace=True) for item in row]
-    numbered = [item for item in items if re.match(r"\d+=", item)]
-    if name != "names" or not numbered:
-        return items
-    if len(numbered) < len(items):
-        raise InputError(
-            "--names numbers only some of its items. Number them all, and quote a whole item "
-            "that holds a comma: '1=Loyal,\"3=Young, urban\"'."
-        )
-    return dict(item.split("=", 1) for item in items)
+    return f"{error} See {' '.join(['kmeans-toolkit', *(error.command_chain or ())])} --help."

@@ -3,8 +3,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from cyclopts import App
+from pydantic import Field
 
 from kmeans_toolkit.cli import main
+from kmeans_toolkit.flags import flags_of
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.reporting import jobs
 from kmeans_toolkit.reporting.templates import bundled_templates
@@ -23,13 +26,17 @@ def _work_in_a_scratch_folder(tmp_path, monkeypatch):
     ("line", "message"),
     [
         ("report --lable x", "Did you mean '--label'?"),
-        ("report --k", "--k: expected one argument"),
+        ("report --k", "--k requires an argument"),
+        ("report --label --quiet", "--label requires an argument"),
+        ("report --missing Q1=98,99", "like 'Q1=98'"),
+        ("quantize a.png --k 2.5", "2.5"),
+        ("score model.json shop.csv", "--out"),
         ("report iris --features a b", "Unexpected argument 'b'"),
-        ("report --names 1=Loyal,New", "Number them all"),
+        ("report --names 1=Loyal,New", "like '1=Loyal'"),
         ("report --set k", "NAME=VALUE"),
         ("report --template tabel", "Unknown template 'tabel'"),
         ("report --config gone.yml", "gone.yml"),
-        ("raport", "invalid choice: 'raport'"),
+        ("raport", 'Did you mean "report"?'),
         ("inspect gone.csv", "gone.csv"),
         ("inspect shop.csv --k-max 1", "k_max cannot be '1'"),
         ("inspect shop.csv --label spnd", "Did you mean 'spend'?"),
@@ -51,6 +58,14 @@ def test_bad_input_is_one_line(capsys, line, message):
         (["--show_rows", "iris", "--preference", "-20"], {"show_rows": True, "preference": -20}),
         (["--features", 'a, "b, c"', "--features", "d"], {"features": ["a", "b, c", "d"]}),
         (["--names", "1=Loyal,3=A=B"], {"names": {"1": "Loyal", "3": "A=B"}}),
+        (["--k", "3", "--k=4", "--show-rows", "--no-show_rows"], {"k": 4}),
+        (["--label", "-log10 p", "--title=--help"], {"label": "-log10 p", "title": "--help"}),
+        (["--label", "none", "--features", "[a]"], {"label": "none", "features": ["[a]"]}),
+        (["--names", "a=b,c=d"], {"names": ["a=b", "c=d"]}),
+        (["--missing", "none"], {"missing": "none"}),
+        (["--missing", "98"], {"missing": [98]}),
+        (["--missing", "-200,-999"], {"missing": [-200, -999]}),
+        (["--missing", "Q1=98,Q1=99,a=b=7"], {"missing": {"Q1": [98, 99], "a=b": [7]}}),
         (["--set", "exclude=a,b"], {"exclude": ["a", "b"]}),
     ],
 )
@@ -64,6 +79,25 @@ def test_flags_become_options(monkeypatch, words, expected):
     monkeypatch.setattr(jobs, "plan", plan)
     assert main(["report", *words]) == 130
     assert planned == [expected]
+
+
+def test_a_new_field_becomes_a_flag():
+    class More(Options):
+        max_depth: int = Field(3, description="how deep")
+
+    app = App(result_action="return_value")
+
+    @app.default
+    def command(*, flags: flags_of(More) = None):
+        return flags
+
+    assert app(["--max-depth", "4"]) == app(["--max_depth=4"]) == {"max_depth": "4"}
+
+
+@pytest.mark.parametrize("words", [[], ["--help"], ["score", "-h"], ["--version"]])
+def test_help_and_version_succeed(capsys, words):
+    assert main(words) == 0
+    assert capsys.readouterr().out
 
 
 def test_inspect_shows_roles_and_disarms_control_characters(capsys):

@@ -48,7 +48,7 @@ def test_the_python_examples_run(page, readers_data):
 def test_the_commands_are_valid(page):
     for program, *words in (shlex.split(line, True) for line in examples(page, "sh").splitlines()):
         if program == "kmeans-toolkit":
-            assert cli._parse(words).command.prog.endswith(words[0])
+            assert cli.app.parse_args(words)[0].__name__ == words[0]
         elif program == "make":
             assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
 
