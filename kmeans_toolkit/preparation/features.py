@@ -202,8 +202,8 @@ class Preparation:
 
 
 def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str) -> Preparation:
-    """Learn how to prepare the feature columns; `scale` is auto, standard, none or rows."""
-    if scale not in (choices := ("auto", "standard", "none", "rows")):
+    """Learn how to prepare the feature columns; `scale` is as in the options."""
+    if scale not in (choices := ("auto", "robust", "standard", "none", "rows")):
         raise unknown("scale", scale, choices)
     sample = sample_rows(frame)
     values = numeric_values(frame, columns)
@@ -281,8 +281,8 @@ def _learn_scalings(
         whole = ((as_numbers(frame[name]), markers[name]) for name in known)
         return "standard", [z_scores(values[~is_missing(values, of)]) for values, of in whole]
     if share_a_unit(list(known), columns):
-        return "shared", shared_scalings(columns)
-    return "standard", separate_scalings(columns)
+        return "shared", shared_scalings(columns, learned=scale == "auto")
+    return "standard", separate_scalings(columns, learned=scale == "auto")
 
 
 def _middle(ordered: np.ndarray) -> float:
