@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 FEW_ROWS = 30
 GRADES = {"high": HIGHLY_STABLE, "fair": FAIRLY_STABLE, "doubtful": DOUBTFUL}
+STABILITY_SCALE = (
+    f"From {HIGHLY_STABLE} it is high, and from {FAIRLY_STABLE} fair. From {DOUBTFUL} there is a "
+    "pattern, but who belongs to it is doubtful. Anything lower is not to be trusted."
+)
 ON_RESAMPLING = {
     "high": "came back almost unchanged",
     "fair": "came back with some members swapped",

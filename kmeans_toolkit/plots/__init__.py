@@ -1,63 +1,10 @@
 """Draw a result; never fit. Each function takes a result and `ax=None`, and returns the Axes."""
 
-from kmeans_toolkit.applications.starts.plots import optima, restarts, start_spreads
-from kmeans_toolkit.applications.starts.step_plots import (
-    basins,
-    lloyd_step,
-    lloyd_steps,
-    sse_by_step,
-)
-from kmeans_toolkit.plots.clusters import (
-    confusion,
-    curves,
-    distributions,
-    histogram,
-    profiles,
-    separation,
-    sizes,
-)
-from kmeans_toolkit.plots.criteria import (
-    calinski_harabasz,
-    dips,
-    elbow,
-    gap,
-    information_loss,
-    silhouette,
-    silhouette_rows,
-    splits,
-)
-from kmeans_toolkit.plots.images import centre_images, sample_images
-from kmeans_toolkit.plots.scatter import pairplot, pca
-from kmeans_toolkit.plots.series import cluster_curve, hand_grid, heat_map
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "basins",
-    "calinski_harabasz",
-    "centre_images",
-    "cluster_curve",
-    "confusion",
-    "curves",
-    "dips",
-    "distributions",
-    "elbow",
-    "gap",
-    "hand_grid",
-    "heat_map",
-    "histogram",
-    "information_loss",
-    "lloyd_step",
-    "lloyd_steps",
-    "optima",
-    "pairplot",
-    "pca",
-    "profiles",
-    "restarts",
-    "sample_images",
-    "separation",
-    "silhouette",
-    "silhouette_rows",
-    "sizes",
-    "splits",
-    "sse_by_step",
-    "start_spreads",
-]
+import lazy_loader
+
+if TYPE_CHECKING:  # the layers in pyproject.toml expect this import; `applied` does the real ones
+    import kmeans_toolkit.applications.images  # noqa: F401
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,46 +1,39 @@
 """The evidence for k: each criterion's curve, the silhouette plot, and how clusters split."""
 
-from typing import Protocol
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.results import require
 from kmeans_toolkit.selection.choice import LOSS_LIMIT, Choice
 from kmeans_toolkit.selection.recommendation import BEYOND_DOUBT, FAINT
-from kmeans_toolkit.selection.silhouette import Silhouette
 
 CURVE_SIZE = (4.6, 2.6)
 _LINE, _PICK = style.PALETTE[0], style.PALETTE[5]
 _MOST_SPLITS = 10
 
 
-class Chosen(Protocol):
-    @property
-    def choice(self) -> Choice: ...
-    @property
-    def silhouette(self) -> Silhouette: ...
+def _choice_of(result: Analysis | Choice) -> Choice:
+    """A choice of k, or the one that an analysis of a table or of documents holds."""
+    return require(getattr(result, "choice", result), Choice, "kt.choose_k or kt.analyze")
 
 
-def _choice_of(result: Choice | Chosen) -> Choice:
-    return result if isinstance(result, Choice) else result.choice
-
-
-def elbow(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def elbow(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """The cost at each k."""
     choice = _choice_of(result)
     return _criterion(choice, "elbow", choice.costs, "Inertia", ax)
 
 
-def silhouette(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def silhouette(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """The mean silhouette at each k."""
     choice = _choice_of(result)
     return _criterion(choice, "silhouette", choice.silhouettes, "Mean silhouette", ax)
 
 
-def gap(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def gap(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """The gap statistic, with bars of one standard error."""
     choice = _choice_of(result)
     if choice.gap is None:
@@ -51,12 +44,12 @@ def gap(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def calinski_harabasz(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def calinski_harabasz(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     choice = _choice_of(result)
     return _criterion(choice, "calinski_harabasz", choice.calinski_harabasz, "Variance ratio", ax)
 
 
-def information_loss(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def information_loss(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """The share of the cost at k=1 that remains at each k."""
     choice = _choice_of(result)
     lost = 100 * choice.costs / (choice.costs[0] or 1)
@@ -65,7 +58,7 @@ def information_loss(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def dips(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def dips(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """The strength of the weakest dip between neighbouring clusters, at each k."""
     choice = _choice_of(result)
     pick, note = (choice.k, "") if choice.k > 1 else (None, "no k qualifies")
@@ -99,10 +92,14 @@ def _curve(values: np.ndarray, pick: int | None, note: str, title: str, ax: Axes
     return ax
 
 
-def silhouette_rows(result: Choice | Chosen, ax: Axes | None = None, k: int | None = None) -> Axes:
+def silhouette_rows(
+    result: Analysis | Choice, ax: Axes | None = None, k: int | None = None
+) -> Axes:
     """Each row's silhouette, by cluster. `k` picks another fit of the sweep."""
-    own = k is None and not isinstance(result, Choice)
-    rows = result.silhouette if own else _choice_of(result).silhouette_at(k)  # type: ignore[union-attr]
+    if k is None and isinstance(result, Analysis):
+        rows = result.silhouette
+    else:
+        rows = _choice_of(result).silhouette_at(k)
     if np.isnan(rows.mean):
         raise InputError("A silhouette is undefined for one cluster. Give a k of 2 or more.")
     ax, top, middles = style.axes(ax, CURVE_SIZE), 0.0, []
@@ -126,7 +123,7 @@ def silhouette_rows(result: Choice | Chosen, ax: Axes | None = None, k: int | No
     return ax
 
 
-def splits(result: Choice | Chosen, ax: Axes | None = None) -> Axes:
+def splits(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     """How rows flow from the clusters at each k to those at the next."""
     choice, ax = _choice_of(result), style.axes(ax, CURVE_SIZE)
     last = min(len(choice.fits), choice.k + 4 if choice.k > 3 else 7)

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.plots.style import EVERYONE, LABEL_PALETTE, colour
 from kmeans_toolkit.wording import abridge
 
-
-class Explained(Protocol):
-    @property
-    def explanation(self) -> Explanation: ...
-
-
-Result = Explanation | Explained
+Result = Analysis | Explanation
+Kind = TypeVar("Kind")
 By = Literal["cluster", "label"]
 
 
@@ -32,8 +28,18 @@ class Colouring:
     colours: list[str]
 
 
+def require(result: object, kind: type[Kind], source: str = "kt.analyze") -> Kind:
+    """`result`, if it is of the kind that the function named by `source` returns."""
+    if not isinstance(result, kind):
+        raise InputError(
+            f"This plot takes the result of {source}, but was given {type(result).__name__}. "
+            f"Call {source} first, and pass what it returns."
+        )
+    return result
+
+
 def explanation_of(result: Result) -> Explanation:
-    return result if isinstance(result, Explanation) else result.explanation
+    return result if isinstance(result, Explanation) else require(result, Analysis).explanation
 
 
 def confusion_of(result: Result) -> Confusion:

@@ -3,64 +3,35 @@
 import re
 from typing import Any
 
-from markupsafe import Markup, escape
-from nbconvert.exporters.templateexporter import TemplateExporter
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from nbconvert.filters import strip_ansi, text_base64
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
-BODY = """
-{%- for cell in nb.cells if "remove-cell" not in cell.metadata.get("tags", []) %}
-{%- if cell.cell_type == "markdown" %}
-{{ cell.source | markdown(cell.get("attachments")) }}
-{%- endif %}
-{%- for output in cell.get("outputs", []) if "data" in output %}
-{%- set data = output.data %}
-{%- set picture = ["image/png", "image/jpeg", "image/gif"] | select("in", data) | list %}
-{%- if "application/vnd.jupyter.widget-view+json" in data or "application/javascript" in data %}
-{%- elif "text/html" in data %}
-{{ data["text/html"] }}
-{%- elif "text/markdown" in data %}
-{{ data["text/markdown"] | markdown }}
-{%- elif "image/svg+xml" in data %}
-<img alt="Figure" style="max-width:100%" src="data:image/svg+xml;base64,
-{{- data["image/svg+xml"] | text_base64 }}">
-{%- elif picture %}
-<img alt="Figure" style="max-width:100%" src="data:{{ picture[0] }};base64,{{ data[picture[0]] }}">
-{%- elif "text/plain" in data %}
-<pre>{{ data["text/plain"] | strip_ansi | text }}</pre>
-{%- endif %}
-{%- endfor %}
-{%- endfor %}
-"""
-
-POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
-    "base-uri 'none'; form-action 'none'"
-)
-
-SHELL = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-</head>
-<body><main class="kt">{body}
-</main></body>
-</html>
-"""
+CONTENTS_SLOT = "<!-- kt-contents -->"  # left by a header that asks for a contents list
 
 
 def render_page(notebook: Any, fallback_title: str) -> str:
-    exporter = TemplateExporter(raw_template=BODY, filters={"markdown": _markdown, "text": escape})
-    body, _ = exporter.from_notebook_node(notebook)
-    # The policy already stops scripts from running; mail filters reject a page that holds any.
+    """The page, with a contents list of the sections that the notebook showed, in their order."""
+    environment = Environment(
+        loader=PackageLoader("kmeans_toolkit", "reporting"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(markdown=_markdown, strip_ansi=strip_ansi, base64=text_base64)
+    macros: Any = environment.get_template("page.html").module
+    cells = [cell for cell in notebook.cells if "remove-cell" not in cell.metadata.get("tags", [])]
+    shown = [output.get("metadata", {}) for cell in cells for output in cell.get("outputs", [])]
+    sections = [metadata["kt_section"] for metadata in shown if "kt_section" in metadata]
+    body = str(macros.body(cells)).replace(CONTENTS_SLOT, macros.contents(sections))
+    # The page's policy already stops scripts from running; mail filters reject a page with any.
     body = re.sub(r"(?is)<script\b.*?</script\s*>", "", body)
     heading = re.search(r"(?is)<h1\b[^>]*>(.*?)</h1>", body)
     title = Markup(heading[1]).striptags() if heading else fallback_title
-    return SHELL.format(policy=POLICY, title=escape(title), body=body)
+    return str(macros.page(title, Markup(body)))
 
 
-def _markdown(source: str, attachments: Any = None) -> str:
+def _markdown(source: str, attachments: Any = None) -> Markup:
     renderer = IPythonRenderer(escape=False, exclude_anchor_links=True, attachments=attachments)
-    return MarkdownWithMath(renderer=renderer).render(source)
+    return Markup(MarkdownWithMath(renderer=renderer).render(source))

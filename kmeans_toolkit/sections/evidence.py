@@ -1,7 +1,6 @@
 """The tables behind the clusters: which columns separate them, and how they match a label."""
 
 import pandas as pd
-from markupsafe import Markup
 from matplotlib.colors import to_hex
 
 from kmeans_toolkit.analysis.headline import noun, some_clusters
@@ -13,8 +12,7 @@ from kmeans_toolkit.explain.profiles import quoted_level, visibly_apart
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
-from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, render, table
-from kmeans_toolkit.sections.shared import TITLES
+from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, share_bar, table
 from kmeans_toolkit.wording import abridge, counted, listed, mention, one_line, percent
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85
@@ -49,7 +47,7 @@ def separation(analysis: Analysis) -> Section:
         body.append(fold(more, *_profile_tables(explanation, folded, "")))
     return Section(
         "separation",
-        TITLES["separation"],
+        "What sets them apart",
         _what_separates(explanation, word) if analysis.k > 1 else "",
         body,
         help=[
@@ -109,10 +107,7 @@ def _profile_tables(explanation: Explanation, names: list[str], caption: str) ->
     cells = texts[:-1].set_axis(profiles.index)
     deviations = explanation.shareable_deviations.reindex(columns=names).fillna(0).T
     shades = deviations.map(lambda z: to_hex(DIVERGING(0.5 + z / 4)) if abs(z) > 0.1 else "")
-    explained = [
-        Markup("{}{}").format(percent(share), render("layout", "bar", share, MUTED))
-        for share in explanation.separation[names]
-    ]
+    explained = [share_bar(share, MUTED) for share in explanation.separation[names]]
     margins: dict[str, list] = {
         "Overall": texts.iloc[-1].tolist(),
         "Explained": explained,
@@ -154,7 +149,7 @@ def confusion(analysis: Analysis) -> Section:
         caption += f" Left out: {counted(blank, 'row')} with no label."
     return Section(
         "confusion",
-        TITLES["confusion"],
+        "Against the known labels",
         _agreement(found, word) + _rates(found, word, analysis.explanation.weighted),
         _by_cluster(counts, shades, {"All": totals.tolist()}, caption) or [caption],
         help=[

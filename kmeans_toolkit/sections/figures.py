@@ -1,4 +1,4 @@
-"""The sections that are mostly pictures: the map, the pairplot and rows drawn as images."""
+"""The sections that are mostly pictures: the map and the pairplot."""
 
 from collections.abc import Iterator
 
@@ -10,13 +10,11 @@ from kmeans_toolkit.analysis.headline import noun
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY
-from kmeans_toolkit.plots.images import Shape, centres_size, samples_size
 from kmeans_toolkit.plots.results import By, sampled
 from kmeans_toolkit.plots.scatter import MAP_SIZE
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
-from kmeans_toolkit.sections.shared import TITLES
-from kmeans_toolkit.wording import counted, listed, mention, one_line, percent
+from kmeans_toolkit.wording import listed, mention, one_line, percent
 
 
 def maps(analysis: Analysis) -> Section:
@@ -46,7 +44,7 @@ def maps(analysis: Analysis) -> Section:
         )
     return Section(
         "maps",
-        TITLES["maps"],
+        "The map",
         f"This flat view keeps {percent(kept)} of the variation between rows, {caveat}.",
         [side_by_side(*drawn, _loadings(explanation.projection.loadings)), note(uncoloured)],
         help=[
@@ -70,7 +68,7 @@ def _line(analysis: Analysis) -> Section:
         for by, what in _colourings(analysis)
     ]
     finding = f"The {noun(analysis)}s are ranges of {mention(column)}, divided at {breaks}."
-    return Section("maps", TITLES["maps"], finding if breaks else "", [side_by_side(*drawn)])
+    return Section("maps", "The map", finding if breaks else "", [side_by_side(*drawn)])
 
 
 def _loadings(loadings: pd.DataFrame) -> Block:
@@ -107,7 +105,7 @@ def pairs(analysis: Analysis) -> Section:
     shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})
     return Section(
         "pairs",
-        TITLES["pairs"],
+        "Pairs of columns",
         f"{finding} {_closest_pair(shown)}",
         [side_by_side(*drawn)],
         help=[
@@ -128,25 +126,6 @@ def _closest_pair(sample: pd.DataFrame) -> str:
     trend = "rise" if strongest > 0 else "fall"
     rising, following = mention(sample.columns[first]), mention(sample.columns[second])
     return f"As {rising} rises, {following} tends to {trend}."
-
-
-def images(analysis: Analysis, shape: Shape | None = None) -> Section:
-    """Each centre as an image, and sample members. Without `shape`, images are square."""
-    explanation, word, k = analysis.explanation, noun(analysis), analysis.k
-    centres = plots.centre_images(explanation, blank_axes(centres_size(k)), shape=shape)
-    samples = plots.sample_images(explanation, blank_axes(samples_size(k)), shape=shape)
-    return Section(
-        "images",
-        TITLES["images"],
-        f"The average image of each of the {counted(k, word)}, beside some of its members.",
-        [
-            side_by_side(
-                figure(centres, f"The average image of each {word}.", "The centres."),
-                figure(samples, f"A line of images from each {word}.", "Members, drawn at random."),
-            )
-        ],
-        help=[f"A sharp centre means that a {word}’s images are alike; a blurred one, a mixture."],
-    )
 
 
 def _colourings(analysis: Analysis) -> Iterator[tuple[By, str]]:

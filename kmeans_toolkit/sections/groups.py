@@ -2,11 +2,10 @@
 
 from markupsafe import Markup
 
-from kmeans_toolkit.analysis.headline import as_graded, grade, noun, some_clusters
+from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun, some_clusters
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.traits import Distribution
 from kmeans_toolkit.sections.layout import Section, render
-from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.wording import counted, one_line, percent
 
 GOOD_RULE = 0.8
@@ -39,7 +38,7 @@ def overview(analysis: Analysis, *, traits: int = 3) -> Section:
     averages = "weighted averages" if weighted else "averages"
     return Section(
         "overview",
-        TITLES["overview"],
+        "At a glance",
         finding,
         [overview_table(analysis, traits)],
         help=[
@@ -63,7 +62,7 @@ def cards(analysis: Analysis) -> Section:
     explanation, word = analysis.explanation, noun(analysis)
     clusters = explanation.clusters
     if len(clusters) == 1:
-        return Section("cards", TITLES["cards"], f"With one {word}, there is nothing to compare.")
+        return Section("cards", "Who is in each", f"With one {word}, there is nothing to compare.")
     useful = [
         c.number
         for c in clusters
@@ -89,7 +88,7 @@ def cards(analysis: Analysis) -> Section:
     ]
     return Section(
         "cards",
-        TITLES["cards"],
+        "Who is in each",
         finding,
         [render("groups", "cards", drawn, word)],
         help=[

@@ -1,7 +1,5 @@
 """The first screen: how many groups there are, and how far to trust them."""
 
-from collections.abc import Collection
-
 from markupsafe import Markup
 
 from kmeans_toolkit.analysis.headline import finding, headline, trust
@@ -10,28 +8,18 @@ from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections.groups import overview_table
 from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
-from kmeans_toolkit.sections.shared import TITLES
 from kmeans_toolkit.wording import counted, shorten
+
+__all__ = ["answer", "headline", "summary", "warnings"]
 
 MOST_IN_THE_KEY = 12
 CHANGED = "Since the previous model"
 
 
-def answer(analysis: Analysis, *, images: bool = False, omit: Collection[str] = ()) -> Header:
-    """The top of the page, with its stylesheet.
-
-    The contents list follows the standard report. Say `images=True` if the page has that section,
-    and name in `omit` the anchors of any that it leaves out.
-    """
+def answer(analysis: Analysis) -> Header:
+    """The top of the page, with its stylesheet."""
     explanation = analysis.explanation
-    applies = {
-        "warnings": bool(analysis.warnings or analysis.changes),
-        "pairs": len(explanation.telling(2)) == 2,
-        "confusion": explanation.confusion is not None,
-        "images": images,
-    } | dict.fromkeys(omit, False)
-    notice = render("groups", "notice", len(analysis.warnings)) if "warnings" not in omit else ""
-    titles = TITLES if analysis.warnings else TITLES | {"warnings": CHANGED}
+    notice = render("groups", "notice", len(analysis.warnings))
     return Header(
         anchor="answer",
         kicker=_kicker(analysis),
@@ -42,7 +30,7 @@ def answer(analysis: Analysis, *, images: bool = False, omit: Collection[str] = 
             render("groups", "shares", explanation.clusters, explanation.weighted, MOST_IN_THE_KEY),
             note(analysis.table.credit or ""),
         ],
-        contents=[entry for entry in titles.items() if applies.get(entry[0], True)],
+        contents=True,
     )
 
 
@@ -68,7 +56,7 @@ def warnings(analysis: Analysis) -> Section:
     body = [bullets(analysis.warnings, "warnings")]
     if analysis.changes:
         body += [subheading(CHANGED), _changes(analysis)]
-    return Section("warnings", TITLES["warnings"], body=body)
+    return Section("warnings", "Before you rely on this", body=body)
 
 
 def _changes(analysis: Analysis) -> Markup:

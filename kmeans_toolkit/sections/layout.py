@@ -23,9 +23,9 @@ Block = str  # a paragraph's text, or Markup from one of the functions below
 
 
 @cache
-def _templates() -> Environment:
+def _templates(package: str | None) -> Environment:
     environment = Environment(
-        loader=PackageLoader("kmeans_toolkit.sections"),
+        loader=PackageLoader(package or "kmeans_toolkit.sections"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -42,9 +42,11 @@ def _templates() -> Environment:
     return environment
 
 
-def render(template: str, macro: str, *args: Any, **kwargs: Any) -> Markup:
-    """Call a macro of `templates/<template>.html`."""
-    module = _templates().get_template(f"{template}.html").module
+def render(
+    template: str, macro: str, *args: Any, package: str | None = None, **kwargs: Any
+) -> Markup:
+    """Call a macro of `templates/<template>.html`, here or in an application's `package`."""
+    module = _templates(package).get_template(f"{template}.html").module
     return Markup(getattr(module, macro)(*args, **kwargs))
 
 
@@ -65,6 +67,14 @@ class Section:
     def _repr_html_(self) -> str:
         return str(render("layout", "section", self)) if self.title else ""
 
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        """The HTML, with the entry from which a report's page builds its contents list."""
+        return {"text/html": self._repr_html_()}, self._metadata()
+
+    def _metadata(self) -> dict[str, Any]:
+        entry = {"anchor": self.anchor, "title": self.title}
+        return {"kt_section": entry} if self.anchor and self.title else {}
+
     def __repr__(self) -> str:
         return f"{self.title}\n{self.finding}".strip()
 
@@ -74,11 +84,14 @@ class Header(Section):
     """The top of a page: the stylesheet, a line above the heading, the answer and the contents."""
 
     kicker: str = ""
-    contents: Sequence[tuple[str, str]] = ()  # anchor and title
+    contents: bool = False  # whether a report lists its sections here
     compact: bool = False  # a smaller heading, for a result shown among a notebook's cells
 
     def _repr_html_(self) -> str:
         return str(render("layout", "header", self))
+
+    def _metadata(self) -> dict[str, Any]:
+        return {}
 
 
 def figure(drawn: Axes | Figure, alt: str, caption: str = "") -> Markup:
@@ -158,16 +171,21 @@ def fold(summary: str, *blocks: Block) -> Markup:
 
 
 def subheading(text: str) -> Markup:
-    return Markup("<h3>{}</h3>").format(text)
+    return render("layout", "subheading", text)
 
 
 def note(text: str) -> Markup:
     """A line of small print, or nothing."""
-    return Markup('<p class="kt-note"><small>{}</small></p>').format(text) if text else Markup()
+    return render("layout", "note", text) if text else Markup()
 
 
 def code(text: str) -> Markup:
-    return Markup("<code>{}</code>").format(text)
+    return render("layout", "code", text)
+
+
+def share_bar(share: float, fill: str) -> Markup:
+    """A percentage, and a bar of that length."""
+    return render("layout", "share_bar", share, fill)
 
 
 def badge(number: int) -> Markup:

@@ -8,13 +8,11 @@ from importlib.metadata import version
 from pathlib import PureWindowsPath
 
 import pandas as pd
-from markupsafe import Markup
 
 from kmeans_toolkit.analysis.headline import noun
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.options import COMMAND_VARIABLE
-from kmeans_toolkit.sections.layout import Section, bullets, code, facts, table
-from kmeans_toolkit.sections.shared import TITLES
+from kmeans_toolkit.sections.layout import Section, bullets, code, facts, render, table
 from kmeans_toolkit.wording import counted, listed, one_line, shorten
 
 ROLES = {
@@ -35,10 +33,9 @@ def preparation(analysis: Analysis) -> Section:
     alike = defaultdict(list)
     for column in analysis.columns:
         alike[column.role, column.reason].append(one_line(column.name))
-    line = Markup("{}<small>{}</small>")
     roles = pd.DataFrame(
         [
-            (title, line.format(_in_full(names), reason))
+            (title, render("provenance", "columns", _name_lines(names), reason))
             for wanted, title in ROLES.items()
             for (role, reason), names in alike.items()
             if role == wanted
@@ -47,12 +44,12 @@ def preparation(analysis: Analysis) -> Section:
         dtype=object,
     )
     used, columns = len(analysis.explanation.separation), len(analysis.columns)
-    rows = _part(analysis.rows_clustered, analysis.rows, "row")
+    rows = _used_of(analysis.rows_clustered, analysis.rows, "row")
     steps = dict.fromkeys([*analysis.table.notes, *analysis.steps])
     return Section(
         "preparation",
-        TITLES["preparation"],
-        f"The {word}s were formed from {rows} and {_part(used, columns, 'column')}.",
+        "What was done to the data",
+        f"The {word}s were formed from {rows} and {_used_of(used, columns, 'column')}.",
         [bullets(steps) if steps else "", table(roles.set_index("Role"))],
         help=[
             f"Only the columns that were clustered on decide which {word} a row is in. To change "
@@ -61,15 +58,15 @@ def preparation(analysis: Analysis) -> Section:
     )
 
 
-def _in_full(names: list[str]) -> str:
+def _name_lines(names: list[str]) -> list[str]:
     """A list that is cut only if every name is short. Questions get a line each."""
     long = [name for name in names if len(name) > SHORT_NAME]
     if any(" " in name for name in long):
-        return Markup("<br>").join(names)
-    return listed(names, limit=len(names) if long else MOST_LISTED)
+        return names
+    return [listed(names, limit=len(names) if long else MOST_LISTED)]
 
 
-def _part(used: int, total: int, thing: str) -> str:
+def _used_of(used: int, total: int, thing: str) -> str:
     if used < total:
         return f"{used:,} of the {counted(total, thing)}"
     return {1: f"the one {thing}", 2: f"both {thing}s"}.get(total, f"all {counted(total, thing)}")
@@ -95,4 +92,4 @@ def appendix(analysis: Analysis) -> Section:
         "To repeat": code(os.environ.get(COMMAND_VARIABLE) or analysis.command),
     }
     body = [facts(entries)]
-    return Section("appendix", TITLES["appendix"], body=body, folded=True)
+    return Section("appendix", "Appendix", body=body, folded=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from kmeans_toolkit.analysis.headline import as_graded, grade, noun
+from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import blank_axes
@@ -20,7 +20,6 @@ from kmeans_toolkit.sections.layout import (
     subheading,
     table,
 )
-from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
 from kmeans_toolkit.wording import Notation, counted, listed, magnitude, percent
 
@@ -89,7 +88,7 @@ def choice(analysis: Analysis) -> Section:
             side_by_side(_firmness(analysis), rows),
         ]
     body.append(fold("More evidence, by k", side_by_side(*more), _by_k(found.to_frame().head(40))))
-    return Section("why-k", TITLES["why-k"], _finding(analysis), body, help=_HELP)
+    return Section("why-k", "Why this k", _finding(analysis), body, help=_HELP)
 
 
 def _by_k(curves: pd.DataFrame) -> Block:

@@ -11,8 +11,8 @@ from scipy.stats import wasserstein_distance, zscore
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.applications.poker.hands import board_strengths
+from kmeans_toolkit.plots.series import compared_rows
 from kmeans_toolkit.plots.style import blank_axes, colour
-from kmeans_toolkit.sections import series
 
 
 @pytest.fixture(scope="module")
@@ -61,24 +61,24 @@ def test_the_grid_follows_the_hands_in_any_order(hands):
     cells = ax.collections[0].get_array()
     for hand, cell in {"AA": (0, 0), "A2s": (0, 12), "72o": (12, 7), "22": (12, 12)}.items():
         assert tuple(cells[cell][:3]) == pytest.approx(to_rgb(colour(numbers[hand])))
-    for number, name in series.hand_names(analysis).items():
+    for number, name in kt.poker.hand_names(analysis).items():
         assert numbers[name.split()[1]] == number
 
 
 def test_like_means_are_measured_rightly_and_named_only_on_request():
     frame = narrow_and_wide()
     analysis = kt.analyze(frame, metric="emd", k=2)
-    pairs = series._like_pairs(*kt.plots.series.compared(analysis))
+    pairs = kt.poker.sections._like_pairs(*compared_rows(analysis))
     assert len(pairs) == 4
     for first, second, gap, distance in pairs:
         a, b = frame.iloc[[first, second], :5].to_numpy(float)
         assert distance == pytest.approx(wasserstein_distance(range(5), range(5), a, b))
         assert gap == pytest.approx(abs((a - b) @ range(5)) / 400)
         assert first % 2 != second % 2
-    assert "Secret" not in series.like_means(analysis)._repr_html_()
+    assert "Secret" not in kt.poker.sections.like_means(analysis)._repr_html_()
     shown = kt.analyze(frame, metric="emd", k=2, show_rows=True)
-    assert "Secret" in series.like_means(shown).finding
-    assert not series.hand_grid(analysis).title
+    assert "Secret" in kt.poker.sections.like_means(shown).finding
+    assert not kt.poker.sections.hand_grid(analysis).title
 
 
 def test_genes_are_grouped_by_shape_and_drawn_standardised():

@@ -109,7 +109,7 @@ def test_the_page_can_be_made_for_odd_tables(X, k, metric):
     parts = starts.compared(found), starts.optima(found), starts.steps(found)
     assert np.isfinite(found.runs["excess"]).all()
     assert ("SSE" in parts[0].finding) == (metric == "euclidean")
-    assert bool(parts[1].title) == ("matters" in starts.answer(found, "table").title)
+    assert bool(parts[1].title) == ("matters" in starts.answer(found).title)
 
 
 @pytest.mark.parametrize(

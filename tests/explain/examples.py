@@ -1,14 +1,10 @@
 """Tables with known clusters, explained without the engine, for the tests of explain and above."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.explain import explain_clusters
-from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.roles import Column
-from kmeans_toolkit.reading.table import Table
 
 
 def shoppers(rows=300):
@@ -63,28 +59,3 @@ def explained(frame, labels, roles=None, **options):
         rng=np.random.default_rng(0),
         **{"names": {}} | options,
     )
-
-
-def analysed(frame, labels, roles=None, show_rows=False, names=None, **fields):
-    explanation = explained(frame, labels, roles, show_rows=show_rows, names=names or {})
-    k = len(explanation.clusters)
-    usual = {
-        "explanation": explanation,
-        "k": k,
-        "structure": "distinct",
-        "wrong_shape": False,
-        "k_was_given": False,
-        "recommended_k": k,
-        "alternatives": (),
-        "stability": {cluster.number: 0.95 for cluster in explanation.clusters},
-        "warnings": (),
-        "changes": (),
-        "columns": columns_of(frame, **roles or {}),
-        "table": Table(frame, "shop"),
-        "rows": len(frame),
-        "rows_clustered": len(frame),
-        "steps": (),
-        "options": Options(),
-        "command": "kmeans-toolkit report shop.csv",
-    }
-    return SimpleNamespace(**usual | fields)

@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from kmeans_toolkit import plots
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.plots import style
-from tests.explain.examples import analysed, explained, shoppers
+from tests.explain.examples import explained, shoppers
 
 ON_AXES = ["sizes", "profiles", "distributions", "separation", "pca", "confusion", "histogram"]
 
@@ -22,30 +22,30 @@ def _close_figures():
 
 
 @pytest.fixture(scope="module")
-def analysis():
+def explanation():
     frame, labels = shoppers()
     frame = frame.rename(columns={"income": "cost_$_per_$"}).replace({"gold": "_$^$"})
-    return analysed(frame, np.array([0, 1, 2, 7])[labels], {"plan": "label"}, names={1: "$_$"})
+    return explained(frame, np.array([0, 1, 2, 7])[labels], {"plan": "label"}, names={1: "$_$"})
 
 
 @pytest.mark.parametrize("name", ON_AXES)
-def test_a_plot_draws_literal_text_on_the_given_axes_and_changes_no_setting(analysis, name):
+def test_a_plot_draws_literal_text_on_the_given_axes_and_changes_no_setting(explanation, name):
     ax = plt.figure().add_subplot()
     before = dict(matplotlib.rcParams)
-    assert getattr(plots, name)(analysis, ax) is ax
+    assert getattr(plots, name)(explanation, ax) is ax
     ax.figure.savefig(io.BytesIO(), format="svg")
     assert ax.has_data() and dict(matplotlib.rcParams) == before
 
 
-def test_colours_follow_cluster_numbers(analysis):
-    bars = plots.sizes(analysis.explanation).patches
+def test_colours_follow_cluster_numbers(explanation):
+    bars = plots.sizes(explanation).patches
     assert [bar.get_width() for bar in bars] == [150, 100, 50]
     assert [to_hex(bar.get_facecolor()) for bar in bars] == [style.colour(n) for n in (1, 2, 7)]
     assert len({style.colour(number) for number in range(1, 51)}) == 50
 
 
-def test_the_map_by_label_keeps_every_label_in_its_key(analysis):
-    ax = plots.pca(analysis, by="label")
+def test_the_map_by_label_keeps_every_label_in_its_key(explanation):
+    ax = plots.pca(explanation, by="label")
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_$^$", "basic", "other"]
     assert len(ax.collections[0].get_offsets()) == 300
 
@@ -78,6 +78,13 @@ def test_bad_requests_name_the_fix():
         plots.pca(explanation, by="label")
     with pytest.raises(InputError, match="Did you mean 'income'"):
         plots.distributions(explanation, column="incme")
+
+
+@pytest.mark.parametrize("name", sorted(set(dir(plots)) - {"style"}))
+def test_a_plot_given_a_table_says_which_result_it_takes(name):
+    with pytest.raises(InputError, match=r"takes the result of kt\.\w+.*was given DataFrame"):
+        getattr(plots, name)(shoppers()[0])
+    assert not plt.get_fignums()
 
 
 def test_columns_named_like_years_are_drawn_as_curves():

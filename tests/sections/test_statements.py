@@ -14,7 +14,8 @@ from kmeans_toolkit.applications.documents import sections as documents
 from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.plots.style import blank_axes, colour
 from kmeans_toolkit.wording import abridge
-from tests.explain.examples import analysed, explained, shoppers, with_few_bonuses
+from tests.explain.examples import explained, shoppers, with_few_bonuses
+from tests.sections.examples import analysed, three_groups, with_verdict
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
@@ -34,7 +35,7 @@ def survey():
     labels = np.repeat([1, 2, 3], 40)
     levels = np.array([[9, 9, 5, 5, 1, 1], [1, 5, 9, 1, 9, 5], [5, 1, 1, 9, 5, 9]])[labels - 1]
     noise = np.random.default_rng(0).normal(0, 0.5, levels.shape)
-    return analysed(pd.DataFrame(levels + noise, columns=QUESTIONS), labels)
+    return analysed(pd.DataFrame(levels + noise, columns=QUESTIONS), features=QUESTIONS)
 
 
 def test_no_plot_draws_a_lone_cell():
@@ -54,7 +55,7 @@ def test_no_total_category_or_label_rests_on_two_cells():
     featured = explained(frame, labels, {"plan": "feature"})
     assert [len(cluster.totals) for cluster in featured.clusters] == [1, 1, 0]
     assert featured.shareable_profiles["plan"].isna().tolist() == [False, False, True]
-    said = text_of(sections.confusion(analysed(frame, labels, {"plan": "label"})))
+    said = text_of(sections.confusion(analysed(frame, features=["income"], label="plan")))
     assert "plan12All" in said and "too few rows have a label: group 3" in said
 
 
@@ -68,7 +69,7 @@ def test_a_label_that_two_rows_have_leaves_the_page_whole():
     frame["plan"] = np.where(frame.index < 2, "basic", None)
     assert explained(frame, labels, {"plan": "label"}).confusion is None
     frame.loc[298:, "plan"] = "gold"
-    said = text_of(sections.confusion(analysed(frame, labels, {"plan": "label"})))
+    said = text_of(sections.confusion(analysed(frame, label="plan")))
     assert "Not shown, as too few rows have a label: every group." in said
 
 
@@ -125,7 +126,7 @@ def test_a_plot_never_cuts_a_clusters_name():
 def test_a_long_tail_does_not_hide_a_difference():
     frame, labels = shoppers(3000)
     frame["fees"] = np.random.default_rng(1).lognormal(labels, 2)
-    analysis = analysed(frame, labels)
+    analysis = replace(three_groups(), explanation=explained(frame, labels))
     ranks = frame["fees"].rank()
     expected = ranks.groupby(labels).transform("mean").var() / ranks.var()
     assert analysis.explanation.separation["fees"] == pytest.approx(expected)
@@ -136,7 +137,8 @@ def test_a_column_that_marks_a_small_cluster_is_not_called_alike():
     frame, labels = shoppers(3000)
     labels[:20] = 4
     frame.loc[:19, "height"] += 15
-    assert "hardly" not in sections.separation(analysed(frame, labels)).finding
+    analysis = replace(three_groups(), explanation=explained(frame, labels))
+    assert "hardly" not in sections.separation(analysis).finding
 
 
 @pytest.mark.parametrize(("others", "named"), [(10, False), (45, True)])
@@ -159,11 +161,10 @@ def test_a_two_valued_column_is_quoted_by_one_value(role):
 def test_a_labels_rate_is_the_same_in_every_section():
     frame, labels = shoppers()
     frame["churn"] = np.where((labels == 2) & (frame.index % 2 == 0), "yes", "no")
-    analysis = analysed(frame, labels)
-    weights = np.where(frame["churn"] == "yes", 3, 1)
-    analysis.explanation = explained(frame, labels, {"churn": "label"}, weights=weights)
-    assert analysis.explanation.clusters[1].outcome.inside_text == "75%"
-    assert "to 75% in group 2" in sections.confusion(analysis).finding
+    frame["weight"] = np.where(frame["churn"] == "yes", 3, 1)
+    analysis = analysed(frame, label="churn", weight="weight")
+    assert analysis.explanation.clusters[analysis.labels[150] - 1].outcome.inside_text == "75%"
+    assert f"to 75% in group {analysis.labels[150]}" in sections.confusion(analysis).finding
 
 
 @pytest.mark.parametrize(
@@ -188,13 +189,14 @@ def test_the_documents_page_rounds_no_score_into_a_better_grade():
 
 
 def test_a_doubtful_cluster_is_called_so():
-    analysis = analysed(*shoppers(), stability={1: 0.9, 2: 0.9, 3: 0.67}, structure="none")
+    analysis = with_verdict(three_groups(), structure="none")
+    analysis = replace(analysis, stability={1: 0.9, 2: 0.9, 3: 0.67})
     assert sections.headline(analysis).endswith("with membership in doubt.")
     assert "Doubtful" in text_of(sections.cards(analysis))
 
 
 def test_each_change_has_its_clusters_colour():
     changes = Change("“<b>” spends less.", 2), Change("A column is gone.")
-    page = sections.warnings(analysed(*shoppers(), changes=changes))._repr_html_()
+    page = sections.warnings(replace(three_groups(), changes=changes))._repr_html_()
     first, second = re.findall(r"<li.*?</li>", page)
     assert colour(2) in first and "&lt;b&gt;" in first and "kt-badge" not in second

@@ -1,18 +1,19 @@
 """Anchor boxes among the boxes that they stand for, and their fit against k."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
+from kmeans_toolkit.applications.boxes.anchors import Anchors
 from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.results import require
 
 _MOST_POINTS = 5000
 
 
-def anchor_map(anchors: Any, ax: Axes | None = None) -> Axes:
+def anchor_map(anchors: Anchors, ax: Axes | None = None) -> Axes:
+    require(anchors, Anchors, "kt.anchors")
     ax = style.axes(ax)
     shown = np.random.default_rng(0).permutation(len(anchors.labels))[:_MOST_POINTS]
     colours = [style.colour(number) for number in anchors.labels[shown]]
@@ -32,6 +33,7 @@ def anchor_map(anchors: Any, ax: Axes | None = None) -> Axes:
 
 def anchor_fit(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw what `Anchors.against_k` returns."""
+    require(scores, pd.DataFrame, "Anchors.against_k")
     ax = style.axes(ax)
     lines = {
         "recall": ("Recall at IoU 0.5", style.colour(2)),

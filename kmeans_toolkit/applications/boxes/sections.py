@@ -1,9 +1,8 @@
 """The page on anchor boxes."""
 
-from typing import Any
-
 import pandas as pd
 
+from kmeans_toolkit.applications.boxes.anchors import Anchors
 from kmeans_toolkit.applications.boxes.plots import anchor_fit, anchor_map
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections import layout
@@ -11,7 +10,7 @@ from kmeans_toolkit.sections.layout import Header, Section, code, figure, side_b
 from kmeans_toolkit.wording import counted, percent
 
 
-def answer(anchors: Any, title: str | None = None) -> Header:
+def answer(anchors: Anchors, title: str | None = None) -> Header:
     boxes = anchors.boxes
     return Header(
         title=title or counted(anchors.k, "anchor shape"),
@@ -23,7 +22,7 @@ def answer(anchors: Any, title: str | None = None) -> Header:
     )
 
 
-def shapes(anchors: Any) -> Section:
+def shapes(anchors: Anchors) -> Section:
     """The anchors, and the text to paste into a detector's settings."""
     frame = pd.DataFrame(anchors.sizes, columns=["Width", "Height"]).map("{:.4g}".format)
     frame["Boxes"] = [percent((anchors.labels == n + 1).mean()) for n in frame.index]

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from kmeans_toolkit import plots
-from kmeans_toolkit.analysis.headline import FEW_ROWS, as_graded, grade
+from kmeans_toolkit.analysis.headline import FEW_ROWS, STABILITY_SCALE, as_graded, grade
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.plots import style
@@ -16,11 +16,9 @@ from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections import layout
 from kmeans_toolkit.sections.layout import Header, Section
 from kmeans_toolkit.sections.provenance import LIBRARIES
-from kmeans_toolkit.sections.shared import STABILITY_SCALE, TITLES
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.wording import counted, listed, mention, one_line, percent, shorten
 
-_TITLES = TITLES | {"cards": "The telling words"}
 _VERDICTS = {
     "distinct": "The words point to {} distinct topics.",
     "overlapping": "The words point to {} overlapping topics.",
@@ -94,7 +92,6 @@ def answer(found: Findings, *, compact: bool = False) -> Header:
         "Stability": [f"{grade(score)}, {as_graded(score)}" for score in clusters.stability],
     }
     lines = pd.DataFrame(overview, dtype=object)
-    anchors = ["cards", *["confusion"] * bool(found.confusion), "why-k", "preparation"]
     made = "No natural topics" if found.structure == "none" else counted(found.k, "group")
     return Header(
         kicker=f"Cluster report · {found.table.credit or 'Documents'}",
@@ -104,34 +101,36 @@ def answer(found: Findings, *, compact: bool = False) -> Header:
             layout.bullets(found.warnings, "warnings") if found.warnings else "",
             layout.table(lines, index=False, numeric=lines.columns[1:]),
         ],
-        contents=[] if compact else [(anchor, _TITLES[anchor]) for anchor in anchors],
+        contents=not compact,
         compact=compact,
     )
 
 
+def _render(macro: str, *args: object) -> Markup:
+    return layout.render("documents", macro, *args, package=__package__)
+
+
 def _named(found: Findings, number: int) -> Markup:
-    return Markup("{} {}").format(layout.badge(number), one_line(found.clusters.name[number]))
+    return _render("named", layout.badge(number), found.clusters.name[number])
 
 
 def words(found: Findings) -> Section:
     """Each group's telling words, with the share of its documents and of the rest that use them."""
     cards = []
     for number, own in found.words.groupby("cluster"):
-        bars = [layout.render("layout", "bar", s, style.colour(number)) for s in own.inside]
-        here = [Markup("{}{}").format(percent(s), b) for s, b in zip(own.inside, bars, strict=True)]
+        here = [layout.share_bar(share, style.colour(number)) for share in own.inside]
         shares = {"In the group": here, "Elsewhere": list(map(percent, own.outside))}
         lines = pd.DataFrame(shares, pd.Index(own.word, name="Word"), dtype=object)
         typical = listed(map(shorten, found.clusters.typical[number]))
         table = layout.table(lines, typical and f"Most typical: {typical}.", numeric=shares)
-        cards.append(Markup("<div><h3>{}</h3>{}</div>").format(_named(found, number), table))
-    padded = [*cards, Markup("<div></div>")]  # so that an odd card keeps its width
+        cards.append(_render("card", _named(found, number), table))
     return Section(
         "cards",
-        _TITLES["cards"],
+        "The telling words",
         "The words that are common in a group and rarer outside it."
         if cards
         else "None stand out.",
-        [layout.side_by_side(*padded[start : start + 2]) for start in range(0, len(cards), 2)],
+        [_render("cards", cards)],
         help=["Each figure is the share of documents that use the word at least once."],
     )
 
@@ -147,7 +146,7 @@ def confusion(found: Findings) -> Section:
     shown = match.shareable_table(found.options.show_rows)
     counts = layout.table(shown, headings=list(map(layout.badge, shown.columns)))
     told = f"The labels had no say in the groups. Any that under {FEWEST_SHARING} share are pooled."
-    return Section("confusion", TITLES["confusion"], finding, [counts], [told])
+    return Section("confusion", "Against the known labels", finding, [counts], [told])
 
 
 def choice(found: Findings) -> Section:
@@ -158,7 +157,7 @@ def choice(found: Findings) -> Section:
     ]
     return Section(
         "why-k",
-        TITLES["why-k"],
+        "Why this k",
         found.choice.reason,
         [layout.side_by_side(*drawn)],
         help=[
@@ -187,7 +186,7 @@ def preparation(found: Findings) -> Section:
         f"{counted(found.vocabulary_size, 'word')} were counted, each in two documents or more."
     )
     body = [layout.bullets(steps), layout.fold("Appendix", layout.facts(entries))]
-    return Section("preparation", TITLES["preparation"], finding, body)
+    return Section("preparation", "What was done to the data", finding, body)
 
 
 def _as_arguments(settings: dict[str, object]) -> str:

@@ -1,1 +1,5 @@
-"""Colour quantization and segmentation of pictures."""
+"""Colour quantization, segmentation, and images that are stored one to a row."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -13,6 +13,7 @@ from PIL import Image
 from kmeans_toolkit.applications.images.reading import Picture, load_picture, png_bytes
 from kmeans_toolkit.engine.euclidean import cluster_means
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
+from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
@@ -95,9 +96,9 @@ def reduce_colours(picture: Picture, k: int, seed: int) -> Quantized:
         palette, labels, error = _choose_palette(colours, counts, k, to_generator(seed))
 
     sizes = np.bincount(labels, counts)
-    order = np.argsort(-sizes, kind="stable")
-    indices = np.argsort(order).astype(np.uint8).take(labels).take(places)
-    order = order[: np.count_nonzero(sizes)]
+    ranks = rank_by_size(sizes)
+    indices = ranks.astype(np.uint8).take(labels).take(places)
+    order = np.argsort(ranks)[: np.count_nonzero(sizes)]
     image, mode = Image.frombytes("P", picture.image.size, indices), picture.image.mode
     image.putpalette(palette[order, : len(mode)].tobytes(), mode)
     psnr = 10 * math.log10(255**2 / error) if error else math.inf
@@ -117,7 +118,7 @@ def _choose_palette(
         return np.vstack([palette, colours[~visible]]), labels, error
 
     opaque = colours[:, 3] == 255
-    rows = to_rows(_as_seen(colours, channels := 3 if opaque.all() else 4), weights=counts)
+    rows = to_rows(_premultiplied(colours, channels := 3 if opaque.all() else 4), weights=counts)
     fit = _SEARCH.fit(_coarsen(rows, colours, k), rows.distinct(k), rng)
     fit = _SEARCH.settle(rows, fit.centres)
     palette = np.full((fit.k, 4), 255.0)
@@ -127,12 +128,12 @@ def _choose_palette(
         # A few soft edge pixels must not make a solid area see-through.
         palette[np.bincount(fit.labels, np.where(opaque, counts, -counts)) > 0, 3] = 255
     palette = np.rint(palette).clip(0, 255).astype(np.uint8)
-    centres = _as_seen(palette, channels).astype(np.float64)
+    centres = _premultiplied(palette, channels).astype(np.float64)
     labels = rows.labels(centres)
     return palette, labels, rows.total(rows.own_costs(centres, labels)) / counts.sum() / channels
 
 
-def _as_seen(colours: np.ndarray, channels: int) -> np.ndarray:
+def _premultiplied(colours: np.ndarray, channels: int) -> np.ndarray:
     """Colours times their opacity, since an error in a faint pixel shows faintly."""
     points = colours.take(range(channels), axis=1).astype(np.float32)
     if channels == 4:

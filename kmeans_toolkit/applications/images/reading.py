@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.errors import InputError, unknown
 
 _SAMPLE_PAGES = {"china": "danielbuechele/6061409035", "flower": "vultilion/6056698931"}
 
@@ -27,6 +27,8 @@ def sample_photo(name: str) -> Picture:
     """One of scikit-learn's two photos, `china` or `flower`."""
     from sklearn.datasets import load_sample_image
 
+    if name not in _SAMPLE_PAGES:
+        raise unknown("sample photo", name, _SAMPLE_PAGES)
     credit = (
         "A sample photo from scikit-learn, which credits danielbuechele "
         f"(flickr.com/photos/{_SAMPLE_PAGES[name]}, CC BY 2.0). The versions here are altered."

@@ -1,51 +1,59 @@
-"""The pages on a picture: its palettes, and its segments."""
+"""The sections on a picture's palettes and segments, and on images stored as rows."""
 
 import base64
 import io
 import math
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 from markupsafe import Markup
 from PIL import Image
 
-from kmeans_toolkit.sections.layout import Header, Section, badge, side_by_side, table
+from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.applications.images import plots
+from kmeans_toolkit.applications.images.colours import Palettes, Quantized
+from kmeans_toolkit.applications.images.plots import Shape, centres_size, samples_size
+from kmeans_toolkit.applications.images.reading import Picture
+from kmeans_toolkit.applications.images.segmentation import Segmentation
+from kmeans_toolkit.plots.style import blank_axes
+from kmeans_toolkit.sections.layout import (
+    Header,
+    Section,
+    badge,
+    figure,
+    render,
+    side_by_side,
+    table,
+)
 from kmeans_toolkit.wording import counted, listed, percent
 
 _PREVIEW_PIXELS = 1_200_000  # for a whole page, which keeps any page small enough to email
-_PICTURE = Markup(
-    '<figure><img src="data:image/{kind};base64,{data}" alt="{caption}" style="max-height:70vh;'
-    'object-fit:contain;{checks}">{below}<figcaption>{caption}</figcaption></figure>'
-)
-_CHECKS = "background:repeating-conic-gradient(#ddd 0 25%,#fff 0 50%) 0 0/16px 16px"
-_STRIP = Markup('<div style="display:flex;height:22px;margin-top:6px">{}</div>')
-_SWATCH = Markup('<span title="{0}" style="flex:1;background:{0}"></span>')
 
 
-def palette_answer(study: Any, title: str | None = None) -> Header:
-    chosen = study.versions[study.k]
+def palette_answer(result: Palettes, title: str | None = None) -> Header:
+    chosen = result.versions[result.k]
     return _header(
-        study.picture,
-        title or f"{study.picture.name} in {counted(len(chosen.palette), 'colour')}",
+        result.picture,
+        title or f"{result.picture.name} in {counted(len(chosen.palette), 'colour')}",
         f"Each pixel needs {counted(chosen.bits, 'bit')}, {1 - chosen.bits / 24:.1%} less than the "
         f"24 of full colour. The indexed PNG takes {_size(len(chosen.png))}, against "
-        f"{_size(study.full_colour_bytes)} for a full-colour PNG. PSNR: {_decibels(chosen.psnr)}.",
+        f"{_size(result.full_colour_bytes)} for a full-colour PNG. PSNR: {_decibels(chosen.psnr)}.",
     )
 
 
-def palettes(study: Any) -> Section:
+def palettes(result: Palettes) -> Section:
     """The original and every version, each above its palette."""
-    among = len(study.versions) + 1
-    shown = [_picture(study.picture.image, "The original", among)]
-    for version in _different(study):
+    among = len(result.versions) + 1
+    shown = [_picture(result.picture.image, "The original", among)]
+    for version in _distinct_versions(result):
         caption = f"{counted(len(version.palette), 'colour')}, PSNR {_decibels(version.psnr)}"
-        strip = _STRIP.format(Markup().join(map(_SWATCH.format, version.codes)))
-        shown.append(_picture(version.image, caption, among, strip))
+        shown.append(_picture(version.image, caption, among, version.codes))
     finding = "Each palette runs from its commonest colour to its rarest."
     return Section("palettes", "Side by side", finding, [side_by_side(*shown)])
 
 
-def palette_costs(study: Any) -> Section:
+def palette_costs(result: Palettes) -> Section:
     """Quality against size."""
     rows = {
         str(len(v.palette)): (
@@ -54,13 +62,13 @@ def palette_costs(study: Any) -> Section:
             f"{1 - v.bits / 24:.1%}",
             _size(len(v.png)),
         )
-        for v in _different(study)
+        for v in _distinct_versions(result)
     }
-    rows["Full colour"] = ("–", 24, "–", _size(study.full_colour_bytes))
+    rows["Full colour"] = ("–", 24, "–", _size(result.full_colour_bytes))
     columns = ["PSNR", "Bits per pixel", "Fewer bits", "PNG file"]
     frame = pd.DataFrame(list(rows.values()), pd.Index(rows, name="Colours"), columns)
-    given = study.picture.file_bytes
-    marked = [str(len(study.versions[study.k].palette))]
+    given = result.picture.file_bytes
+    marked = [str(len(result.versions[result.k].palette))]
     return Section(
         "costs",
         "Quality and size",
@@ -75,7 +83,7 @@ def palette_costs(study: Any) -> Section:
     )
 
 
-def segment_answer(result: Any, title: str | None = None) -> Header:
+def segment_answer(result: Segmentation, title: str | None = None) -> Header:
     used = [f"{name} (weight {weight:g})" for name, weight in result.weights.items() if weight]
     return _header(
         result.picture,
@@ -85,7 +93,7 @@ def segment_answer(result: Any, title: str | None = None) -> Header:
     )
 
 
-def segments(result: Any) -> Section:
+def segments(result: Segmentation) -> Section:
     """The picture, the overlay, the label image and the cut-out, with each segment's size."""
     views = {
         "The original": result.picture.image,
@@ -121,25 +129,46 @@ def segments(result: Any) -> Section:
     )
 
 
-def _header(picture: Any, title: str, finding: str) -> Header:
+def images(analysis: Analysis, shape: Shape | None = None) -> Section:
+    """Each centre as an image, and sample members. Without `shape`, images are square."""
+    explanation, word, k = analysis.explanation, noun(analysis), analysis.k
+    centres = plots.centre_images(explanation, blank_axes(centres_size(k)), shape=shape)
+    samples = plots.sample_images(explanation, blank_axes(samples_size(k)), shape=shape)
+    return Section(
+        "images",
+        "As images",
+        f"The average image of each of the {counted(k, word)}, beside some of its members.",
+        [
+            side_by_side(
+                figure(centres, f"The average image of each {word}.", "The centres."),
+                figure(samples, f"A line of images from each {word}.", "Members, drawn at random."),
+            )
+        ],
+        help=[f"A sharp centre means that a {word}’s images are alike; a blurred one, a mixture."],
+    )
+
+
+def _header(picture: Picture, title: str, finding: str) -> Header:
     kicker = "{} · {:,} × {:,} pixels".format(picture.name, *picture.image.size)
     return Header(title=title, finding=finding, body=[picture.credit], kicker=kicker)
 
 
-def _different(study: Any) -> list[Any]:
+def _distinct_versions(result: Palettes) -> list[Quantized]:
     """A picture with few colours comes out the same at every larger k."""
-    return list({len(version.palette): version for version in study.versions.values()}.values())
+    return list({len(version.palette): version for version in result.versions.values()}.values())
 
 
-def _picture(image: Image.Image, caption: str, among: int, below: str = "") -> Markup:
+def _picture(image: Image.Image, caption: str, among: int, palette: Sequence[str] = ()) -> Markup:
     """A reduced copy. A palette image stays one, so it shows only its own colours."""
     side = min(640, math.isqrt(_PREVIEW_PIXELS // among))
     small, file, kind = image.copy(), io.BytesIO(), "png" if image.mode == "P" else "webp"
     small.thumbnail((side, side))
     small.save(file, kind, quality=88, alpha_quality=50)
     data = base64.b64encode(file.getvalue()).decode()
-    checks = _CHECKS if small.convert("RGBA").getchannel("A").getextrema() != (255, 255) else ""
-    return _PICTURE.format(kind=kind, data=data, caption=caption, below=below, checks=checks)
+    see_through = small.convert("RGBA").getchannel("A").getextrema() != (255, 255)
+    return render(
+        "images", "picture", kind, data, caption, palette, see_through, package=__package__
+    )
 
 
 def _decibels(psnr: float) -> str:

@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from kmeans_toolkit.applications.images.reading import Picture, load_picture
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
+from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
@@ -99,11 +100,12 @@ def segment(
     fit = Search(most_swaps=0).fit(sample if sample.distinct(k) == k else rows, k, rng)
     found = rows.labels(fit.centres)
     sizes = np.bincount(found, minlength=k)
-    order = np.argsort(-sizes, kind="stable")
+    ranks = rank_by_size(sizes)
+    sizes = sizes[np.argsort(ranks)]
     labels = np.zeros(visible.shape, np.uint8)
-    labels[visible] = (np.argsort(order) + 1).astype(np.uint8)[found]
-    behind, foreground = _find_background(labels, sizes[order], background)
-    return Segmentation(picture, labels, sizes[order], weights, behind, foreground)
+    labels[visible] = (ranks + 1).astype(np.uint8)[found]
+    behind, foreground = _find_background(labels, sizes, background)
+    return Segmentation(picture, labels, sizes, weights, behind, foreground)
 
 
 def pixel_features(

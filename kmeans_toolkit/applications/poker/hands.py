@@ -5,8 +5,8 @@ import pandas as pd
 from phevaluator import evaluate_7cards
 from scipy.stats import rankdata
 
+from kmeans_toolkit.applications.poker.names import STARTING_HANDS
 from kmeans_toolkit.engine.inputs import to_count, to_generator
-from kmeans_toolkit.plots.series import STARTING_HANDS
 from kmeans_toolkit.reading.table import Table
 
 _FIRST, _SECOND = np.triu_indices(47, 1)  # the pairs among the cards that a board leaves
@@ -32,7 +32,7 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
     return frame
 
 
-def example(boards: int, bins: int, seed: int) -> Table:
+def example(boards: int = 3000, bins: int = 20, seed: int = 0) -> Table:
     """The hands as a table that says where it came from."""
     credit = (
         f"Generated data: Texas hold’em hands, played out on {boards:,} random boards. Columns are "

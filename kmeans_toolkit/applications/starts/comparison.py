@@ -4,12 +4,14 @@ import json
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kmeans_toolkit.analysis.fitting import choose_for
+from kmeans_toolkit.analysis.problem import set_up
 from kmeans_toolkit.applications.starts.tracing import AS_GOOD, PLAIN, Trace, excess, follow
 from kmeans_toolkit.applications.starts.view import view_of
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows, to_start
@@ -18,6 +20,7 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import STARTS
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.options import Options
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 from kmeans_toolkit.selection.sweeping import sample_of
 
@@ -29,6 +32,9 @@ class Comparison:
     runs: pd.DataFrame  # init, inertia, n_iter, seconds, and excess: the share above the best
     best: Fit
     worst: Trace  # the plain run that ended highest
+    table_rows: int  # before any sampling
+    name: str = "table"
+    preparation: tuple[str, ...] = ()  # what was done to the table
 
     @property
     def headline(self) -> str:
@@ -60,8 +66,8 @@ class Comparison:
             curves[name] = -np.diff(none_better) @ np.sort(shares)
         return pd.DataFrame(curves, index=restarts)
 
-    def on_the_edge(self) -> Trace:
-        """A run that one centre's start can make or break: the worst, unless it is past saving."""
+    def sensitive_run(self) -> Trace:
+        """The worst run if moving one centre's start can mend it, and otherwise the best run."""
         worst = self.worst
         if (worst.basins.excess <= AS_GOOD).any():
             return worst
@@ -103,6 +109,19 @@ def compare_inits(
     return compare(rows, k, runs, random_state, names, [inits] if isinstance(inits, str) else inits)
 
 
+def compare_on_table(
+    source: Any, *, runs: int = 50, most_rows: int | None = 10_000, **options: Any
+) -> Comparison:
+    """Compare the starts on a table that is prepared as `analyze` prepares it."""
+    parsed = Options.parse(options)
+    problem = set_up(source, parsed)
+    k = parsed.k if isinstance(parsed.k, int) else choose_for(problem).useful_k
+    names = problem.preparation.features
+    found = compare(problem.rows, k, runs, parsed.seed, names, most_rows=most_rows)
+    steps = problem.preparation.describe(problem.table.frame, problem.prepared)
+    return replace(found, name=problem.table.name, preparation=tuple(steps))
+
+
 def compare(
     rows: Rows,
     k: int,
@@ -116,6 +135,7 @@ def compare(
     if not len(inits) or not all(isinstance(name, str) for name in inits):
         raise InputError(f"inits must name some starts. Choose from {', '.join(STARTS)}.")
     starts = {name: to_start(name) for name in inits}
+    table_rows = rows.count
     if most_rows:
         rows = sample_of(rows, to_count("most_rows", most_rows), rng)[1]
     best = Search().fit(rows, k, rng)  # untimed, since it also loads the kernels
@@ -136,4 +156,4 @@ def compare(
     frame = pd.DataFrame(records, columns=["init", "inertia", "n_iter", "seconds"])
     frame["excess"] = excess(frame["inertia"], best.inertia, rows)
     worst = follow(rows, worst_start, view_of(rows, names), best_known=best.inertia)
-    return Comparison(frame, best, worst)
+    return Comparison(frame, best, worst, table_rows)

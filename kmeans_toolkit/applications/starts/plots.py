@@ -8,16 +8,18 @@ from kmeans_toolkit.applications.starts.step_plots import (
     BAD,
     GOOD,
     draw_clustering,
+    format_cost,
     panels,
     panels_size,
-    written,
 )
 from kmeans_toolkit.applications.starts.tracing import AS_GOOD, cost_name
 from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.results import require
 
 
 def start_spreads(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """A dot for each run's final cost, and a bar at each start's median."""
+    require(comparison, Comparison, "kt.compare_inits")
     ax, groups = style.axes(ax), comparison.runs.groupby("init", sort=False)["excess"]
     for line, (_, shares) in enumerate(groups):
         heights = line + np.linspace(-0.3, 0.3, len(shares) + 2)[1:-1]
@@ -34,6 +36,7 @@ def start_spreads(comparison: Comparison, ax: Axes | None = None) -> Axes:
 
 def restarts(comparison: Comparison, ax: Axes | None = None, *, most: int = 20) -> Axes:
     """The cost to expect from keeping the best of so many runs."""
+    require(comparison, Comparison, "kt.compare_inits")
     ax, curves = style.axes(ax), 100 * comparison.expected_excess(np.arange(most) + 1)
     key = [(n, style.INK if n == REFINED else style.colour(i)) for i, n in enumerate(curves, 1)]
     for name, shade in key:
@@ -52,6 +55,7 @@ def optima(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """The worst run's clustering beside the best one, with like clusters in like colours."""
     from scipy.optimize import linear_sum_assignment  # a slow import
 
+    require(comparison, Comparison, "kt.compare_inits")
     trace, best = comparison.worst, comparison.best
     ax = style.axes(ax, panels_size(trace, 2, 2))
     shared = np.zeros((best.k, best.k))
@@ -61,6 +65,6 @@ def optima(comparison: Comparison, ax: Axes | None = None) -> Axes:
     draw_clustering(left, trace, trace.fit.centres, trace.fit.labels)
     draw_clustering(right, trace, best.centres[twins], np.argsort(twins)[best.labels])
     for panel, name, fit in ((left, "Worst", trace.fit), (right, "Best", best)):
-        title = f"{name} run: {cost_name(trace.rows)} {written(fit.inertia)}"
+        title = f"{name} run: {cost_name(trace.rows)} {format_cost(fit.inertia)}"
         panel.set_title(title, loc="left", color=style.INK, fontsize=9.5)
     return ax

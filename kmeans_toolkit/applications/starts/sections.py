@@ -1,12 +1,12 @@
 """The page that compares ways of starting."""
 
-from collections.abc import Sequence
+import math
 
 import pandas as pd
 
-from kmeans_toolkit import plots
+from kmeans_toolkit.applications.starts import plots, step_plots
 from kmeans_toolkit.applications.starts.comparison import REFINED, Comparison
-from kmeans_toolkit.applications.starts.step_plots import panels_size, steps_size, written
+from kmeans_toolkit.applications.starts.step_plots import format_cost, panels_size, steps_size
 from kmeans_toolkit.applications.starts.tracing import AS_GOOD, Trace, cost_name
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import (
@@ -34,13 +34,13 @@ MEANINGS = {
 }
 
 
-def answer(comparison: Comparison, name: str, title: str | None = None) -> Header:
+def answer(comparison: Comparison, title: str | None = None) -> Header:
     worst, word = comparison.runs["excess"].max(), cost_name(comparison.worst.rows)
     verdict, loss = "The start makes no difference here", ""
     if worst > AS_GOOD:
         verdict = f"The start matters {'only a little ' * bool(worst < 0.02)}here"
         loss = f" The worst run’s {word} was {worst:,.1%} above the best."
-    kicker = f"{name} · {counted(comparison.best.k, 'cluster')}"
+    kicker = f"{comparison.name} · {counted(comparison.best.k, 'cluster')}"
     return Header(title=title or verdict, kicker=kicker, finding=comparison.headline + loss)
 
 
@@ -48,8 +48,11 @@ def compared(comparison: Comparison) -> Section:
     frame, word = comparison.to_frame(), cost_name(comparison.worst.rows)
     columns = {
         "Reach the best": frame["reached"].map(percent),
-        "Runs for 95%": frame["restarts"].map(lambda n: f"{n:,.0f}".replace("inf", "–")),
-        **{f"{end.title()} {word}": frame[end].map(written) for end in ("best", "median", "worst")},
+        "Runs for 95%": frame["restarts"].map(lambda n: "–" if math.isinf(n) else f"{n:,.0f}"),
+        **{
+            f"{end.title()} {word}": frame[end].map(format_cost)
+            for end in ("best", "median", "worst")
+        },
         "Iterations": frame["iterations"].map("{:.1f}".format, na_action="ignore"),
         "ms a run": (1000 * frame["seconds"]).map("{:,.1f}".format),
     }
@@ -65,7 +68,7 @@ def compared(comparison: Comparison) -> Section:
         "starts",
         "The starts, compared",
         f"A run reaches the best if its {word} is within {AS_GOOD:.1%} of the lowest found, "
-        f"{written(comparison.best.inertia)}.",
+        f"{format_cost(comparison.best.inertia)}.",
         [
             table(pd.DataFrame(columns).rename_axis("Start"), numeric=columns, marked=[REFINED]),
             side_by_side(spreads, restarts),
@@ -93,12 +96,12 @@ def optima(comparison: Comparison) -> Section:
 
 
 def steps(comparison: Comparison) -> Section:
-    trace, mapped = comparison.worst, comparison.on_the_edge()
+    trace, mapped = comparison.worst, comparison.sensitive_run()
     word, found = cost_name(trace.rows), mapped.basins
-    drawn = plots.lloyd_steps(trace, blank_axes(steps_size(trace)))
-    falling = figure(plots.sse_by_step(trace, blank_axes()), f"The {word} after each step.")
+    drawn = step_plots.lloyd_steps(trace, blank_axes(steps_size(trace)))
+    falling = figure(step_plots.sse_by_step(trace, blank_axes()), f"The {word} after each step.")
     basins = figure(
-        plots.basins(mapped, blank_axes()),
+        step_plots.basins(mapped, blank_axes()),
         "A map of starting places, by how the run ends.",
         "One centre starts at each place in turn, and the others at the crosses. "
         f"{percent((found.excess <= AS_GOOD).mean())} of the places lead to the best.",
@@ -108,7 +111,7 @@ def steps(comparison: Comparison) -> Section:
         "steps",
         "The worst run, step by step",
         f"In {counted(len(trace.steps), 'step')}, the {word} went from "
-        f"{written(trace.steps[0].inertia)} to {written(trace.fit.inertia)}.",
+        f"{format_cost(trace.steps[0].inertia)} to {format_cost(trace.fit.inertia)}.",
         [figure(drawn, "The run's steps, side by side.", paths), side_by_side(falling, basins)],
         help=[
             "Two steps take turns. “Assign” gives each row to its nearest centre, and “update” "
@@ -124,8 +127,10 @@ def _caption(trace: Trace) -> str:
     return f"Crosses are centres.{cells}{hidden * (trace.view.kept is not None)}"
 
 
-def preparation(comparison: Comparison, rows: int, steps: Sequence[str]) -> Section:
-    used = comparison.worst.rows.count
+def preparation(comparison: Comparison) -> Section:
+    used, rows = comparison.worst.rows.count, comparison.table_rows
     scope = f"a weighted sample of {used:,} of the" if used < rows else "all"
     finding = f"The runs used {scope} {rows:,} rows."
-    return Section("preparation", "What was done to the data", finding, [bullets(steps)])
+    return Section(
+        "preparation", "What was done to the data", finding, [bullets(comparison.preparation)]
+    )

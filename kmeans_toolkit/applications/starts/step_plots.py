@@ -8,26 +8,29 @@ from kmeans_toolkit.applications.starts.tracing import AS_GOOD, Trace, cost_name
 from kmeans_toolkit.applications.starts.view import View
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots.results import require
 from kmeans_toolkit.wording import percent
 
 GOOD, BAD = style.PALETTE[0], style.PALETTE[5]
 _PIXELS = 320
 
 
-def written(cost: float) -> str:
+def format_cost(cost: float) -> str:
     return f"{cost:,.0f}" if 1e3 <= cost < 1e9 else f"{cost:.4g}"
 
 
 def lloyd_step(trace: Trace, ax: Axes | None = None, *, step: int = -1) -> Axes:
     """The rows, Voronoi cells and centres' paths after `trace.steps[step]`."""
+    require(trace, Trace, "kt.trace")
     ax, number = style.axes(ax), range(len(trace.steps))[step]
     _draw_step(ax, trace, number)
-    name_view(ax, trace.view)
+    label_view(ax, trace.view)
     return ax
 
 
 def lloyd_steps(trace: Trace, ax: Axes | None = None, *, most: int = 6) -> Axes:
     """The steps side by side. Of a long run: the first two, the last, and some between."""
+    require(trace, Trace, "kt.trace")
     count = len(trace.steps)
     chosen = np.arange(count) if count <= most else np.geomspace(1, count, most).round() - 1
     chosen = np.maximum(chosen, np.arange(len(chosen))).astype(int)
@@ -52,7 +55,7 @@ def _draw_step(ax: Axes, trace: Trace, number: int) -> None:
     draw_clustering(ax, trace, step.centres, step.labels)
     for path in trace.view.flatten(history).swapaxes(0, 1):
         ax.plot(*path.T, color=style.INK, lw=0.9, marker="o", ms=7, markevery=[0], mfc="none")
-    title = f"{number + 1}. {step.kind}: {cost_name(trace.rows)} {written(step.inertia)}"
+    title = f"{number + 1}. {step.kind}: {cost_name(trace.rows)} {format_cost(step.inertia)}"
     ax.set_title(title, loc="left", color=style.INK, fontsize=9.5)
 
 
@@ -107,7 +110,7 @@ def _plane(view: View) -> str:
     return f"PCA plane, with {percent(view.kept or 0)} of the variance"
 
 
-def name_view(ax: Axes, view: View) -> None:
+def label_view(ax: Axes, view: View) -> None:
     x, y = view.names
     style.title_axes(ax, x if view.kept is None else f"{x} ({_plane(view)})", y)
     style.number_ticks(ax.xaxis)
@@ -116,6 +119,7 @@ def name_view(ax: Axes, view: View) -> None:
 
 def sse_by_step(trace: Trace, ax: Axes | None = None) -> Axes:
     """The cost after every assignment and every update."""
+    require(trace, Trace, "kt.trace")
     ax, frame = style.axes(ax, (4.8, 3.2)), trace.to_frame()
     ax.plot(frame["inertia"], color=style.EVERYONE)
     kinds = (("assign", style.INK), ("update", style.PALETTE[1]))
@@ -131,6 +135,7 @@ def sse_by_step(trace: Trace, ax: Axes | None = None) -> Axes:
 
 def basins(trace: Trace, ax: Axes | None = None) -> Axes:
     """Where one centre must start for the run to end in the best clustering."""
+    require(trace, Trace, "kt.trace")
     ax, found, view = style.axes(ax), trace.basins, trace.view
     colours = to_rgba_array([BAD, GOOD])[(found.excess <= AS_GOOD).astype(int)]
     _shade(ax, trace, np.c_[found.places, np.zeros(len(colours))], colours, 0.35)
@@ -139,5 +144,5 @@ def basins(trace: Trace, ax: Axes | None = None) -> Axes:
     _crosses(ax, held, "white")
     key = (("ends in the best", GOOD), ("ends in a local optimum", BAD))
     style.legend(ax, key, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    name_view(ax, view)
+    label_view(ax, view)
     return ax

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.linear import principal_axes
 
 _MOST_POINTS, _MOST_CELLS = 2_000, 4_000_000
 
@@ -44,10 +45,6 @@ def view_of(rows: Rows, names: Sequence[object] = ()) -> View:
         axes = np.eye(2, rows.columns)
         titles = (*map(str, names or "xy"[: rows.columns]), "")[:2]
         return View(shown, data @ axes.T, np.zeros(rows.columns), axes, titles, None)
-    origin, axes, kept = data.mean(axis=0), np.eye(2, rows.columns), 1.0
-    if np.ptp(data, axis=0).any():
-        from sklearn.decomposition import PCA  # a slow import
-
-        pca = PCA(2, random_state=0).fit(data - origin)
-        axes, kept = pca.components_, float(pca.explained_variance_ratio_.sum())
-    return View(shown, (data - origin) @ axes.T, origin, axes, ("PC1", "PC2"), kept)
+    found = principal_axes(data, 2)
+    axes, kept = found.axes.T, float(found.shares.sum()) or 1.0  # identical rows lose nothing
+    return View(shown, found.scores(data), found.mean, axes, ("PC1", "PC2"), kept)
