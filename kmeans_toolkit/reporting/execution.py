@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -19,10 +20,14 @@ from jupyter_core.utils import ensure_event_loop
 from kmeans_toolkit.errors import InputError, TooFewRows
 from kmeans_toolkit.options import COMMAND_VARIABLE, STAGING_VARIABLE
 from kmeans_toolkit.reporting import ReportError
+from kmeans_toolkit.reporting.parameters import with_values
 
 KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 PATIENCE_SECONDS = 300  # for a message from the kernel on a busy machine; cells have no limit
 LONGEST_SOCKET_FOLDER = 60  # a socket's whole path is limited to about 100 bytes
+_OBJECT_REPR = re.compile(r"(\[|\(|array\(|\s)*(<[A-Za-z_]|Text\()")
+# Beside a figure, containers too: hist() returns its bins, and xlim() its limits.
+_DRAWING_RESULT = re.compile(r"[<\[({]|array\(|Text\(")
 
 # Failures are raised, so papermill need not print them as well.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
@@ -104,14 +109,17 @@ def execute(
 
 
 def inject(notebook: dict[str, Any], parameters: Mapping[str, Any]) -> Any:
-    """A copy of `notebook` with `parameters` in place of any that were injected before."""
+    """A copy of `notebook` whose parameters cell holds these values."""
     import nbformat
     from papermill.iorw import load_notebook_node
-    from papermill.parameterize import parameterize_notebook
+    from papermill.translators import PythonTranslator
 
-    copy = load_notebook_node(nbformat.reads(json.dumps(notebook), as_version=4))
+    sources = {name: PythonTranslator.translate(value) for name, value in parameters.items()}
+    text = json.dumps(with_values(notebook, sources))
+    copy = nbformat.v4.upgrade(load_notebook_node(nbformat.reads(text, as_version=4)))
     copy.metadata.kernelspec = KERNELSPEC
-    return parameterize_notebook(copy, dict(parameters), language="python")
+    copy.metadata.papermill["parameters"] = dict(parameters)
+    return copy
 
 
 def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
@@ -155,5 +163,21 @@ def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
                 f"The template called sys.exit() at In [{cell.execution_count}], before the "
                 "report was finished. Remove that call, or raise an InputError that says why."
             )
+        _drop_object_reprs(cell)
     del executed.metadata.papermill["input_path"]  # holds the whole notebook again
     return executed
+
+
+def _drop_object_reprs(cell: Any) -> None:
+    """Remove the value of a cell's last line if it means nothing to a reader, like `<Axes: >`."""
+    shown = [output.get("data", {}) for output in cell.get("outputs", ())]
+    has_figure = any(kind.startswith("image/") for data in shown for kind in data)
+    unwanted = _DRAWING_RESULT if has_figure else _OBJECT_REPR
+    if shown:
+        cell.outputs = [
+            output
+            for output in cell.outputs
+            if output.output_type != "execute_result"
+            or set(output.data) != {"text/plain"}
+            or not unwanted.match(output.data["text/plain"])
+        ]

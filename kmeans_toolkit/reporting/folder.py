@@ -160,10 +160,12 @@ def _outgoing(job: Job, staging: Path) -> list[Path]:
 
 
 def _is_input(job: Job, path: Path) -> bool:
+    # A report's notebook, run on its own data, redoes that report. An edited one is kept, dated.
+    is_rerun = job.data_is_the_templates and RECORD_KEY in job.template.notebook.get("metadata", {})
     return path.exists() and any(
         path.samefile(given) or given.resolve().is_relative_to(path.resolve())
         for given in job.inputs
-        if given.exists()
+        if given.exists() and not (is_rerun and given == job.template.path)
     )
 
 

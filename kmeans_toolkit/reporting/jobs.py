@@ -36,6 +36,7 @@ class Job:
     kind: str | None  # the shipped template's name, unless a parameter file names the report
     parameters: dict[str, Any]
     source: str  # tells this data from other data of the same name
+    data_is_the_templates: bool
     inputs: tuple[Path, ...]  # never overwritten
     stored_table: bytes | None  # a table from memory, as Parquet
 
@@ -87,11 +88,14 @@ def plan(
         parameters["previous"] = str(_existing(previous, "previous model", base))
 
     default = chosen.parameters["data"].default if "data" in chosen.parameters else None
-    base = Path()
-    if source is None:
-        source, base = (
-            (listed_data, beside_config) if listed_data else (default, chosen.path.parent)
-        )
+    base, data_is_the_templates = Path(), source is None and not listed_data
+    if data_is_the_templates:
+        # As in JupyterLab, a path in the template starts from its folder; failing that, from here.
+        source, base = default, chosen.path.parent
+        if isinstance(source, str) and not (base / source).exists() and Path(source).is_file():
+            base = Path()
+    elif source is None:
+        source, base = listed_data, beside_config
     inputs = [chosen.path, *([config_path] if config_path else [])]
     data = stored_table = None
     if source is None:
@@ -121,6 +125,7 @@ def plan(
         kind=chosen.path.stem if chosen.is_shipped and not config_path else None,
         parameters=parameters,
         source=identity,
+        data_is_the_templates=data_is_the_templates,
         inputs=tuple(inputs),
         stored_table=stored_table,
     )

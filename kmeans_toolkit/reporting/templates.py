@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.reporting.parameters import assignments, tagged, without_injected_cells
 
 DEFAULT_TEMPLATE = "table"
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -81,16 +82,14 @@ class Template:
     @classmethod
     def load(cls, path: Path) -> "Template":
         try:
-            notebook = json.loads(path.read_bytes())
-            cells = [c for c in notebook["cells"] if "parameters" in c["metadata"].get("tags", ())]
-            statements = ast.parse("".join(cells[0]["source"])).body
+            notebook = without_injected_cells(json.loads(path.read_bytes()))
+            assigned = list(assignments(tagged(notebook, "parameters")[0]["source"]))
         except (ValueError, LookupError, TypeError, AttributeError, SyntaxError):
             raise InputError(
                 f"{str(path)!r} is not a notebook with a valid cell tagged 'parameters'. "
                 f"Start from a copy: kmeans-toolkit template {DEFAULT_TEMPLATE}"
             ) from None
-        declared = filter(None, map(_parameter, statements))
-        return cls(path, notebook, {parameter.name: parameter for parameter in declared})
+        return cls(path, notebook, {parts[0]: _parameter(*parts) for parts in assigned})
 
     def check(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Validate options, and this template's own parameters, for passing to the notebook."""
@@ -112,21 +111,16 @@ class Template:
             )
 
 
-def _parameter(statement: ast.stmt) -> Parameter | None:
-    match statement:
-        case ast.Assign(targets=[ast.Name(id=name)], value=value):
-            annotation = None
-        case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
-            annotation = ast.unparse(statement.annotation)
-        case _:
-            return None
+def _parameter(name: str, value: ast.expr, annotation: ast.expr | None) -> Parameter:
     try:
         default = ast.literal_eval(value)
     except ValueError:
         default = None
     try:
         # A template is code that is about to be run, so evaluating its annotation adds no risk.
-        kind = eval(annotation, dict(vars(typing))) if annotation else _type_of(default)
+        kind = (
+            eval(ast.unparse(annotation), dict(vars(typing))) if annotation else _type_of(default)
+        )
     except NameError:
         kind = _type_of(default)
     return Parameter(name, default, kind)

@@ -1,7 +1,9 @@
 """Whole runs, through a real kernel."""
 
 import asyncio
+import html
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -67,9 +69,9 @@ def test_the_page_holds_only_prose_and_results(tmp_path, make_template, capsys, 
             InputError,
             "^No. Fix.$",
         ),
-        ("raise KeyError('two\\nlines')", ReportError, r"^[^\n]*In \[3\].*KeyError[^\n]*$"),
+        ("raise KeyError('two\\nlines')", ReportError, r"^[^\n]*In \[2\].*KeyError[^\n]*$"),
         ("import os; os.kill(os.getpid(), 9)", ReportError, "kernel died"),
-        ("import sys; sys.exit()", ReportError, r"sys.exit\(\) at In \[3\]"),
+        ("import sys; sys.exit()", ReportError, r"sys.exit\(\) at In \[2\]"),
         ("raise SystemExit(0)", ReportError, "sys.exit"),
     ],
 )
@@ -133,9 +135,40 @@ def test_a_frame_is_stored_for_the_rerun_even_inside_an_event_loop(make_template
 
     page = asyncio.run(as_in_jupyter())
     injected = {}
-    exec(nbformat.read(page.with_suffix(".ipynb"), 4).cells[1].source, injected)
+    exec(nbformat.read(page.with_suffix(".ipynb"), 4).cells[0].source, injected)
     assert Path(injected["data"]).parent == page.parent
     assert pd.read_parquet(injected["data"])["a"].tolist() == [1.5, 2.5, 4.0]
+
+
+def test_an_executed_notebook_is_a_template_whose_first_cell_counts(data, make_template):
+    executed = report(data, template=make_template(), k=2).with_suffix(".ipynb")
+    report(template=executed, out="again")
+    assert Path("again/labels.csv").read_text() == f"{data.read_text()} 2"
+
+    notebook = nbformat.read(executed, 4)
+    assert "k: int | str = 2  # k=3 fixes it" in notebook.cells[0].source
+    notebook.cells[0].source = notebook.cells[0].source.replace("= 2 ", "= 5 ")
+    nbformat.write(notebook, executed)
+    report(template=executed)
+    assert (OUT / "labels.csv").read_text() == f"{data.read_text()} 5"
+    assert len(list(OUT.glob("shop.*.ipynb"))) == 1  # the edited one is kept
+
+
+def test_what_a_drawing_call_returns_stays_off_the_page(data, make_template):
+    template = make_template(
+        "import matplotlib.pyplot as plt; plt.subplots()[1]",
+        "plt.hist([1, 2, 2])",
+        "plt.title('Spend')",
+        "plt.plot([1, 2]); 'A caption'",
+        "[object()]",
+        "[1234, 5678]",
+    )
+    page = report(data, template=template).read_text()
+    assert page.count("<img") == 4
+    assert re.findall("<pre>(.*?)</pre>", html.unescape(page), re.S) == [
+        "'A caption'",
+        "[1234, 5678]",
+    ]
 
 
 def test_deliver_writes_nothing_outside_a_report():

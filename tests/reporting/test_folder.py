@@ -45,7 +45,7 @@ def test_a_different_model_is_kept_and_previous_follows_it(run, data, contents):
     (kept,) = contents(OUT).keys() - FIVE
     assert (OUT / kept).read_text() == "model.json for k=2"
     assert (OUT / "model.json").read_text() == "model.json for k=3"
-    assert kept in nbformat.read(OUT / "shop.ipynb", 4).cells[1].source
+    assert kept in nbformat.read(OUT / "shop.ipynb", 4).cells[0].source
 
 
 def test_edits_are_kept_and_announced(run, data, contents, caplog):

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reporting.jobs import plan
+from kmeans_toolkit.reporting.parameters import with_values
 
 
 def test_a_parameter_file_is_read_as_typed_and_arguments_win(tmp_path, data, make_template):
@@ -30,6 +32,28 @@ def test_a_parameter_file_is_read_as_typed_and_arguments_win(tmp_path, data, mak
     }
     assert job.template.path.samefile(template)
     assert job.folder == tmp_path / "reports" / "march"
+
+
+def test_values_that_papermill_injected_become_the_templates_defaults(data, make_template):
+    tags = {"tags": ["injected-parameters"]}
+    injected = nbformat.v4.new_code_cell(f"data = {str(data)!r}\nk = 4", metadata=tags)
+    job = plan(None, None, None, make_template(injected, deliver=False), {})
+    assert job.parameters == {"data": str(data)}
+    assert job.template.parameters["k"].default == 4
+    assert len(job.template.notebook["cells"]) == 1
+
+
+def test_a_templates_data_may_lie_in_the_working_folder(tmp_path, data, make_template):
+    (tmp_path / "mine").mkdir()
+    template = make_template(name="mine/tiny", parameters="data = 'shop.csv'")
+    assert plan(None, None, None, template, {}).parameters == {"data": str(data)}
+
+
+def test_values_are_written_in_place():
+    source = "é = 'é'; a = 1  # one\nb: list = [\n    1,\n]  # two\nc = a"
+    notebook = {"cells": [{"metadata": {"tags": ["parameters"]}, "source": source}]}
+    (cell,) = with_values(notebook, {"b": "[]", "é": "0", "a": "22", "d": "4"})["cells"]
+    assert cell["source"] == "é = 0; a = 22  # one\nb: list = []  # two\nc = a\nd = 4"
 
 
 def test_an_option_set_to_its_default_still_overrides_the_template(data, make_template):
