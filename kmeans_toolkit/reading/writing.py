@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -112,8 +113,7 @@ def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
     else:
         cells = text_cells(series.astype("str") if series.dtype.kind in "bM" else series)
         cells = cells.cast(pa.string())
-        if (is_formula := matches(cells, _FORMULA)).any():
-            is_formula[is_formula] = ~matches(cells.filter(is_formula), _HARMLESS)
+        if (is_formula := _are_formulas(cells)).any():
             cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
     special = f'"\r\n{separator}'
     texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
@@ -122,6 +122,20 @@ def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
         pattern = "".join(rf"\x{{{ord(mark):x}}}" for mark in special)
         cells = pc.if_else(matches(cells, f"[{pattern}]"), quoted, cells)
     return cells
+
+
+def _are_formulas(cells: Cells) -> np.ndarray:
+    """Which cells a spreadsheet would run. Patterns are slow, so cheaper tests go first."""
+    firsts = pc.binary_slice(cells.cast(pa.binary()), 0, 1)
+    is_suspect = ~np.asarray(pc.ascii_is_alnum(firsts.combine_chunks().view(pa.string())))
+    suspects = cells.filter(is_suspect)
+    with suppress(pa.ArrowInvalid):
+        numbers = suspects.filter(pc.not_equal(suspects, ""))
+        numbers[:1].cast(pa.float64())  # fails early: Arrow is slow to reject a long column
+        if np.isfinite(numbers.cast(pa.float64())).all():
+            return np.zeros(len(cells), bool)
+    is_suspect[is_suspect] = matches(suspects, _FORMULA) & ~matches(suspects, _HARMLESS)
+    return is_suspect
 
 
 def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
