@@ -23,8 +23,7 @@ endif
 
 PYTHON ?= python3
 PY := $(BIN)/python
-# Compiling every module would take most of an install's time, and few are ever imported.
-PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --no-deps
 INSTALL := $(PY) $(PIP_INSTALL)
 # Runs Python with ARGS appended: split at spaces and quotes, and otherwise as typed.
 PY_WITH_ARGS = exec $(PY) -c 'import os, shlex, sys; sys.tracebacklimit = 0; \
@@ -94,14 +93,18 @@ lock: $(ENVIRONMENT)
 		"Name another, as in: make PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
+# Compiling every module would double the wait for a first report, which imports few of them.
+# Python compiles those on first use, and must be free to keep the result.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/runtime-installed: requirements/runtime.lock pyproject.toml | .venv/bin/pip
 	@echo "Installing the pinned packages in .venv; the first time takes up to a minute." >&2
-	$(INSTALL) -r requirements/runtime.lock --editable .
+	$(INSTALL) --no-compile -r requirements/runtime.lock --editable .
 	@touch $@
 
 .venv/installed: requirements/main.lock .venv/runtime-installed
 	@echo "Adding JupyterLab and the development tools to .venv." >&2
-	$(INSTALL) -r requirements/main.lock
+	$(INSTALL) --no-compile -r requirements/main.lock
+	@$(PY) -m compileall -qq -j 0 -x '/tests/' .venv/lib || true  # some packages hold files that do not compile
 	@touch $@
 
 .venv-hosted/installed: requirements/hosted.lock pyproject.toml | .venv-hosted/bin/pip
