@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
-# Without one of these, a label could say the opposite of its name.
+# Negations and extremes: an abridged name without one could say the opposite of the full name.
 _PIVOTAL = re.compile(r"(?i)(no|not|non|never|without|low|high|least|most|\w+n['’]t)[\W_]*")
 MOST_WORDS_IN_A_TERM = 5  # a longer column name is a question or a statement
 
@@ -74,7 +74,7 @@ def one_line(text: object) -> str:
 
 
 def shorten(text: object, limit: int = 60) -> str:
-    """One line without its middle. For names that must be told apart, use `abridge`."""
+    """Cut long text to one line, dropping its middle. `abridge` keeps several names distinct."""
     line, tail = one_line(text), limit // 3
     return line if len(line) <= limit else f"{line[: limit - tail - 1]}…{line[-tail:]}"
 
@@ -144,7 +144,7 @@ def mention(column: str) -> str:
 
 
 def spoken(column: str) -> str:
-    """A column's name as it is said: `MonthlyCharges (EUR)` gives `monthly charges`."""
+    """A column's name in everyday words: `MonthlyCharges (EUR)` gives `monthly charges`."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$", "", column)
     text = re.sub(
         r"(?<=\w\w)[_ .](?:[mck]m|[mk]?g|lbs?|usd|eur|gbp|pct|percent)$", "", text, flags=re.I

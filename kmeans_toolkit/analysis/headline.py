@@ -26,7 +26,23 @@ ON_RESAMPLING = {
 
 
 def headline(analysis: Analysis) -> str:
-    """The answer as plain text."""
+    """The answer as plain text.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    str
+        The finding, then how far to trust it.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> text = kt.sections.headline(kt.analyze("iris"))
+    """
     return " ".join(filter(None, [finding(analysis), trust(analysis)]))
 
 

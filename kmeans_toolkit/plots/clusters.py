@@ -17,7 +17,7 @@ from kmeans_toolkit.plots.results import (
     confusion_of,
     explanation_of,
     sampled,
-    telling,
+    top_features,
 )
 from kmeans_toolkit.wording import abridge, counted, percent
 
@@ -26,7 +26,24 @@ CURVES_SIZE = (6.0, 3.2)
 
 
 def sizes(result: Result, ax: Axes | None = None) -> Axes:
-    """A bar for the rows in each cluster or, with weights, for its share of the weight."""
+    """A bar for the rows in each cluster or, with weights, for its share of the weight.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.sizes(kt.analyze("iris", k=3))
+    """
     explanation = explanation_of(result)
     clusters, weighted = explanation.clusters, explanation.weighted
     ax = style.axes(ax, (7, 0.8 + _title_height(result, 0.3) * len(clusters)))
@@ -53,7 +70,26 @@ def _title_height(result: Result, least: float) -> float:
 
 
 def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
-    """The share of each feature's variance that the clusters explain."""
+    """The share of each feature's variance that the clusters explain.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    most : int
+        How many features to show, the most separating first.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.separation(kt.analyze("iris", k=3))
+    """
     shares = explanation_of(result).separation.head(most)
     ax = style.axes(ax, (6, 0.8 + 0.3 * len(shares)))
     bars = ax.barh(range(len(shares)), shares, color=style.MUTED)
@@ -66,8 +102,27 @@ def separation(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axe
 
 
 def profiles(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
-    """Means in the table's own units, shaded by how far they lie from the overall mean."""
-    explanation, columns = explanation_of(result), telling(result, most)
+    """Means in the table's own units, shaded by how far they lie from the overall mean.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    most : int
+        How many features to show, the most separating first.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.profiles(kt.analyze("iris", k=3))
+    """
+    explanation, columns = explanation_of(result), top_features(result, most)
     means, deviations = explanation.shareable_profiles, explanation.shareable_deviations
     texts = [list(map(explanation.notations[c].write, means[c])) for c in columns]
     ax = _heat_map(ax, column_labels(result, columns), means.index, texts, 0.75)
@@ -76,7 +131,24 @@ def profiles(result: Result, ax: Axes | None = None, *, most: int = 15) -> Axes:
 
 
 def curves(result: Result, ax: Axes | None = None) -> Axes:
-    """Each cluster's means as a line, for features that form a series, such as one per year."""
+    """Each cluster's means as a line, for features that form a series, such as one per year.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.curves(kt.analyze(kt.example_genes(100), scale="rows", k=5))
+    """
     explanation = explanation_of(result)
     names = explanation.deviations.columns
     steps = np.arange(len(names)) if explanation.steps is None else explanation.steps.to_numpy()
@@ -95,7 +167,24 @@ def curves(result: Result, ax: Axes | None = None) -> Axes:
 
 
 def confusion(result: Result, ax: Axes | None = None) -> Axes:
-    """The rows of each label in each cluster, shaded by their share of the label."""
+    """The rows of each label in each cluster, shaded by their share of the label.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.confusion(kt.analyze("iris", k=3))
+    """
     found = confusion_of(result)
     table = found.shareable_table(explanation_of(result).show_rows)
     if table.empty:
@@ -121,9 +210,28 @@ def _heat_map(
 
 
 def distributions(result: Result, ax: Axes | None = None, *, column: str | None = None) -> Axes:
-    """Each cluster's spread over one column (the most telling, unless named), against everyone."""
+    """Each cluster's histogram of one column, over that of all rows.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    column : str, optional
+        A numeric feature. By default, the one that separates the clusters best.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.distributions(kt.analyze("iris", k=3))
+    """
     explanation, groups = explanation_of(result), colouring(result, "cluster")
-    column = column or telling(result, 1)[0]
+    column = column or top_features(result, 1)[0]
     edges, table = _binned(result, column, "cluster", 30)
     ax = style.axes(ax, (7, 0.9 + _title_height(result, 0.5) * explanation.profiles.shape[0]))
     everyone = table.sum(axis=0)
@@ -141,9 +249,30 @@ def distributions(result: Result, ax: Axes | None = None, *, column: str | None 
 def histogram(
     result: Result, ax: Axes | None = None, *, column: str | None = None, by: By = "cluster"
 ) -> Axes:
-    """One column, stacked by cluster. Where it is the only feature, lines mark the breaks."""
+    """One column, stacked by cluster. Where it is the only feature, lines mark the breaks.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    column : str, optional
+        A numeric feature. By default, the one that separates the clusters best.
+    by : {"cluster", "label"}
+        What the colours stand for.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.histogram(kt.analyze("iris", k=3))
+    """
     explanation, groups = explanation_of(result), colouring(result, by)
-    column = column or telling(result, 1)[0]
+    column = column or top_features(result, 1)[0]
     ax = style.axes(ax, (6.4, 3.6))
     stack(ax, result, column, by, bins=int(np.clip(len(groups.codes) ** 0.5 * 2, 10, 60)))
     for cut in explanation.breaks:

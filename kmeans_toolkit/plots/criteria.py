@@ -22,19 +22,70 @@ def _choice_of(result: Analysis | Choice) -> Choice:
 
 
 def elbow(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """The cost at each k."""
+    """The inertia at each k, with the elbow marked.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.elbow(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     return _criterion(choice, "elbow", choice.costs, "Inertia", ax)
 
 
 def silhouette(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """The mean silhouette at each k."""
+    """The mean silhouette at each k.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.silhouette(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     return _criterion(choice, "silhouette", choice.silhouettes, "Mean silhouette", ax)
 
 
 def gap(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """The gap statistic, with bars of one standard error."""
+    """The gap statistic, with bars of one standard error.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.gap(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     if choice.gap is None:
         raise InputError(f"There is no gap statistic to draw: it is {choice.notes['gap']}.")
@@ -45,12 +96,47 @@ def gap(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
 
 
 def calinski_harabasz(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
+    """The Calinski-Harabasz variance ratio at each k.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.calinski_harabasz(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     return _criterion(choice, "calinski_harabasz", choice.calinski_harabasz, "Variance ratio", ax)
 
 
 def information_loss(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """The share of the cost at k=1 that remains at each k."""
+    """The share of the cost at k=1 that remains at each k.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.information_loss(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     lost = 100 * choice.costs / (choice.costs[0] or 1)
     ax = _criterion(choice, "information_loss", lost, "Information lost (%)", ax)
@@ -59,7 +145,24 @@ def information_loss(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
 
 
 def dips(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """The strength of the weakest dip between neighbouring clusters, at each k."""
+    """How clearly the rows thin out between the least separated pair of clusters, at each k.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.dips(kt.analyze("iris", k=3))
+    """
     choice = _choice_of(result)
     pick, note = (choice.k, "") if choice.k > 1 else (None, "no k qualifies")
     ax = _curve(choice.weakest_dips, pick, note, "Weakest dip", ax)
@@ -95,7 +198,26 @@ def _curve(values: np.ndarray, pick: int | None, note: str, title: str, ax: Axes
 def silhouette_rows(
     result: Analysis | Choice, ax: Axes | None = None, k: int | None = None
 ) -> Axes:
-    """Each row's silhouette, by cluster. `k` picks another fit of the sweep."""
+    """Rousseeuw's silhouette plot: each row's silhouette, sorted within its cluster.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    k : int, optional
+        Draw the fit at this k, in place of the result's own.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.silhouette_rows(kt.analyze("iris", k=3))
+    """
     if k is None and isinstance(result, Analysis):
         rows = result.silhouette
     else:
@@ -124,7 +246,24 @@ def silhouette_rows(
 
 
 def splits(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
-    """How rows flow from the clusters at each k to those at the next."""
+    """How rows flow from the clusters at each k to those at the next.
+
+    Parameters
+    ----------
+    result : Analysis or Choice
+        From `kt.analyze` or `kt.choose_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.splits(kt.analyze("iris", k=3))
+    """
     choice, ax = _choice_of(result), style.axes(ax, CURVE_SIZE)
     last = min(len(choice.fits), choice.k + 4 if choice.k > 3 else 7)
     fits = choice.fits[max(0, last - _MOST_SPLITS) : last]

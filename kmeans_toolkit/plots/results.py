@@ -1,4 +1,4 @@
-"""What a plot is drawn from, and how its rows are coloured."""
+"""Check a plot's argument, and pick its columns, labels and colours."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -67,7 +67,8 @@ def sampled(result: Result, column: str) -> pd.Series:
     return values.mask(explanation.withheld[column].loc[values.index].to_numpy())
 
 
-def telling(result: Result, count: int) -> list[str]:
+def top_features(result: Result, count: int) -> list[str]:
+    """The numeric features that separate the clusters best."""
     if not (columns := explanation_of(result).telling(count)):
         raise InputError("This plot needs a numeric feature. Add one with features=.")
     return columns

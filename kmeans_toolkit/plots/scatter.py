@@ -18,7 +18,7 @@ from kmeans_toolkit.plots.results import (
     column_labels,
     explanation_of,
     sampled,
-    telling,
+    top_features,
 )
 from kmeans_toolkit.wording import abridge, percent
 
@@ -29,7 +29,28 @@ MAP_SIZE = (4.8, 4.3)
 
 
 def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings: int = 4) -> Axes:
-    """The rows on two principal components, with centres and arrows for the heaviest columns."""
+    """The rows on two principal components, with centres and arrows for the heaviest columns.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    by : {"cluster", "label"}
+        What the colours stand for.
+    loadings : int
+        The most arrows to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.pca(kt.analyze("iris", k=3))
+    """
     explanation, groups = explanation_of(result), colouring(result, by)
     projection = explanation.projection
     ax = style.axes(ax, MAP_SIZE)
@@ -92,7 +113,26 @@ def _limits(values: pd.Series, means: pd.Series) -> tuple[float, float]:
 def pairplot(
     result: Result, *, by: By = "cluster", columns: Sequence[str] | None = None
 ) -> "PairGrid":
-    """Each pair of the four most telling columns (or of `columns`), and their histograms."""
+    """A scatter plot of each pair of columns, and a histogram of each.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    by : {"cluster", "label"}
+        What the colours stand for.
+    columns : sequence of str, optional
+        Numeric features. By default, the four that separate the clusters best.
+
+    Returns
+    -------
+    seaborn.PairGrid
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> grid = kt.plots.pairplot(kt.analyze("iris", k=3), by="label")
+    """
     from seaborn import PairGrid  # a fifth of a second, which other plots need not pay
 
     class Grid(PairGrid):
@@ -100,7 +140,9 @@ def pairplot(
             """Margins are set below: measuring every label costs more than the drawing does."""
 
     groups = colouring(result, by)
-    frame = pd.DataFrame({c: sampled(result, c).to_numpy() for c in columns or telling(result, 4)})
+    frame = pd.DataFrame(
+        {c: sampled(result, c).to_numpy() for c in columns or top_features(result, 4)}
+    )
     count = frame.shape[1]
     side = min(6.4, 2.5 * count + 0.6)
     grid = Grid(frame, corner=True, height=side / count, despine=False)

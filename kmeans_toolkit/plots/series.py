@@ -26,7 +26,27 @@ def compared_rows(result: Analysis) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def cluster_curve(result: Analysis, ax: Axes | None = None, *, cluster: int = 1) -> Axes:
-    """One cluster's mean curve, in a band that holds 80% of its values."""
+    """One cluster's mean curve, in a band that holds 80% of its values.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    cluster : int
+        The cluster's number.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.example_genes(100), scale="rows", k=5)
+    >>> ax = kt.plots.cluster_curve(analysis, cluster=2)
+    """
     (rows, labels), ax = compared_rows(result), style.axes(ax, CURVE_SIZE)
     if cluster not in labels:
         raise unknown("cluster", cluster, map(str, np.unique(labels)))

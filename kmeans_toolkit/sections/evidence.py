@@ -20,7 +20,23 @@ CLUSTERS_ACROSS = 10
 
 
 def separation(analysis: Analysis) -> Section:
-    """Every cluster's profile in the table's own units, the most telling column first."""
+    """Every cluster's profile in the table's own units, the most separating column first.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.separation(kt.analyze("iris", k=3))
+    """
     explanation, word = analysis.explanation, noun(analysis)
     names = list(explanation.separation.index)
     shown = len(names) if len(names) <= SHOWN_COLUMNS + 5 else SHOWN_COLUMNS
@@ -69,7 +85,7 @@ def _what_separates(explanation: Explanation, word: str) -> str:
     most = "differ most in" if len(shares) > len(leading) else "differ in"
     names = listed(map(mention, leading.index))
     finding = f"The {word}s {most} {names}, and account for {amounts} of "
-    idle = _alike(explanation, shares.index[shares < min(0.05, shares.iloc[0] / 5)])
+    idle = _uninformative(explanation, shares.index[shares < min(0.05, shares.iloc[0] / 5)])
     if len(idle) > 3:
         return f"{finding}{whose}. They hardly differ in {len(idle):,} of the columns."
     if len(idle):
@@ -77,7 +93,7 @@ def _what_separates(explanation: Explanation, word: str) -> str:
     return f"{finding}{whose}."
 
 
-def _alike(explanation: Explanation, columns: pd.Index) -> list[str]:
+def _uninformative(explanation: Explanation, columns: pd.Index) -> list[str]:
     """The columns in which no cluster stands out, however small it is."""
     quoted = {trait.column for cluster in explanation.clusters for trait in cluster.traits}
 
@@ -131,7 +147,23 @@ def _by_cluster(
 
 
 def confusion(analysis: Analysis) -> Section:
-    """The label-by-cluster table with purity and adjusted Rand index. Nothing, without a label."""
+    """The label-by-cluster table with purity and adjusted Rand index. Nothing, without a label.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.confusion(kt.analyze("iris", k=3))
+    """
     if (found := analysis.explanation.confusion) is None:
         return Section()
     word, label = noun(analysis), one_line(found.column)

@@ -5,23 +5,38 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit import plots
 from kmeans_toolkit.analysis.headline import noun
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
-from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY
+from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, histogram
 from kmeans_toolkit.plots.results import By, sampled
-from kmeans_toolkit.plots.scatter import MAP_SIZE
+from kmeans_toolkit.plots.scatter import MAP_SIZE, pairplot, pca
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
 from kmeans_toolkit.wording import listed, mention, one_line, percent
 
 
 def maps(analysis: Analysis) -> Section:
-    """The PCA map, by cluster and by label; for a single numeric column, its histogram."""
+    """The PCA map, by cluster and by label; for a single numeric column, its histogram.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.maps(kt.analyze("iris", k=3))
+    """
     explanation, word = analysis.explanation, noun(analysis)
     if len(explanation.separation) == 1 and explanation.telling(1):
-        return _line(analysis)
+        return _one_column(analysis)
     kept = sum(explanation.projection.explained)
     if kept > 0.995:
         caveat = "so next to nothing is hidden"
@@ -31,7 +46,7 @@ def maps(analysis: Analysis) -> Section:
         caveat = f"so {word}s that overlap here may lie apart in directions that it cannot show"
     drawn: list[Block] = [
         figure(
-            plots.pca(explanation, blank_axes(MAP_SIZE), by=by, loadings=4 * (by == "cluster")),
+            pca(explanation, blank_axes(MAP_SIZE), by=by, loadings=4 * (by == "cluster")),
             f"Scatter plot of the rows on two principal components, coloured by {what}.",
             f"Coloured by {what}. Numbers mark the {word}s’ centres.{_sampling(analysis)}",
         )
@@ -55,13 +70,13 @@ def maps(analysis: Analysis) -> Section:
     )
 
 
-def _line(analysis: Analysis) -> Section:
+def _one_column(analysis: Analysis) -> Section:
     explanation = analysis.explanation
     (column,) = explanation.telling(1)
     breaks = listed(map(explanation.notations[column].exact, explanation.breaks))
     drawn = [
         figure(
-            plots.histogram(explanation, blank_axes((5.2, 3.6)), by=by),
+            histogram(explanation, blank_axes((5.2, 3.6)), by=by),
             f"Histogram of {one_line(column)}, coloured by {what}.",
             f"Coloured by {what}. The end bars include any values that lie beyond them.",
         )
@@ -84,7 +99,23 @@ def _loadings(loadings: pd.DataFrame) -> Block:
 
 
 def pairs(analysis: Analysis) -> Section:
-    """The pairplot of the most telling columns. Nothing, without two numeric features."""
+    """The pairplot of the most separating columns. Nothing, without two numeric features.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.pairs(kt.analyze("iris", k=3))
+    """
     explanation, word = analysis.explanation, noun(analysis)
     columns = explanation.telling(4)
     if len(columns) < 2:
@@ -92,7 +123,7 @@ def pairs(analysis: Analysis) -> Section:
     names = listed(map(mention, columns))
     drawn = [
         figure(
-            plots.pairplot(explanation, by=by).figure,
+            pairplot(explanation, by=by).figure,
             f"Scatter plots of each pair of {names}, coloured by {what}.",
             f"Coloured by {what}.{_sampling(analysis)}",
         )

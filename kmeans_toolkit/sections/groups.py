@@ -19,7 +19,25 @@ REPEATABLE = STABLE | {"high": "Repeatable", "fair": "Fairly repeatable"}
 
 
 def overview(analysis: Analysis, *, traits: int = 3) -> Section:
-    """Each cluster's name, size, share and strongest `traits`."""
+    """Each cluster's name, size, share and strongest traits.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+    traits : int
+        The most traits to give for a cluster.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.overview(kt.analyze("iris", k=3))
+    """
     clusters, word = analysis.explanation.clusters, noun(analysis)
     weighted = analysis.explanation.weighted
     smallest, largest = (pick(clusters, key=lambda c: c.share) for pick in (min, max))
@@ -58,7 +76,23 @@ def overview_table(analysis: Analysis, traits: int = 3) -> Markup:
 
 
 def cards(analysis: Analysis) -> Section:
-    """A card for each cluster: traits against everyone, who else is there, a rule, stability."""
+    """A card for each cluster: its traits against all rows, a short rule and its stability.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.cards(kt.analyze("iris", k=3))
+    """
     explanation, word = analysis.explanation, noun(analysis)
     clusters = explanation.clusters
     if len(clusters) == 1:

@@ -17,7 +17,25 @@ CHANGED = "Since the previous model"
 
 
 def answer(analysis: Analysis) -> Header:
-    """The top of the page, with its stylesheet."""
+    """The top of the page: the finding, how far to trust it, and each cluster's share.
+
+    It carries the stylesheet. In a report it also lists the page's sections.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.answer(kt.analyze("iris", k=3))
+    """
     explanation = analysis.explanation
     notice = render("groups", "notice", len(analysis.warnings))
     return Header(
@@ -35,7 +53,23 @@ def answer(analysis: Analysis) -> Header:
 
 
 def summary(analysis: Analysis) -> Header:
-    """The answer, the warnings and the overview in one, for a notebook."""
+    """The answer, the warnings and the overview in one, for a notebook.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.summary(kt.analyze("iris", k=3))
+    """
     return Header(
         kicker=_kicker(analysis),
         title=analysis.options.title or _heading(analysis),
@@ -49,7 +83,23 @@ def summary(analysis: Analysis) -> Header:
 
 
 def warnings(analysis: Analysis) -> Section:
-    """What changes the reading, and what changed since the previous model. Nothing, if neither."""
+    """What changes the reading, and what changed since the previous model. Nothing, if neither.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.warnings(kt.analyze("iris", k=3))
+    """
     if not analysis.warnings:
         changes = Section("warnings", CHANGED, body=[_changes(analysis)])
         return changes if analysis.changes else Section()

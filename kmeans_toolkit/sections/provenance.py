@@ -28,7 +28,23 @@ LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
 
 
 def preparation(analysis: Analysis) -> Section:
-    """The steps from the file to the clustered matrix, and each column's role."""
+    """The steps from the file to the clustered matrix, and each column's role.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.preparation(kt.analyze("iris", k=3))
+    """
     word = noun(analysis)
     alike = defaultdict(list)
     for column in analysis.columns:
@@ -73,7 +89,23 @@ def _used_of(used: int, total: int, thing: str) -> str:
 
 
 def appendix(analysis: Analysis) -> Section:
-    """Settings, seed, versions, the input's fingerprint and the command that repeats the run."""
+    """Settings, seed, versions, the input's fingerprint and the command that repeats the run.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.appendix(kt.analyze("iris", k=3))
+    """
     changed = analysis.options.changed()
     if "previous" in changed:  # a Windows path splits at either kind of slash
         changed["previous"] = PureWindowsPath(changed["previous"]).name

@@ -54,6 +54,23 @@ _HELP = (
 
 
 def choice(analysis: Analysis) -> Section:
+    """The evidence for k: each criterion's pick and curve, the alternatives, and stability.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.choice(kt.analyze("iris", k=3))
+    """
     found = analysis.choice
 
     def drawn(plot: Callable[..., Axes], name: str, caption: str) -> Block:
@@ -75,7 +92,7 @@ def choice(analysis: Analysis) -> Section:
     ]
     if found.picks["calinski_harabasz"]:
         more.append(drawn(criteria.calinski_harabasz, "Calinski-Harabasz", "Higher is better."))
-    body = [_picks(analysis), _scope(analysis), side_by_side(*curves)]
+    body = [_picks(analysis), _rows_searched(analysis), side_by_side(*curves)]
     if alternatives := list(_alternatives(analysis)):
         body += [subheading("Other ways to cut it"), bullets(alternatives)]
     if analysis.k > 1:
@@ -85,7 +102,7 @@ def choice(analysis: Analysis) -> Section:
             rows = drawn(criteria.silhouette_rows, "Silhouette plot", said)
         body += [
             subheading(f"How firm the {noun(analysis)}s are"),
-            side_by_side(_firmness(analysis), rows),
+            side_by_side(_stability_table(analysis), rows),
         ]
     body.append(fold("More evidence, by k", side_by_side(*more), _by_k(found.to_frame().head(40))))
     return Section("why-k", "Why this k", _finding(analysis), body, help=_HELP)
@@ -130,7 +147,7 @@ def _picks(analysis: Analysis) -> Block:
     return table(frame, numeric=["k"], marked=["Recommendation"])
 
 
-def _scope(analysis: Analysis) -> str:
+def _rows_searched(analysis: Analysis) -> str:
     found = analysis.choice
     used, scope = len(found.sample), f"Every k from 1 to {len(found.fits)} was tried"
     if found.sampled:
@@ -172,7 +189,7 @@ def _alternatives(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _firmness(analysis: Analysis) -> Block:
+def _stability_table(analysis: Analysis) -> Block:
     means = {n: mean for n, mean in analysis.silhouette.by_cluster.items() if not np.isnan(mean)}
     rows = {
         number: (

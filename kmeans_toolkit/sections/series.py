@@ -13,7 +13,24 @@ MOST_CURVES = 24
 
 
 def curves(analysis: Analysis) -> Section:
-    """Each cluster's mean curve, and the spread around it."""
+    """Each cluster's mean curve, and the spread around it.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.example_genes(100), scale="rows", k=5)
+    >>> section = kt.sections.curves(analysis)
+    """
     word, (rows, labels) = noun(analysis), compared_rows(analysis)
     means = rows.groupby(labels).mean()
     clusters = [c for c in analysis.explanation.clusters if not c.withheld][:MOST_CURVES]

@@ -69,10 +69,31 @@ class Anchors:
 def anchors(
     source: Any, k: int = 9, *, size: int | None = None, features: Any = None, seed: int = 0
 ) -> Anchors:
-    """Exactly k anchors for COCO JSON, YOLO label files, or a table of widths and heights.
+    """Find exactly k anchor shapes for an object detector's boxes.
 
-    `size` is the detector's input side, 640 unless given; a table keeps its own units.
-    `features` names a table's width and height columns, where that is not plain.
+    Parameters
+    ----------
+    source : path, DataFrame or array
+        COCO JSON, YOLO label files, or a table of widths and heights.
+    k : int
+        The number of anchors.
+    size : int, optional
+        The detector's input side: 640 for COCO and YOLO. A table keeps its own units.
+    features : sequence of str, optional
+        A table's width and height columns, where their names do not tell.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    Anchors
+        The `sizes`, smallest area first, with `mean_iou`, `to_yaml()` and `to_darknet()`.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.anchors(kt.boxes.generated_boxes(), 3).sizes.shape
+    (3, 2)
     """
     boxes, k, rng = load_boxes(source, size, features), to_count("k", k), to_generator(seed)
     rows = to_rows(boxes.sizes, "iou")

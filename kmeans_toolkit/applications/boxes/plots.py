@@ -13,6 +13,25 @@ _MOST_POINTS = 5000
 
 
 def anchor_map(anchors: Anchors, ax: Axes | None = None) -> Axes:
+    """The boxes by width and height, each in the colour of its best anchor.
+
+    Parameters
+    ----------
+    anchors : Anchors
+        From `kt.anchors`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> anchors = kt.anchors(kt.boxes.generated_boxes(), 3)
+    >>> ax = kt.boxes.plots.anchor_map(anchors)
+    """
     require(anchors, Anchors, "kt.anchors")
     ax = style.axes(ax)
     shown = np.random.default_rng(0).permutation(len(anchors.labels))[:_MOST_POINTS]
@@ -32,7 +51,25 @@ def anchor_map(anchors: Anchors, ax: Axes | None = None) -> Axes:
 
 
 def anchor_fit(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Draw what `Anchors.against_k` returns."""
+    """Mean IoU and recall against the number of anchors.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `Anchors.against_k`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> anchors = kt.anchors(kt.boxes.generated_boxes(), 3)
+    >>> ax = kt.boxes.plots.anchor_fit(anchors.against_k(4))
+    """
     require(scores, pd.DataFrame, "Anchors.against_k")
     ax = style.axes(ax)
     lines = {

@@ -40,7 +40,19 @@ class Boxes:
 
 
 def generated_boxes() -> Boxes:
-    """Made-up boxes: tall, square and wide ones, at many scales."""
+    """Made-up boxes: tall, square and wide ones, at many scales.
+
+    Returns
+    -------
+    Boxes
+        A source for `kt.anchors`.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.boxes.generated_boxes().sizes.shape
+    (5000, 2)
+    """
     rng = np.random.default_rng(0)
     scale = rng.lognormal(np.log(60), 0.7, 5000)
     stretch = np.sqrt(rng.choice([0.4, 1, 2.2], 5000) * rng.lognormal(0, 0.18, 5000))

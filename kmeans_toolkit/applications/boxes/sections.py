@@ -11,6 +11,26 @@ from kmeans_toolkit.wording import counted, percent
 
 
 def answer(anchors: Anchors, title: str | None = None) -> Header:
+    """The top of the page: how well the anchors fit the boxes, and any warnings.
+
+    Parameters
+    ----------
+    anchors : Anchors
+        From `kt.anchors`.
+    title : str, optional
+        Replaces the heading.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> anchors = kt.anchors(kt.boxes.generated_boxes(), 3)
+    >>> section = kt.boxes.sections.answer(anchors)
+    """
     boxes = anchors.boxes
     return Header(
         title=title or counted(anchors.k, "anchor shape"),
@@ -23,7 +43,24 @@ def answer(anchors: Anchors, title: str | None = None) -> Header:
 
 
 def shapes(anchors: Anchors) -> Section:
-    """The anchors, and the text to paste into a detector's settings."""
+    """The anchors, and the text to paste into a detector's settings.
+
+    Parameters
+    ----------
+    anchors : Anchors
+        From `kt.anchors`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> anchors = kt.anchors(kt.boxes.generated_boxes(), 3)
+    >>> section = kt.boxes.sections.shapes(anchors)
+    """
     frame = pd.DataFrame(anchors.sizes, columns=["Width", "Height"]).map("{:.4g}".format)
     frame["Boxes"] = [percent((anchors.labels == n + 1).mean()) for n in frame.index]
     frame.insert(0, "Anchor", pd.Series([layout.badge(n + 1) for n in frame.index], dtype=object))
@@ -46,6 +83,24 @@ def shapes(anchors: Anchors) -> Section:
 
 
 def against_k(scores: pd.DataFrame) -> Section:
+    """Mean IoU and recall for each number of anchors.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        From `Anchors.against_k`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> anchors = kt.anchors(kt.boxes.generated_boxes(), 3)
+    >>> section = kt.boxes.sections.against_k(anchors.against_k(4))
+    """
     drawn = figure(anchor_fit(scores, blank_axes()), "Mean IoU and recall against k")
     frame = scores.map("{:.3f}".format).set_axis(["Mean IoU", "Recall", "Euclidean IoU"], axis=1)
     return Section(

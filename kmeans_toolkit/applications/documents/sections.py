@@ -6,11 +6,10 @@ from importlib.metadata import version
 import pandas as pd
 from markupsafe import Markup
 
-from kmeans_toolkit import plots
 from kmeans_toolkit.analysis.headline import FEW_ROWS, STABILITY_SCALE, as_graded, grade
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.plots import style
+from kmeans_toolkit.plots import criteria, style
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections import layout
@@ -72,7 +71,23 @@ class Findings:
 
 
 def headline(found: Findings) -> str:
-    """The answer as plain text."""
+    """The answer as plain text.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> text = kt.documents.sections.headline(found)
+    """
     firm = sum(grade(score) == "high" for score in found.clusters.stability)
     trust = f" In fresh runs on samples, {firm} of {found.k} groups came back almost unchanged."
     return (
@@ -83,7 +98,26 @@ def headline(found: Findings) -> str:
 
 
 def answer(found: Findings, *, compact: bool = False) -> Header:
-    """The top of the page: the answer, any warnings and a line for each group."""
+    """The top of the page: the answer, any warnings and a line for each group.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+    compact : bool
+        A smaller heading and no contents list, for a notebook.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> section = kt.documents.sections.answer(found)
+    """
     clusters = found.clusters
     overview = {
         "Group": [_named(found, number) for number in clusters.index],
@@ -115,7 +149,24 @@ def _named(found: Findings, number: int) -> Markup:
 
 
 def words(found: Findings) -> Section:
-    """Each group's telling words, with the share of its documents and of the rest that use them."""
+    """Each group's telling words, with the share of its documents and of the rest that use them.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> section = kt.documents.sections.words(found)
+    """
     cards = []
     for number, own in found.words.groupby("cluster"):
         here = [layout.share_bar(share, style.colour(number)) for share in own.inside]
@@ -136,7 +187,24 @@ def words(found: Findings) -> Section:
 
 
 def confusion(found: Findings) -> Section:
-    """The label-by-group table. Nothing, without a label."""
+    """The label-by-group table. Nothing, without a label.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> section = kt.documents.sections.confusion(found)
+    """
     if (match := found.confusion) is None:
         return Section()
     finding = (
@@ -150,10 +218,27 @@ def confusion(found: Findings) -> Section:
 
 
 def choice(found: Findings) -> Section:
-    """The evidence for the number of topics."""
+    """The evidence for the number of topics.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> section = kt.documents.sections.choice(found)
+    """
     drawn = [
         layout.figure(plot(found.choice, style.blank_axes()), f"The {what} against k.")
-        for plot, what in ((plots.elbow, "error"), (plots.silhouette, "silhouette"))
+        for plot, what in ((criteria.elbow, "error"), (criteria.silhouette, "silhouette"))
     ]
     return Section(
         "why-k",
@@ -169,7 +254,24 @@ def choice(found: Findings) -> Section:
 
 
 def preparation(found: Findings) -> Section:
-    """How the texts became numbers, and how to repeat the run."""
+    """How the texts became numbers, and how to repeat the run.
+
+    Parameters
+    ----------
+    found : DocumentClusters
+        From `kt.cluster_documents`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> found = kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2)
+    >>> section = kt.documents.sections.preparation(found)
+    """
     steps = [
         *found.table.notes,
         *[f"The text came from column {one_line(found.text)}."] * (found.text is not None),

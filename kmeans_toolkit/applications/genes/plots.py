@@ -12,7 +12,24 @@ _MOST_LINES = 800
 
 
 def heat_map(result: Analysis, ax: Axes | None = None) -> Axes:
-    """A line for each row, cluster by cluster, with each cluster's most typical rows on top."""
+    """A line for each row, cluster by cluster, with each cluster's most typical rows on top.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.heat_map(kt.analyze(kt.example_genes(100), scale="rows", k=5))
+    """
     (rows, labels), ax = compared_rows(result), style.axes(ax, HEAT_MAP_SIZE)
     distances = ((rows - rows.groupby(labels).transform("mean")) ** 2).sum(axis=1)
     order = np.lexsort((distances, labels))

@@ -10,7 +10,24 @@ from kmeans_toolkit.wording import percent
 
 
 def heat_map(analysis: Analysis) -> Section:
-    """Every row's profile as a line of colour, cluster by cluster."""
+    """Every row's profile as a line of colour, cluster by cluster.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.example_genes(100), scale="rows", k=5)
+    >>> section = kt.genes.sections.heat_map(analysis)
+    """
     word, (rows, labels) = noun(analysis), compared_rows(analysis)
     spread = ((rows - rows.mean()) ** 2).sum().sum()
     between = ((rows.groupby(labels).transform("mean") - rows.mean()) ** 2).sum().sum()

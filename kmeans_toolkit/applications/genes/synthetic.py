@@ -7,7 +7,26 @@ from kmeans_toolkit.reading.table import Table
 
 
 def example_genes(count: int = 600, seed: int = 0) -> pd.DataFrame:
-    """Genes that follow one of five patterns, each at its own level and amplitude, with noise."""
+    """Genes that follow one of five patterns, each at its own level and amplitude, with noise.
+
+    Parameters
+    ----------
+    count : int
+        How many genes.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each gene: its id, its level every ten minutes, and its pattern.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.example_genes(50).shape
+    (50, 20)
+    """
     rng, minutes = np.random.default_rng(seed), np.arange(0, 180, 10)
     patterns = {
         "early wave": np.sin(minutes / 14),
@@ -26,6 +45,17 @@ def example_genes(count: int = 600, seed: int = 0) -> pd.DataFrame:
 
 
 def example() -> Table:
-    """The genes as a table that says where it came from."""
+    """The table of `example_genes`, with its label, a name and a credit for the page.
+
+    Returns
+    -------
+    Table
+        A source for `kt.analyze`, whose report says that the data is generated.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.genes.example(), scale="rows", k=5)
+    """
     credit = "Generated data: synthetic genes that follow five made-up patterns, minute by minute."
     return Table(example_genes(), "synthetic genes", label="pattern", credit=credit)

@@ -71,12 +71,58 @@ class Palettes:
 
 
 def quantize(image: Any, k: int = 16, *, seed: int = 0) -> Image.Image:
-    """A Pillow image, file or array as a palette ("P") image of at most k colours."""
+    """Reduce a picture to a palette of at most k colours.
+
+    Parameters
+    ----------
+    image : Image, path or array
+        The picture.
+    k : int
+        The most colours, up to 256.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    Image
+        A Pillow image in palette ("P") mode, with its commonest colour first.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> len(kt.quantize(photo, 4).getcolors())
+    4
+    """
     return reduce_colours(load_picture(image), k, seed).image
 
 
 def compare_palettes(image: Any, k: int = 8, ks: Iterable[int] = (), *, seed: int = 0) -> Palettes:
-    """Quantize to k colours, and to each of `ks` for comparison."""
+    """Quantize to k colours, and to each of `ks` for comparison.
+
+    Parameters
+    ----------
+    image : Image, path or array
+        The picture.
+    k : int
+        The most colours, up to 256.
+    ks : iterable of int
+        Other palette sizes.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    Palettes
+        Its `versions` hold the image, palette and PSNR at each size.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> list(kt.compare_palettes(photo, 4, [2, 8]).versions)
+    [2, 4, 8]
+    """
     counts = sorted({to_count("k", count) for count in (k, *ks)})
     if len(counts) > _MOST_COMPARED:
         raise InputError(f"k and ks give {len(counts)} palettes. Give at most {_MOST_COMPARED}.")

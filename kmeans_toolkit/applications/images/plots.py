@@ -13,7 +13,26 @@ Shape = tuple[int, ...]  # height and width, then 3 for colour
 
 
 def centre_images(result: Result, ax: Axes | None = None, *, shape: Shape | None = None) -> Axes:
-    """Each cluster's mean image. Without `shape`, the images are taken to be square."""
+    """Each cluster's mean image, for a table with one image's pixels in each row.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    shape : tuple of int, optional
+        An image's height and width, then 3 for colour. By default, a square.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.centre_images(kt.analyze("digits", k=3, k_max=3, scale="none"))
+    """
     means = explanation_of(result).means
     across = _across(len(means))
     ax = style.axes(ax, centres_size(len(means)))
@@ -30,7 +49,28 @@ def centre_images(result: Result, ax: Axes | None = None, *, shape: Shape | None
 def sample_images(
     result: Result, ax: Axes | None = None, *, shape: Shape | None = None, count: int = 10
 ) -> Axes:
-    """A line of `count` members of each cluster, drawn at random."""
+    """A line of images from each cluster, drawn at random.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    shape : tuple of int, optional
+        An image's height and width, then 3 for colour. By default, a square.
+    count : int
+        How many from each cluster.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> ax = kt.plots.sample_images(kt.analyze("digits", k=3, k_max=3, scale="none"))
+    """
     explanation = explanation_of(result)
     numbers = explanation.means.index
     ax = style.axes(ax, samples_size(len(numbers), count))

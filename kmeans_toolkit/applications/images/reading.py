@@ -24,7 +24,24 @@ class Picture:
 
 
 def sample_photo(name: str) -> Picture:
-    """One of scikit-learn's two photos, `china` or `flower`."""
+    """One of scikit-learn's two sample photos.
+
+    Parameters
+    ----------
+    name : {"china", "flower"}
+        Which one.
+
+    Returns
+    -------
+    Picture
+        The Pillow `image`, with its name and credit.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.images.sample_photo("china").image.size
+    (640, 427)
+    """
     from sklearn.datasets import load_sample_image
 
     if name not in _SAMPLE_PAGES:

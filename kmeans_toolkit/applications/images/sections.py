@@ -32,6 +32,26 @@ _PREVIEW_PIXELS = 1_200_000  # for a whole page, which keeps any page small enou
 
 
 def palette_answer(result: Palettes, title: str | None = None) -> Header:
+    """The top of the page: the palette's size, the bytes saved and the quality.
+
+    Parameters
+    ----------
+    result : Palettes
+        From `kt.compare_palettes`.
+    title : str, optional
+        Replaces the heading.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> section = kt.images.sections.palette_answer(kt.compare_palettes(photo, 4))
+    """
     chosen = result.versions[result.k]
     return _header(
         result.picture,
@@ -43,7 +63,24 @@ def palette_answer(result: Palettes, title: str | None = None) -> Header:
 
 
 def palettes(result: Palettes) -> Section:
-    """The original and every version, each above its palette."""
+    """The original and every version, each above its palette.
+
+    Parameters
+    ----------
+    result : Palettes
+        From `kt.compare_palettes`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> section = kt.images.sections.palettes(kt.compare_palettes(photo, 4))
+    """
     among = len(result.versions) + 1
     shown = [_picture(result.picture.image, "The original", among)]
     for version in _distinct_versions(result):
@@ -54,7 +91,24 @@ def palettes(result: Palettes) -> Section:
 
 
 def palette_costs(result: Palettes) -> Section:
-    """Quality against size."""
+    """A table of each palette's quality (PSNR) and file size.
+
+    Parameters
+    ----------
+    result : Palettes
+        From `kt.compare_palettes`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> section = kt.images.sections.palette_costs(kt.compare_palettes(photo, 4))
+    """
     rows = {
         str(len(v.palette)): (
             _decibels(v.psnr),
@@ -84,6 +138,26 @@ def palette_costs(result: Palettes) -> Section:
 
 
 def segment_answer(result: Segmentation, title: str | None = None) -> Header:
+    """The top of the page: how many segments there are, and what they were formed on.
+
+    Parameters
+    ----------
+    result : Segmentation
+        From `kt.segment`.
+    title : str, optional
+        Replaces the heading.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> section = kt.images.sections.segment_answer(kt.segment(photo, 3))
+    """
     used = [f"{name} (weight {weight:g})" for name, weight in result.weights.items() if weight]
     return _header(
         result.picture,
@@ -94,7 +168,24 @@ def segment_answer(result: Segmentation, title: str | None = None) -> Header:
 
 
 def segments(result: Segmentation) -> Section:
-    """The picture, the overlay, the label image and the cut-out, with each segment's size."""
+    """The picture, the overlay, the label image and the cut-out, with each segment's size.
+
+    Parameters
+    ----------
+    result : Segmentation
+        From `kt.segment`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> section = kt.images.sections.segments(kt.segment(photo, 3))
+    """
     views = {
         "The original": result.picture.image,
         "The segments over the picture": result.overlay(),
@@ -130,7 +221,25 @@ def segments(result: Segmentation) -> Section:
 
 
 def images(analysis: Analysis, shape: Shape | None = None) -> Section:
-    """Each centre as an image, and sample members. Without `shape`, images are square."""
+    """Each centre as an image, beside some of its cluster's members.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+    shape : tuple of int, optional
+        An image's height and width, then 3 for colour. By default, a square.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> section = kt.sections.images(kt.analyze("digits", k=3, k_max=3, scale="none"))
+    """
     explanation, word, k = analysis.explanation, noun(analysis), analysis.k
     centres = plots.centre_images(explanation, blank_axes(centres_size(k)), shape=shape)
     samples = plots.sample_images(explanation, blank_axes(samples_size(k)), shape=shape)

@@ -76,9 +76,32 @@ def segment(
     background: Sequence[int] | None = None,
     seed: int = 0,
 ) -> Segmentation:
-    """Split a Pillow image, file or array into k segments. A weight of 0 leaves a feature out.
+    """Split a picture into k segments of similar pixels.
 
-    `background` lists the segments to cut away; by default, those that line the top and sides.
+    Parameters
+    ----------
+    image : Image, path or array
+        The picture.
+    k : int
+        The number of segments.
+    colour, intensity, position, texture : float
+        The weight of each feature. A weight of 0 leaves it out.
+    background : sequence of int, optional
+        The segments to cut away. By default, those that line the top and sides.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    Segmentation
+        Each pixel's segment in `labels`, with `overlay()`, `cutout()` and `save(folder)`.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+    >>> kt.segment(photo, 3).k
+    3
     """
     if to_count("k", k) > _MOST_SEGMENTS:
         raise InputError(f"k cannot be {k}. Give at most {_MOST_SEGMENTS} segments.")
@@ -149,9 +172,9 @@ def _find_background(
         return tuple(numbers), ~np.isin(labels, [0, *numbers])
     edge = np.concatenate([labels[0], labels[:, 0], labels[:, -1]])  # subjects stand on the bottom
     edge_shares = np.bincount(edge, minlength=len(sizes) + 1)[1:] / len(edge)
-    leaning = edge_shares / (sizes / labels.size)
-    is_behind = leaning > 0.5
-    is_behind[leaning.argmin()] = False  # something is always left
+    edge_excess = edge_shares / (sizes / labels.size)
+    is_behind = edge_excess > 0.5
+    is_behind[edge_excess.argmin()] = False  # something is always left
     numbers = (np.flatnonzero(is_behind) + 1).tolist()
     # A patch inside the subject stays, even if it has the background's colour.
     patches, _ = ndimage.label(np.pad(np.isin(labels, [0, *numbers]), 1, constant_values=True))

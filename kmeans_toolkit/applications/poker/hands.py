@@ -18,6 +18,26 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
 
     Strength is the share of opposing hands that it then beats, with ties counting half.
     Each column is named by the middle of its bin, in percent.
+
+    Parameters
+    ----------
+    boards : int
+        How many random boards each hand is played out on.
+    bins : int
+        How many bins each histogram has.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each hand: its name, then its histogram.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.poker_hands(boards=100, bins=10).shape
+    (169, 11)
     """
     boards, bins = to_count("boards", boards, 100), to_count("bins", bins, 2)
     rng, counts = to_generator(seed), np.zeros((169, bins))
@@ -33,7 +53,27 @@ def poker_hands(boards: int = 3000, bins: int = 20, seed: int = 0) -> pd.DataFra
 
 
 def example(boards: int = 3000, bins: int = 20, seed: int = 0) -> Table:
-    """The hands as a table that says where it came from."""
+    """The table of `poker_hands`, with a name and a credit for the page.
+
+    Parameters
+    ----------
+    boards : int
+        How many random boards each hand is played out on.
+    bins : int
+        How many bins each histogram has.
+    seed : int
+        Fixes the random draws.
+
+    Returns
+    -------
+    Table
+        A source for `kt.analyze`, whose report says that the data is generated.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker.example(boards=100), metric="emd", k=4)
+    """
     credit = (
         f"Generated data: Texas hold’em hands, played out on {boards:,} random boards. Columns are "
         "strengths: the percentage of opposing hands beaten. Values are percentages of boards."

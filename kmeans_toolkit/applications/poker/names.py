@@ -22,7 +22,24 @@ def hand_column(analysis: Analysis) -> pd.Series | None:
 
 
 def hand_names(analysis: Analysis) -> dict[int, str]:
-    """Names such as "Like KQs and AJo", if the rows are the starting hands and none were given."""
+    """Names such as "Like KQs and AJo", if the rows are the starting hands and none were given.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    dict
+        Each cluster's name, or nothing. `Analysis.renamed` takes it.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker_hands(100), metric="emd", k=4)
+    >>> analysis = analysis.renamed(kt.poker.hand_names(analysis))
+    """
     if (hands := hand_column(analysis)) is None or analysis.options.previous:
         return {}
     nearest = analysis.model.place(analysis.table).assign(hand=hands).sort_values("distance")

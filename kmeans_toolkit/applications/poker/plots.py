@@ -18,7 +18,25 @@ GRID_SIZE, HISTOGRAMS_SIZE = (5.6, 5.6), (4.4, 2.6)
 
 
 def hand_grid(result: Analysis, ax: Axes | None = None) -> Axes:
-    """The 13 × 13 grid of starting hands, each with its cluster's colour and number."""
+    """The 13 × 13 grid of starting hands, each with its cluster's colour and number.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker_hands(100), metric="emd", k=4)
+    >>> ax = kt.poker.plots.hand_grid(analysis)
+    """
     if (hands := hand_column(require(result, Analysis))) is None:
         raise InputError("No column names the 169 starting hands. Add one: AA, AKs, AKo, …")
     ax, image = style.axes(ax, GRID_SIZE), np.ones((13, 13, 3))
@@ -36,7 +54,27 @@ def hand_grid(result: Analysis, ax: Axes | None = None) -> Axes:
 
 
 def row_histograms(result: Analysis, ax: Axes | None = None, *, rows: dict[int, str]) -> Axes:
-    """Some rows' histograms, the first shaded. `rows` maps places in the table to names."""
+    """The histograms of some rows, the first shaded and the others outlined.
+
+    Parameters
+    ----------
+    result : Analysis
+        From `kt.analyze`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    rows : dict
+        Each row's position in the table, and its name in the key.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker_hands(100), metric="emd", k=4)
+    >>> ax = kt.poker.plots.row_histograms(analysis, rows={0: "AA", 1: "AKs"})
+    """
     (shares, _), ax = compared_rows(result), style.axes(ax, HISTOGRAMS_SIZE)
     colours = [style.colour(result.labels.iloc[row]) for row in rows]
     edges, (shaded, *outlined) = np.arange(shares.shape[1] + 1) - 0.5, rows

@@ -15,7 +15,24 @@ from kmeans_toolkit.wording import shorten
 
 
 def hand_grid(analysis: Analysis) -> Section:
-    """The 13 × 13 grid. Nothing, unless the rows are the 169 starting hands."""
+    """The 13 × 13 grid. Nothing, unless the rows are the 169 starting hands.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker_hands(100), metric="emd", k=4)
+    >>> section = kt.poker.sections.hand_grid(analysis)
+    """
     if hand_column(analysis) is None:
         return Section()
     drawn = plots.hand_grid(analysis, blank_axes(plots.GRID_SIZE))
@@ -31,7 +48,24 @@ def hand_grid(analysis: Analysis) -> Section:
 
 
 def like_means(analysis: Analysis) -> Section:
-    """Histograms with nearly the same mean that the earth mover's distance tells apart."""
+    """Histograms with nearly the same mean that the earth mover's distance tells apart.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        From `kt.analyze`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze(kt.poker_hands(100), metric="emd", k=4)
+    >>> section = kt.poker.sections.like_means(analysis)
+    """
     word, (shares, labels) = noun(analysis), compared_rows(analysis)
     anchor, title, hands = "like-means", "Same average, different shape", hand_column(analysis)
     if not (pairs := _like_pairs(shares, labels)):

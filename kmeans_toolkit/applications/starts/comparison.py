@@ -101,9 +101,38 @@ def compare_inits(
     sample_weight: Any = None,
     random_state: Any = 0,
 ) -> Comparison:
-    """Run plain Lloyd `runs` times from each start, beside the default, refined fit.
+    """Run plain Lloyd many times from each start, beside the default, refined fit.
 
-    X is taken as it is. "The best" is the lowest cost that any of the runs found.
+    "The best" is the lowest cost that any of the runs found.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        Numbers, which are taken as they are.
+    k : int
+        The number of clusters.
+    inits : sequence of str
+        The starts, named as for `KMeans`. By default, all of them.
+    runs : int
+        How many runs to make from each start.
+    metric : str or Metric
+        The distance, as for `KMeans`.
+    sample_weight : array, optional
+        How much each row counts.
+    random_state : int or Generator
+        Fixes the random draws.
+
+    Returns
+    -------
+    Comparison
+        `runs` has a row for each run, and `to_frame()` one for each start.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> kt.compare_inits(flowers, 3, inits=["random"], runs=5).to_frame()["runs"].tolist()
+    [5, 5]
     """
     rows, names = to_rows(X, metric, sample_weight), list(getattr(X, "columns", ()))
     return compare(rows, k, runs, random_state, names, [inits] if isinstance(inits, str) else inits)
@@ -112,7 +141,30 @@ def compare_inits(
 def compare_on_table(
     source: Any, *, runs: int = 50, most_rows: int | None = 10_000, **options: Any
 ) -> Comparison:
-    """Compare the starts on a table that is prepared as `analyze` prepares it."""
+    """Compare the starts on a table that is prepared as `analyze` prepares it.
+
+    Parameters
+    ----------
+    source : path, str, DataFrame or array
+        Any table that `kt.analyze` takes.
+    runs : int
+        How many runs to make from each start.
+    most_rows : int or None
+        A longer table is replaced by a weighted sample of about this many rows.
+    **options
+        Those of `kt.Options`. Unless k is given, it is chosen as `kt.analyze` chooses it.
+
+    Returns
+    -------
+    Comparison
+        `runs` has a row for each run, and `to_frame()` one for each start.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.starts.compare_on_table("iris", k=3, runs=5).best.k
+    3
+    """
     parsed = Options.parse(options)
     problem = set_up(source, parsed)
     k = parsed.k if isinstance(parsed.k, int) else choose_for(problem).useful_k

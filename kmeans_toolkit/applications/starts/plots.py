@@ -18,7 +18,25 @@ from kmeans_toolkit.plots.results import require
 
 
 def start_spreads(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """A dot for each run's final cost, and a bar at each start's median."""
+    """A dot for each run's final cost, and a bar at each start's median.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.start_spreads(kt.compare_inits(flowers, 3, runs=5))
+    """
     require(comparison, Comparison, "kt.compare_inits")
     ax, groups = style.axes(ax), comparison.runs.groupby("init", sort=False)["excess"]
     for line, (_, shares) in enumerate(groups):
@@ -35,7 +53,27 @@ def start_spreads(comparison: Comparison, ax: Axes | None = None) -> Axes:
 
 
 def restarts(comparison: Comparison, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """The cost to expect from keeping the best of so many runs."""
+    """The expected cost of the best of n runs, against n.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    most : int
+        The largest n.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.restarts(kt.compare_inits(flowers, 3, runs=5))
+    """
     require(comparison, Comparison, "kt.compare_inits")
     ax, curves = style.axes(ax), 100 * comparison.expected_excess(np.arange(most) + 1)
     key = [(n, style.INK if n == REFINED else style.colour(i)) for i, n in enumerate(curves, 1)]
@@ -52,7 +90,25 @@ def restarts(comparison: Comparison, ax: Axes | None = None, *, most: int = 20) 
 
 
 def optima(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """The worst run's clustering beside the best one, with like clusters in like colours."""
+    """The worst run's clustering beside the best one, with like clusters in like colours.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.optima(kt.compare_inits(flowers, 3, runs=5))
+    """
     from scipy.optimize import linear_sum_assignment  # a slow import
 
     require(comparison, Comparison, "kt.compare_inits")

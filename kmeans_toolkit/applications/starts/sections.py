@@ -35,6 +35,26 @@ MEANINGS = {
 
 
 def answer(comparison: Comparison, title: str | None = None) -> Header:
+    """The top of the page: whether the start matters for this table.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+    title : str, optional
+        Replaces the heading.
+
+    Returns
+    -------
+    Header
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> comparison = kt.starts.compare_on_table("iris", k=3, runs=5)
+    >>> section = kt.starts.sections.answer(comparison)
+    """
     worst, word = comparison.runs["excess"].max(), cost_name(comparison.worst.rows)
     verdict, loss = "The start makes no difference here", ""
     if worst > AS_GOOD:
@@ -45,6 +65,24 @@ def answer(comparison: Comparison, title: str | None = None) -> Header:
 
 
 def compared(comparison: Comparison) -> Section:
+    """Each start's costs, its chance of reaching the best fit, and its time.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> comparison = kt.starts.compare_on_table("iris", k=3, runs=5)
+    >>> section = kt.starts.sections.compared(comparison)
+    """
     frame, word = comparison.to_frame(), cost_name(comparison.worst.rows)
     columns = {
         "Reach the best": frame["reached"].map(percent),
@@ -83,6 +121,24 @@ def compared(comparison: Comparison) -> Section:
 
 
 def optima(comparison: Comparison) -> Section:
+    """The worst run beside the best. Nothing, if no run stopped in a local optimum.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> comparison = kt.starts.compare_on_table("iris", k=3, runs=5)
+    >>> section = kt.starts.sections.optima(comparison)
+    """
     if comparison.runs["excess"].max() <= AS_GOOD or not comparison.worst.fit.converged:
         return Section()
     drawn = plots.optima(comparison, blank_axes(panels_size(comparison.worst, 2, 2)))
@@ -96,6 +152,24 @@ def optima(comparison: Comparison) -> Section:
 
 
 def steps(comparison: Comparison) -> Section:
+    """The worst run step by step, and a map of where a centre must start to do better.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> comparison = kt.starts.compare_on_table("iris", k=3, runs=5)
+    >>> section = kt.starts.sections.steps(comparison)
+    """
     trace, mapped = comparison.worst, comparison.sensitive_run()
     word, found = cost_name(trace.rows), mapped.basins
     drawn = step_plots.lloyd_steps(trace, blank_axes(steps_size(trace)))
@@ -128,6 +202,24 @@ def _caption(trace: Trace) -> str:
 
 
 def preparation(comparison: Comparison) -> Section:
+    """Which rows the runs used, and what was done to the table.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `kt.compare_inits` or `kt.starts.compare_on_table`.
+
+    Returns
+    -------
+    Section
+        A notebook or a report shows it as HTML.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> comparison = kt.starts.compare_on_table("iris", k=3, runs=5)
+    >>> section = kt.starts.sections.preparation(comparison)
+    """
     used, rows = comparison.worst.rows.count, comparison.table_rows
     scope = f"a weighted sample of {used:,} of the" if used < rows else "all"
     finding = f"The runs used {scope} {rows:,} rows."

@@ -20,7 +20,27 @@ def format_cost(cost: float) -> str:
 
 
 def lloyd_step(trace: Trace, ax: Axes | None = None, *, step: int = -1) -> Axes:
-    """The rows, Voronoi cells and centres' paths after `trace.steps[step]`."""
+    """The rows, the Voronoi cells and the centres' paths after one step.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `kt.trace`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    step : int
+        A position in `trace.steps`. By default, the last.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.lloyd_step(kt.trace(flowers, 3))
+    """
     require(trace, Trace, "kt.trace")
     ax, number = style.axes(ax), range(len(trace.steps))[step]
     _draw_step(ax, trace, number)
@@ -29,7 +49,27 @@ def lloyd_step(trace: Trace, ax: Axes | None = None, *, step: int = -1) -> Axes:
 
 
 def lloyd_steps(trace: Trace, ax: Axes | None = None, *, most: int = 6) -> Axes:
-    """The steps side by side. Of a long run: the first two, the last, and some between."""
+    """The steps side by side. Of a long run: the first two, the last, and some between.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `kt.trace`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    most : int
+        The most steps to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.lloyd_steps(kt.trace(flowers, 3))
+    """
     require(trace, Trace, "kt.trace")
     count = len(trace.steps)
     chosen = np.arange(count) if count <= most else np.geomspace(1, count, most).round() - 1
@@ -63,7 +103,7 @@ def draw_clustering(ax: Axes, trace: Trace, centres: np.ndarray, labels: np.ndar
     """Any clustering of the trace's rows. Cells are drawn for Euclidean distance only."""
     view, flat = trace.view, trace.view.flatten(centres)
     colours = to_rgba_array([style.colour(cluster + 1) for cluster in range(len(centres))])
-    # Where the plane cuts the true cells: a centre that lies off it has that much less reach.
+    # Each centre's distance from the plane, so that the cells drawn are slices of the true ones.
     heights = np.linalg.norm(centres - view.lift(flat), axis=1)
     _shade(ax, trace, np.c_[flat, heights], colours, 0.16 * trace.rows.metric.squared)
     _dots(ax, view, colours[labels[view.shown]])
@@ -118,7 +158,25 @@ def label_view(ax: Axes, view: View) -> None:
 
 
 def sse_by_step(trace: Trace, ax: Axes | None = None) -> Axes:
-    """The cost after every assignment and every update."""
+    """The cost after every assignment and every update.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `kt.trace`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.sse_by_step(kt.trace(flowers, 3))
+    """
     require(trace, Trace, "kt.trace")
     ax, frame = style.axes(ax, (4.8, 3.2)), trace.to_frame()
     ax.plot(frame["inertia"], color=style.EVERYONE)
@@ -134,7 +192,25 @@ def sse_by_step(trace: Trace, ax: Axes | None = None) -> Axes:
 
 
 def basins(trace: Trace, ax: Axes | None = None) -> Axes:
-    """Where one centre must start for the run to end in the best clustering."""
+    """Basins of attraction: where one centre must start for the run to end in the best fit.
+
+    Parameters
+    ----------
+    trace : Trace
+        From `kt.trace`.
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> ax = kt.plots.basins(kt.trace(flowers, 3))
+    """
     require(trace, Trace, "kt.trace")
     ax, found, view = style.axes(ax), trace.basins, trace.view
     colours = to_rgba_array([BAD, GOOD])[(found.excess <= AS_GOOD).astype(int)]

@@ -58,7 +58,7 @@ class Trace:
 
     @cached_property
     def basins(self) -> Basins:
-        """Runs again from all over the view, moving the centre that ended up least useful."""
+        """Rerun with the least useful centre started from each point of a grid over the view."""
         rows, found = self.rows, self.rows.nearest(self.fit.centres)
         centre = int(np.bincount(found.labels, found.runner_up - found.cost).argmin())
         if rows.metric.squared:
@@ -78,7 +78,33 @@ class Trace:
 def trace(
     X: Any, k: int, init: Any = "k-means++", *, max_iter: int = 300, random_state: Any = 0
 ) -> Trace:
-    """Run plain Lloyd on X, taken as it is, from any `init` that `KMeans` takes."""
+    """Run Lloyd's algorithm once, without refinement, and record every step.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        Numbers, which are taken as they are.
+    k : int
+        The number of clusters.
+    init : str or array
+        Any start that `KMeans` takes.
+    max_iter : int
+        The most iterations.
+    random_state : int or Generator
+        Fixes the random draws.
+
+    Returns
+    -------
+    Trace
+        The `steps` and the final `fit`. `to_frame()` lists the steps.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> run = kt.trace([[0], [1], [8], [9]], 2, init=[[0], [1]])
+    >>> float(run.fit.inertia)
+    1.0
+    """
     rows, k = to_rows(X), to_count("k", k)
     if (distinct := rows.distinct(k)) < k:
         raise too_few_rows(k, distinct)
