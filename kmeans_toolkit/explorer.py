@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any, get_args
@@ -10,13 +9,11 @@ from typing import Any, get_args
 import ipywidgets as widgets
 
 from kmeans_toolkit import plots
-from kmeans_toolkit.analysis.far_groups import with_far_groups
-from kmeans_toolkit.analysis.fitting import choose_for, fit_table
 from kmeans_toolkit.analysis.naming import names_by_number
-from kmeans_toolkit.analysis.numbering import number_clusters
-from kmeans_toolkit.analysis.pipeline import analyze, explain_fit
-from kmeans_toolkit.analysis.problem import set_up
+from kmeans_toolkit.analysis.pipeline import analyze, solve, study_table
+from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.analysis.source import InMemory
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.model.saved import Model
@@ -44,7 +41,7 @@ class Explorer(widgets.VBox):
         self._prepare(options)
         self._busy = False
 
-        columns = self._problem.columns
+        columns = self._study.problem.columns
         offered = [
             c.name for c in columns if c.role in ("feature", "descriptor") and c.kind != "date"
         ]
@@ -54,8 +51,8 @@ class Explorer(widgets.VBox):
         )
         scales = get_args(Options.model_fields["scale"].annotation)
         self.scale = widgets.Dropdown(options=scales, value=options.scale, description="Scaling")
-        k = self._choice.useful_k if options.k == "auto" else options.k
-        most = self._problem.rows.distinct(max(20, k, len(self._choice.fits)))
+        k = self._study.choice.useful_k if options.k == "auto" else options.k
+        most = self._study.problem.rows.distinct(max(20, k, len(self._study.choice.fits)))
         self.k = widgets.IntSlider(k, min=1, max=most, description="k", continuous_update=False)
         self.out = widgets.Text(description="Folder", placeholder="reports/NAME")
         self.write = widgets.Button(description="Write the report")
@@ -75,7 +72,7 @@ class Explorer(widgets.VBox):
         """What to pass to `analyze` or `report` for the clusters on show."""
         options = self._options.changed() | {"scale": self.scale.value, "names": self._given_names}
         options["k"] = self.k.value
-        if self.k.value == self._choice.useful_k and self._options.k == "auto":
+        if self.k.value == self._study.choice.useful_k and self._options.k == "auto":
             options["k"] = "auto"
         if self.features.value != self._default_features:
             options["features"] = list(self.features.value)
@@ -97,17 +94,17 @@ class Explorer(widgets.VBox):
             self._busy = False
 
     def _prepare(self, options: Options) -> None:
-        self._problem = with_far_groups(set_up(self._table, options))
-        self._choice = choose_for(self._problem)
+        any_k = options.model_copy(update={"k": "auto"})  # the slider sets it afterwards
+        self._study = study_table(InMemory(self._table), any_k, self._previous, Progress())
 
     def _on_columns(self, _: object) -> None:
         with self._working("Choosing k"):
             if not self.features.value:
                 raise InputError("No column is selected. Select at least one.")
             self._prepare(Options.parse(self.options))
-            self.k.max = max(self.k.max, self._choice.useful_k)
+            self.k.max = max(self.k.max, self._study.choice.useful_k)
             if self._options.k == "auto":
-                self.k.value = self._choice.useful_k
+                self.k.value = self._study.choice.useful_k
             self._fit({})
 
     def _on_k(self, _: object) -> None:
@@ -117,20 +114,17 @@ class Explorer(widgets.VBox):
 
     def _fit(self, names: dict[int, str]) -> None:
         self._given_names = names
-        problem = replace(self._problem, options=Options.parse(self.options))
-        fit = fit_table(problem, self._choice).fit
-        numbering = number_clusters(problem, fit.labels, self._previous)
-        costs = problem.rows.own_costs(fit.centres, fit.labels)
-        explanation = explain_fit(problem, numbering.ids[fit.labels], costs, numbering.names)
+        study = self._study.under(Options.parse(self.options))
+        explanation = solve(study, Progress()).explanation
         self.view.value = _drawing(explanation)
         for box in self.names.children:
             box.close()
         self.names.children = [
             self._name_box(c.number, c.name, c.size) for c in explanation.clusters
         ]
-        choice = self._choice
+        choice, k = study.choice, len(explanation.clusters)
         verdict = f"Recommended: k={choice.k}." if choice.k > 1 else "No natural groups."
-        self.status.value = escape(f"Showing k={fit.k}. {verdict} {choice.reason}")
+        self.status.value = escape(f"Showing k={k}. {verdict} {choice.reason}")
 
     def _name_box(self, number: int, name: str, size: int) -> widgets.Text:
         box = widgets.Text(

@@ -1,6 +1,8 @@
 """Warnings that change how a result should be read, each with what to do."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
@@ -15,9 +17,82 @@ from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.wording import listed, mention, percent
 
+_MOST_MISSING = 0.1  # the share of cells filled in, or of rows left out, that needs no warning
+
+
+class Concern(Enum):
+    """What can be wrong. Each value is its sentence, with gaps for the facts in a `Caveat`."""
+
+    POSSIBLE_CODES = (
+        "Repeated values far from the rest were kept as real: {codes}. "
+        "If they stand for “missing”, empty those cells."
+    )
+    OTHER_READINGS = (
+        "Judging by range alone, {readings}. The numbers were used as measures; exclude any "
+        "column that is not one."
+    )
+    WRONG_SHAPE = (
+        "The rows form separate shapes, such as rings, curves or long stripes, that k-means "
+        "cuts across. Try a method that follows shapes: HDBSCAN or spectral clustering."
+    )
+    NOT_CONVERGED = "The fit was still moving when it stopped. Try a smaller k, or another seed."
+    ONE_COLUMN = (
+        "One column, {columns}, decides the split almost alone. Exclude it to see whether the "
+        "other columns form groups."
+    )
+    ONE_UNSCALED_COLUMN = (
+        "One column, {columns}, decides the split almost alone. Set scale to auto, or exclude it, "
+        "to see whether the other columns form groups."
+    )
+    TINY_CLUSTERS = (
+        "{clusters} {hold} fewer than five rows, too few to be a group. Check those rows for "
+        "errors, or choose a smaller k."
+    )
+    UNSTABLE_CLUSTERS = (
+        "{clusters} {do} not come back reliably when the rows are resampled. Base no decision on "
+        "who is in there, or try a smaller k."
+    )
+    OUTLIERS = (
+        "A few far-out values pull the averages of {columns} away from the typical row. Check "
+        "them before you quote those figures."
+    )
+    MANY_FILLED = (
+        "{share} of the cells were missing and were filled in, so rows with gaps are placed less "
+        "surely. Exclude the emptiest columns to see whether the result holds."
+    )
+    MANY_UNPLACED = (
+        "{share} of the rows are too empty to place, and may not be typical. Choose features that "
+        "those rows have, to bring them in."
+    )
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A concern, and the facts that raise it."""
+
+    concern: Concern
+    columns: tuple[str, ...] = ()
+    clusters: tuple[int, ...] = ()
+    share: float = 0.0
+    codes: tuple[tuple[str, float], ...] = ()  # a column, and a value that may mean "missing"
+    readings: tuple[tuple[str, str], ...] = ()  # a column, and what else it could hold
+
+    def sentence(self, noun: str) -> str:
+        """The warning, for a page that calls a cluster a `noun`."""
+        several = len(self.clusters) > 1
+        return self.concern.value.format(
+            columns=listed(map(mention, self.columns), limit=5),
+            clusters=f"{noun.capitalize()}{'s' * several} {listed(self.clusters, limit=8)}",
+            hold="hold" if several else "holds",
+            do="do" if several else "does",
+            share=percent(self.share),
+            codes=listed((f"{code:.0f} in {mention(c)}" for c, code in self.codes), limit=5),
+            readings=listed((f"{mention(c)} could hold {r}" for c, r in self.readings), limit=5),
+        )
+
 
 def noun_for(choice: Choice) -> str:
-    """A group is found in the data; a segment is merely cut out of it."""
+    """What to call a cluster: a group if the table has natural ones, or else a segment."""
     return "segment" if choice.structure == "none" else "group"
 
 
@@ -27,77 +102,42 @@ def find_caveats(
     fitted: Fitted,
     explanation: Explanation,
     stability: Mapping[int, float],
-) -> Iterator[str]:
-    word = noun_for(choice).capitalize()
-    yield from problem.table.skipped
-    yield from _doubts(problem)
-    yield from fitted.warnings
+) -> Iterator[Caveat]:
+    """What a reader should know before relying on these clusters."""
+    yield from _ambiguous_numbers(problem)
     if choice.wrong_shape:
-        yield (
-            "The rows form separate shapes, such as rings, curves or long stripes, that k-means "
-            "cuts across. Try a method that follows shapes: HDBSCAN or spectral clustering."
-        )
+        yield Caveat(Concern.WRONG_SHAPE)
     if not fitted.fit.converged:
-        yield "The fit was still moving when it stopped. Try a smaller k, or another seed."
+        yield Caveat(Concern.NOT_CONVERGED)
     if column := _deciding_column(problem, fitted, explanation):
-        unscaled = problem.preparation.scale == "none" and problem.distance.name == "euclidean"
-        yield (
-            f"One column, {mention(column)}, decides the split almost alone. "
-            + ("Set scale to auto, or exclude it," if unscaled else "Exclude it")
-            + " to see whether the other columns form groups."
-        )
+        unscaled = problem.preparation.scale == "none" and problem.rows.metric.straight_line
+        yield Caveat(Concern.ONE_UNSCALED_COLUMN if unscaled else Concern.ONE_COLUMN, (column,))
     if tiny := [c.number for c in explanation.clusters if c.size < min(5, explanation.rows / 20)]:
-        yield (
-            f"{_clusters(word, tiny, 'holds', 'hold')} fewer than five rows, too few to be a "
-            "group. Check those rows for errors, or choose a smaller k."
-        )
+        yield Caveat(Concern.TINY_CLUSTERS, clusters=tuple(tiny))
     if shaky := [n for n, score in stability.items() if score < FAIRLY_STABLE and n not in tiny]:
-        yield (
-            f"{_clusters(word, shaky, 'does', 'do')} not come back reliably when the rows are "
-            "resampled. Base no decision on who is in there, or try a smaller k."
-        )
-    if swayed := list(_swayed_columns(explanation)):
-        yield (
-            f"A few far-out values pull the averages of {listed(map(mention, swayed), limit=5)} "
-            "away from the typical row. Check them before you quote those figures."
-        )
-    prepared = problem.prepared
-    if (filled := prepared.filled.mean()) > 0.1:
-        yield (
-            f"{percent(filled)} of the cells were missing and were filled in, so rows with gaps "
-            "are placed less surely. Exclude the emptiest columns to see whether the result holds."
-        )
-    if (unplaced := 1 - prepared.placed.mean()) > 0.1:
-        yield (
-            f"{percent(unplaced)} of the rows are too empty to place, and may not be typical. "
-            "Choose features that those rows have, to bring them in."
-        )
+        yield Caveat(Concern.UNSTABLE_CLUSTERS, clusters=tuple(shaky))
+    if swayed := tuple(_swayed_columns(explanation)):
+        yield Caveat(Concern.OUTLIERS, swayed)
+    if (filled := problem.prepared.filled.mean()) > _MOST_MISSING:
+        yield Caveat(Concern.MANY_FILLED, share=filled)
+    if (unplaced := 1 - problem.prepared.placed.mean()) > _MOST_MISSING:
+        yield Caveat(Concern.MANY_UNPLACED, share=unplaced)
 
 
-def _doubts(problem: Problem) -> Iterator[str]:
+def _ambiguous_numbers(problem: Problem) -> Iterator[Caveat]:
     """Numbers that were taken at face value, but could mean something else."""
     values = numeric_values(problem.table.frame, problem.columns)
-    codes = [
-        f"{code:.0f} in {mention(name)}"
-        for name, found in find_codes(values).items()
-        for code in found.doubtful
-    ]
+    codes = [(name, code) for name, found in find_codes(values).items() for code in found.doubtful]
     if codes:
-        yield (
-            f"Repeated values far from the rest were kept as real: {listed(codes, limit=5)}. "
-            "If they stand for “missing”, empty those cells."
-        )
+        yield Caveat(Concern.POSSIBLE_CODES, codes=tuple(codes))
     readings = [
-        f"{mention(number.name)} could hold {reading}"
+        (number.name, reading)
         for number in problem.preparation.numbers
         if not problem.options.features
         if (reading := other_reading(number.name, values[number.name]))
     ]
     if readings:
-        yield (
-            f"Judging by range alone, {listed(readings, limit=5)}. The numbers were used as "
-            "measures; exclude any column that is not one."
-        )
+        yield Caveat(Concern.OTHER_READINGS, readings=tuple(readings))
 
 
 def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation) -> str | None:
@@ -107,7 +147,7 @@ def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation)
         return None
     if separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
         return separation.index[0]
-    if problem.distance.name != "euclidean":
+    if not problem.rows.metric.straight_line:
         return None
     between = fit.centres.var(axis=0)
     decides = between.max() > 0.95 * between.sum()
@@ -115,7 +155,7 @@ def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation)
 
 
 def _swayed_columns(explanation: Explanation) -> Iterator[str]:
-    """Features in which strays move a cluster's mean by more than the other rows' deviation."""
+    """Features in which outliers move a cluster's mean by more than the other rows' deviation."""
     for name in explanation.deviations:
         values = explanation.sample[name]
         if (far := far_out(values.to_numpy())).any():
@@ -125,8 +165,3 @@ def _swayed_columns(explanation: Explanation) -> Iterator[str]:
             confirmed = explanation.profiles[name] / unit - usual.groupby(level=0).mean()
             if (np.minimum(pull.abs(), confirmed.abs()) > usual.std()).any():
                 yield name
-
-
-def _clusters(word: str, numbers: list[int], singular: str, plural: str) -> str:
-    several = len(numbers) > 1
-    return f"{word}{'s' * several} {listed(numbers, limit=8)} {plural if several else singular}"

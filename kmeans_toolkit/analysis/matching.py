@@ -28,8 +28,8 @@ class Match:
     rows: Rows
     now: np.ndarray  # each row's cluster today
     before: np.ndarray  # and in the earlier model, allowing for a shift of the whole table
-    unshifted: np.ndarray  # and not allowing for that
-    heirs: dict[int, int]  # from an earlier cluster to today's
+    unshifted: np.ndarray  # and in the earlier model as it stands
+    successors: dict[int, int]  # from an earlier cluster to today's
 
 
 def match_clusters(problem: Problem, labels: np.ndarray, previous: Model) -> Match | None:
@@ -109,7 +109,7 @@ def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:
 
 
 def _with_wider_caps(before: Preparation, now: Preparation) -> Preparation:
-    """The earlier caps would hide a real move, and none would let strays pass for one."""
+    """Caps that span both runs: the earlier would hide a move, and outliers could fake one."""
     today, numbers = {number.name: number.scaling for number in now.numbers}, []
     for number in before.numbers:
         scaling = number.scaling
@@ -196,7 +196,7 @@ def _aligned(matrix: np.ndarray, model: Model) -> Rows | None:
 
 
 def _misfit(rows: Rows, model: Model) -> float:
-    """Bounded for each row, so that a new group does not argue for a shift of the others."""
+    """The mean distance in reaches, capped at 1 so that a new group does not suggest a shift."""
     labels, distances = _nearest(rows, model)
     reaches = _reaches(model)[labels]
     within = distances < reaches
@@ -212,6 +212,7 @@ def _gaps(model: Model) -> np.ndarray:
 
 
 def _pair(overlap: np.ndarray) -> dict[int, int]:
+    """Match clusters one to one for the most overlap in all: a linear assignment problem."""
     from scipy.optimize import linear_sum_assignment  # a slow import
 
     enough = overlap >= _SAME_CLUSTER

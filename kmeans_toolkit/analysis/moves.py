@@ -15,7 +15,6 @@ from kmeans_toolkit.explain.drift import DEVIATIONS, share_moved
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 
 _FALSE_ALARMS = 0.002  # the chance of naming any move in a table that has not changed
-_SHAPES = ("cosine", "kl", "emd")  # their centres have no units
 
 
 def size_moved(match: Match, was: int) -> bool:
@@ -55,7 +54,7 @@ def table_moves(match: Match) -> tuple[Move, ...]:
     """What has moved in all rows together."""
     model, everyone = match.model, np.ones(len(match.now), bool)
     size, count = sum(cluster.size for cluster in model.clusters), len(model.preparation.numbers)
-    if model.distance.name in _SHAPES or match.rows.weighted:  # the baseline is of plain rows
+    if model.metric.compares_shapes or match.rows.weighted:  # the baseline is of plain rows
         return ()
     old = np.array(model.baseline.means[:count])
     now = model.metric.restore(match.rows.data)[:, :count].mean(axis=0)
@@ -64,8 +63,8 @@ def table_moves(match: Match) -> tuple[Move, ...]:
     return _moves(match, old, now, _evidence(match, everyone, old, now, size, False), False)
 
 
-def lost_standing(match: Match) -> dict[int, set[str]]:
-    """For each earlier cluster, the columns in which it stands otherwise among the clusters."""
+def reranked_columns(match: Match) -> dict[int, set[str]]:
+    """For each earlier cluster, the columns in which its rank among the clusters has changed."""
     model, count = match.model, len(match.model.preparation.numbers)
     values = model.metric.restore(match.rows.data)[:, :count]
     clusters, codes, sizes = np.unique(match.now, return_inverse=True, return_counts=True)
@@ -75,8 +74,8 @@ def lost_standing(match: Match) -> dict[int, set[str]]:
     old_sides, old_ahead = _standing(old, np.array([c.size for c in model.clusters]), within)
     sides, ahead = _standing(now, sizes, within)
     lost = {}
-    for was, heir in match.heirs.items():
-        place = np.searchsorted(clusters, heir)
+    for was, successor in match.successors.items():
+        place = np.searchsorted(clusters, successor)
         differs = (sides[place] != old_sides[was]) | (ahead[place] > old_ahead[was])
         lost[was] = {model.features[column] for column in np.flatnonzero(differs)}
     return lost
@@ -93,7 +92,7 @@ def _standing(
 
 
 def _members(match: Match, was: int) -> tuple[np.ndarray, np.ndarray]:
-    return match.now == match.heirs[was], match.before == was
+    return match.now == match.successors[was], match.before == was
 
 
 def _centre(match: Match, members: np.ndarray) -> np.ndarray:
@@ -111,7 +110,7 @@ def _evidence(
     own, rows = values[members], weights.sum() ** 2 / (weights**2).sum()
     # A column that is all but constant in these rows need not have been so in the earlier ones.
     overall = values.std(axis=0)
-    if model.distance.name not in _SHAPES:
+    if not model.metric.compares_shapes:
         overall = np.maximum(overall, model.baseline.spreads[: len(old)])
     constant = np.equal(*np.quantile(own, [0.05, 0.95], axis=0))
     spreads = np.where(constant, overall, own.std(axis=0)) + 1e-9 * (1 + abs(old))
@@ -119,10 +118,12 @@ def _evidence(
     if exemplars:  # the most central of n rows in d dimensions is about this far from the middle
         error = max(error, size ** (-1 / len(model.features)))
     tests = 2 * (model.k + 1) * len(model.features)
+    # A t-test with Bonferroni's correction.
     chance = -stdtrit(max(rows - 1, 1), _FALSE_ALARMS / tests) * error
     shifts = (now - old) / spreads
     clear = abs(shifts) > max(DEVIATIONS, chance)
-    if exemplars or model.distance.name in ("manhattan", "iou"):  # these jump between tied values
+    # Medians and exemplars jump between tied values; a median of running shares does not.
+    if exemplars or (model.metric.median_centres and not model.metric.compares_shapes):
         lower, upper = np.quantile(own, [0.3, 0.7], axis=0)
         clear &= (old < lower - spreads / 100) | (old > upper + spreads / 100)
     return shifts * clear
@@ -132,7 +133,7 @@ def _moves(
     match: Match, old: np.ndarray, now: np.ndarray, scores: np.ndarray, exemplars: bool
 ) -> tuple[Move, ...]:
     preparation = match.model.preparation
-    relative = preparation.scale == "rows" or match.model.distance.name in _SHAPES
+    relative = preparation.scale == "rows" or match.model.metric.compares_shapes
     moves = []
     for place in np.argsort(-abs(scores), kind="stable")[: np.count_nonzero(scores)]:
         number = preparation.numbers[place]

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Set
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.model.saved import Model
+from kmeans_toolkit.model.saved import Model, SavedCluster
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import Preparation
 from kmeans_toolkit.reading.hints import name_words
 from kmeans_toolkit.wording import spoken
 
-# A model does not record who wrote a name. One that has only these words, besides those of its
-# columns and categories, makes a claim about the data, whoever wrote it.
+# A name that has only these words, besides those of its columns and categories, makes a claim about
+# the data. A model keeps no record of what a name claims, and format 1 none of who wrote it.
 _OF_AGE = {"older", "younger", "oldest", "youngest"}
 _COMPARING = {"high", "low", "highest", "lowest", "more", "fewer", "most", "fewest", "mid", "range"}
 _ABSOLUTE = {"no", "zero", "around", "mostly", "often", "with", "without"}
@@ -84,19 +84,23 @@ def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:
     return numbers
 
 
-def still_holds(name: str, preparation: Preparation, reranked: Set[str], moved: Set[str]) -> bool:
-    """Whether an earlier name can be kept. One such as "Students" always can.
+def still_holds(
+    cluster: SavedCluster, preparation: Preparation, reranked: Set[str], moved: Set[str]
+) -> bool:
+    """Whether an earlier cluster's name can be kept. One that the user gave always can.
 
     Parameters
     ----------
-    name : str
+    cluster : SavedCluster
     preparation : Preparation
         The earlier model's.
     reranked, moved : set of str
         The columns in which the cluster stands otherwise among the others, and in which its own
         values have moved.
     """
-    if _PLACEHOLDER.fullmatch(name):
+    if cluster.named_by_user:
+        return True
+    if _PLACEHOLDER.fullmatch(name := cluster.name):
         return False
     said = set(name_words(re.sub(r"\S*…\S*", "", name)))
     levels = {word for c in preparation.categories for v in c.levels for word in name_words(v)}

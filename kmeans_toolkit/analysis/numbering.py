@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.matching import Match, match_clusters
-from kmeans_toolkit.analysis.moves import lost_standing, moves_of, size_moved, table_moves
+from kmeans_toolkit.analysis.moves import moves_of, reranked_columns, size_moved, table_moves
 from kmeans_toolkit.analysis.naming import given_names, names_since, still_holds
 from kmeans_toolkit.analysis.problem import Problem
+from kmeans_toolkit.engine.mixed import Gower
+from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.explain.changes import Comparison, Fate, Settings
 from kmeans_toolkit.model.saved import Model
 
@@ -17,35 +20,62 @@ class Numbering:
     ids: np.ndarray  # for each fitted cluster
     last_id: int
     names: dict[int, str]  # given or kept; the other clusters are named after their traits
+    named_by_user: dict[int, bool | None]  # for each of those names; see `SavedCluster`
     comparison: Comparison | None = None
 
+    def by_number(self, values: np.ndarray | None) -> dict[int, int]:
+        """A value for each fitted cluster, in order of cluster number. Empty for None."""
+        if values is None:
+            return {}
+        return dict(sorted(zip(self.ids.tolist(), values.tolist(), strict=True)))
 
-def number_clusters(problem: Problem, labels: np.ndarray, previous: Model | None) -> Numbering:
-    sizes = np.bincount(labels)
-    first_rows = [np.argmax(labels == cluster) for cluster in range(len(sizes))]
-    largest_first = np.lexsort((first_rows, -sizes))
+
+def number_clusters(
+    problem: Problem, fitted: Fitted, labels: np.ndarray, sizes: np.ndarray, previous: Model | None
+) -> Numbering:
+    """Number the clusters from 1, largest first, unless they continue those of `previous`.
+
+    Parameters
+    ----------
+    problem : Problem
+    fitted : Fitted
+    labels : ndarray
+        The cluster of each of the problem's placed rows, counted from 0.
+    sizes : ndarray
+        The clusters' sizes in the whole table.
+    previous : Model or None
+
+    Returns
+    -------
+    Numbering
+    """
+    # Of two equal clusters, the one whose first row comes first leads, whichever was fitted first.
+    appearing = np.argsort([np.argmax(labels == cluster) for cluster in range(len(sizes))])
+    ranks = rank_by_size(sizes[appearing])[np.argsort(appearing)]
     if previous is None:
-        return by_size(problem, largest_first)
-    return _carry_over(problem, labels, largest_first, previous)
-
-
-def by_size(problem: Problem, largest_first: np.ndarray) -> Numbering:
-    ids = np.argsort(largest_first) + 1
-    return Numbering(ids, len(ids), given_names(problem.options, ids.tolist()))
+        names = given_names(problem.options, (ranks + 1).tolist())
+        return Numbering(ranks + 1, len(ranks), names, dict.fromkeys(names, True))
+    return _carry_over(problem, fitted, labels, np.argsort(ranks), sizes, previous)
 
 
 def _carry_over(
-    problem: Problem, labels: np.ndarray, largest_first: np.ndarray, previous: Model
+    problem: Problem,
+    fitted: Fitted,
+    labels: np.ndarray,
+    largest_first: np.ndarray,
+    sizes: np.ndarray,
+    previous: Model,
 ) -> Numbering:
     match = match_clusters(problem, labels, previous)
     old_ids = np.array([cluster.id for cluster in previous.clusters])
     ids, last_id = np.zeros(len(largest_first), int), previous.last_id
-    for was, heir in match.heirs.items() if match else ():
-        ids[heir] = old_ids[was]
+    for was, successor in match.successors.items() if match else ():
+        ids[successor] = old_ids[was]
     for new in largest_first[ids[largest_first] == 0]:
         ids[new] = last_id = last_id + 1
 
-    fates = sorted(_fates(problem, previous, match), key=lambda fate: fate.number)
+    exemplars = fitted.exemplars is not None or isinstance(previous.metric, Gower)
+    fates = sorted(_fates(previous, match, exemplars), key=lambda fate: fate.number)
     given = names_since(problem.options, previous, last_id)
     names = {
         fate.number: fate.name
@@ -53,6 +83,8 @@ def _carry_over(
         if fate.name_holds and not fate.gone and fate.name not in given.values()
     }
     names |= {number: name for number, name in given.items() if number in ids}
+    earlier = {cluster.id: cluster.named_by_user for cluster in previous.clusters}
+    named_by_user = {number: number in given or earlier[number] for number in names}
     option = problem.options.names
     asked = option.values() if isinstance(option, dict) else option
     agreeing = np.count_nonzero(ids[match.now] == old_ids[match.unshifted]) if match else 0
@@ -63,23 +95,26 @@ def _carry_over(
         table_moves=table_moves(match) if match else (),
         settings=_settings(problem, previous),
         unused_names=tuple(name for name in asked if name not in names.values()),
+        sampled=len(labels) != int(sizes.sum()),
     )
-    return Numbering(ids, last_id, names, comparison)
+    return Numbering(ids, last_id, names, named_by_user, comparison)
 
 
-def _fates(problem: Problem, previous: Model, match: Match | None) -> list[Fate]:
-    rows, reranked = sum(c.size for c in previous.clusters), lost_standing(match) if match else {}
-    exemplars = problem.options.method != "kmeans" or previous.distance.name == "gower"
+def _fates(previous: Model, match: Match | None, exemplars: bool) -> list[Fate]:
+    rows, reranked = (
+        sum(c.size for c in previous.clusters),
+        reranked_columns(match) if match else {},
+    )
     fates = []
     for was, cluster in enumerate(previous.clusters):
         known = cluster.id, cluster.name, cluster.size / rows
-        if match is None or was not in match.heirs:
+        if match is None or was not in match.successors:
             fates.append(Fate(*known, gone=True))
             continue
         moves = moves_of(match, was, exemplars)
         unknown = set(previous.features) - set(match.model.features)
         moved = {move.column for move in moves}
-        holds = still_holds(cluster.name, previous.preparation, reranked[was] | unknown, moved)
+        holds = still_holds(cluster, previous.preparation, reranked[was] | unknown, moved)
         fates.append(Fate(*known, resized=size_moved(match, was), moves=moves, name_holds=holds))
     return fates
 

@@ -1,152 +1,200 @@
-"""The steps of an analysis, in order."""
+"""The steps of an analysis, in order, for a table in memory or on Spark."""
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from kmeans_toolkit.analysis.caveats import find_caveats, noun_for
+from kmeans_toolkit.analysis.describing import explain_fit
 from kmeans_toolkit.analysis.far_groups import with_far_groups
 from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
 from kmeans_toolkit.analysis.numbering import Numbering, number_clusters
 from kmeans_toolkit.analysis.problem import Problem, set_up
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.analysis.sampling import (
+    encoder_of,
+    in_proportion,
+    on_drawn_rows,
+    on_placed_rows,
+    on_table,
+)
+from kmeans_toolkit.analysis.source import Source, open_source
 from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.engine.lloyd import too_few_rows
 from kmeans_toolkit.engine.threads import one_blas_thread
-from kmeans_toolkit.explain import Explanation, explain_clusters
+from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.changes import tell_changes
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.model.saved import FORMAT, Model, SavedCluster, lengths, on_every_row, reach_of
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.choice import Choice
-from kmeans_toolkit.selection.coordinates import to_points
 from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
-from kmeans_toolkit.spark import is_spark
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All that is settled before clusters are fitted. Any k can be concluded from it."""
+
+    source: Source
+    problem: Problem  # on the drawn rows, which in memory are all of them
+    stands_for: np.ndarray | None  # how many rows each drawn one stands for, if not only itself
+    choice: Choice
+    previous: Model | None
+
+    def under(self, options: Options) -> Self:
+        """The same study under options that differ only in `k` or `names`."""
+        return replace(self, problem=replace(self.problem, options=options))
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """The clusters for one k: fitted, numbered and described."""
+
+    fitted: Fitted
+    numbering: Numbering
+    reaches: list[float]  # for each fitted cluster; see `SavedCluster.reach`
+    explanation: Explanation
 
 
 def analyze(source: Any, **options: Any) -> Analysis:
-    """Find and describe the groups in a table: a file, a bundled name, a frame or an array.
+    """Find and describe the groups in a table.
 
-    `kmeans_toolkit.Options` lists the options.
+    Parameters
+    ----------
+    source : path, str, DataFrame, array or Spark DataFrame
+        A file, the name of a bundled table, or the rows themselves.
+    **options
+        Any of `kmeans_toolkit.Options`, such as `k`, `features`, `label` or `scale`. With none,
+        the columns' roles, their scaling and the number of clusters come from the table.
+
+    Returns
+    -------
+    Analysis
+
+    Raises
+    ------
+    InputError
+        If the table or an option cannot be used. The message gives the fix.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze("iris", k=3)
+    >>> analysis.k, analysis.rows
+    (3, 150)
     """
     parsed = Options.parse(options)
-    if parsed.spark or is_spark(source):
-        from kmeans_toolkit.analysis.distributed import analyze_on_spark
-
-        return analyze_on_spark(source, parsed)
     with Progress(steps=5) as progress:
         progress.begin("Reading and preparing the table")
         previous = Model.load(parsed.previous) if parsed.previous else None
-        problem = with_far_groups(set_up(source, parsed))
-        if parsed.k != "auto" and (distinct := problem.rows.distinct(parsed.k)) < parsed.k:
-            raise too_few_rows(parsed.k, distinct)
-        progress.begin("Choosing k")
-        return conclude(problem, choose_for(problem), previous, progress)
+        table, parsed = open_source(source, parsed)
+        with table.working():
+            return conclude(study_table(table, parsed, previous, progress), progress)
 
 
-def conclude(
-    problem: Problem, choice: Choice, previous: Model | None, progress: Progress
-) -> Analysis:
-    """The steps that depend on k."""
+def study_table(
+    source: Source, options: Options, previous: Model | None, progress: Progress
+) -> Study:
+    """The steps that do not depend on k: prepare the rows, and weigh the evidence for each k."""
+    problem, stands_for = on_drawn_rows(set_up(source.sample, options), source)
+    problem = with_far_groups(problem)
+    if options.k != "auto" and (distinct := problem.rows.distinct(options.k)) < options.k:
+        raise too_few_rows(options.k, distinct)
+    progress.begin("Choosing k")
+    choice = choose_for(problem)
+    choice = replace(choice, sampled=choice.sampled or stands_for is not None)
+    return Study(source, problem, stands_for, choice, previous)
+
+
+def solve(study: Study, progress: Progress) -> Solution:
+    """Fit the k that the options give, or else the chosen one, and describe its clusters."""
+    problem, source, rows = study.problem, study.source, study.problem.rows
+    progress.begin("Fitting every row")
     with one_blas_thread():
-        progress.begin("Fitting every row")
-        fitted = fit_table(problem, choice)
-        numbering = number_clusters(problem, fitted.fit.labels, previous)
-    return describe(problem, choice, fitted, numbering, progress)
-
-
-def describe(
-    problem: Problem, choice: Choice, fitted: Fitted, numbering: Numbering, progress: Progress
-) -> Analysis:
-    """The steps that follow the fit."""
-    options, rows, prepared = problem.options, problem.rows, problem.prepared
-    frame, preparation = problem.table.frame, problem.preparation
-    fit, ids = fitted.fit, numbering.ids.tolist()
-
-    with one_blas_thread():
-        progress.begin("Checking stability")
-        sample = rows.subset(choice.sample, choice.sample_weights)
-        sampled_labels = fit.labels[choice.sample]
-        values = silhouette_table(sample, [sampled_labels])[0]
-        silhouette = Silhouette(values, numbering.ids[sampled_labels], sample.weights)
-        stability = dict(
-            sorted(zip(ids, stability_of(sample, fitted, options.seed).tolist(), strict=True))
-        )
+        fitted = fit_table(problem, study.choice)
+        fit, sizes = source.refine(encoder_of(problem), fitted.fit, rows)
+        fitted = replace(fitted, fit=fit)
+        # Matching and quantiles take no account of how many rows a drawn one stands for.
+        even: np.ndarray | slice = slice(None)
+        matched = problem
+        if study.stands_for is not None:
+            even = in_proportion(fit.labels, study.stands_for, sizes, problem.options.seed)
+            matched = on_placed_rows(problem, even)
+        numbering = number_clusters(matched, fitted, fit.labels[even], sizes, study.previous)
 
     progress.begin("Describing the clusters")
     distances = lengths(rows.own_costs(fit.centres, fit.labels), rows.metric)
-    central = {} if fitted.exemplars is None else dict(zip(ids, fitted.exemplars, strict=True))
-    numbers = numbering.ids[fit.labels]
-    explanation = explain_fit(problem, numbers, distances, numbering.names, central)
-    described = {cluster.number: cluster for cluster in explanation.clusters}
-    clusters = tuple(
-        SavedCluster(number, described[number].name, described[number].size, tuple(centre), reach)
-        for number, centre, reach in zip(
-            ids, fit.centres.tolist(), reach_of(distances, fit.labels, fit.k), strict=True
-        )
-    )
-    baseline = Baseline.of(preparation, prepared)
-    central_rows = frame.index[np.flatnonzero(prepared.placed)[list(central.values())]]
+    explanation = explain_fit(source, problem, fitted, numbering, distances)
+    reaches = reach_of(distances[even], fit.labels[even], fit.k)
+    return Solution(fitted, numbering, reaches, explanation)
+
+
+def conclude(study: Study, progress: Progress) -> Analysis:
+    """The steps that depend on k."""
+    source, problem, choice = study.source, study.problem, study.choice
+    solution = solve(study, progress)
+    fitted, numbering, explanation = solution.fitted, solution.numbering, solution.explanation
+    progress.begin("Checking stability")
+    with one_blas_thread():
+        silhouette, stability = _validate(study, fitted, numbering.ids)
+
+    even = on_table(problem, source.sample)  # whose counts need no weights
+    model, noun = _model(even, solution), noun_for(choice)
+    counts = CellCounts.of(even.preparation, even.table.frame, even.prepared)
+    prepared = preparation_steps(even.preparation, counts, sampled=study.stands_for is not None)
+    caveats = find_caveats(even, choice, fitted, explanation, stability)
+    index = problem.table.frame.index
+    labels = on_every_row(numbering.ids[fitted.fit.labels], problem.prepared, index, "cluster")
+    central = numbering.by_number(fitted.exemplars)
+    central_rows = index[np.flatnonzero(problem.prepared.placed)[list(central.values())]]
     return Analysis(
+        source=source,
         table=problem.table,
-        options=options,
+        options=problem.options,
         columns=problem.columns,
-        labels=on_every_row(numbers, prepared, frame.index, "cluster"),
-        inertia=fit.inertia,
-        model=Model(FORMAT, preparation, problem.distance, clusters, baseline, numbering.last_id),
+        labels=source.labels(model, labels),
+        inertia=fitted.fit.inertia,
+        model=model,
         choice=choice,
         explanation=explanation,
         silhouette=silhouette,
         stability=stability,
-        exemplars=dict(sorted(zip(central, central_rows, strict=True))),
-        steps=(
-            *preparation_steps(preparation, CellCounts.of(preparation, frame, prepared)),
-            *fitted.steps,
-        ),
-        warnings=tuple(find_caveats(problem, choice, fitted, explanation, stability)),
-        changes=tell_changes(numbering.comparison, explanation.clusters, noun_for(choice)),
+        exemplars=dict(zip(central, central_rows, strict=True)),
+        steps=(*source.steps(problem.table), *prepared, *fitted.steps),
+        warnings=(*even.table.skipped, *fitted.warnings, *(c.sentence(noun) for c in caveats)),
+        changes=tell_changes(numbering.comparison, explanation.clusters, noun),
     )
 
 
-def explain_fit(
-    problem: Problem,
-    labels: np.ndarray,
-    distances: np.ndarray,
-    names: Mapping[int, str],
-    exemplars: Mapping[int, int] | None = None,
-) -> Explanation:
-    rows, placed = problem.rows, problem.prepared.placed
-    cleaned = problem.preparation.clean(problem.table.frame)
-    index = cleaned.index
-    if (
-        index.dtype.kind in "iu"
-        and problem.options.show_rows
-        and not index.equals(pd.RangeIndex(len(index)))
-    ):
-        cleaned.index = "index " + index.astype(str)  # these are not places in the table
-    return explain_clusters(
-        cleaned if placed.all() else cleaned[placed],
-        problem.columns,
-        labels,
-        to_points(rows),
-        _point_columns(problem),
-        distances=distances,
-        weights=rows.weights if rows.weighted else None,
-        names=names,
-        show_rows=problem.options.show_rows,
-        exemplars=exemplars,
-        rng=np.random.default_rng([problem.options.seed, 2]),
+def _validate(study: Study, fitted: Fitted, ids: np.ndarray) -> tuple[Silhouette, dict[int, float]]:
+    """Silhouettes and bootstrap stability, on the sample from which k was chosen."""
+    problem, choice = study.problem, study.choice
+    sample = problem.rows.subset(choice.sample, choice.sample_weights)
+    labels = fitted.fit.labels[choice.sample]
+    silhouette = Silhouette(silhouette_table(sample, [labels])[0], ids[labels], sample.weights)
+    scores = stability_of(sample, fitted, problem.options.seed)
+    return silhouette, dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))
+
+
+def _model(problem: Problem, solution: Solution) -> Model:
+    numbering, centres = solution.numbering, solution.fitted.fit.centres.tolist()
+    described = {cluster.number: cluster for cluster in solution.explanation.clusters}
+    clusters = tuple(
+        SavedCluster(
+            id=number,
+            name=described[number].name,
+            size=described[number].size,
+            centre=tuple(centre),
+            reach=reach,
+            named_by_user=numbering.named_by_user.get(number, False),
+        )
+        for number, centre, reach in zip(
+            numbering.ids.tolist(), centres, solution.reaches, strict=True
+        )
     )
-
-
-def _point_columns(problem: Problem) -> list[str]:
-    """The names of the columns of `to_points`."""
-    numbers, categories = problem.preparation.numbers, problem.preparation.categories
-    names = [number.name for number in numbers]
-    for category, codes in zip(categories, problem.prepared.matrix.T[len(numbers) :], strict=True):
-        levels = (*category.levels, "other")
-        names += [f"{category.name}: {levels[int(code)]}" for code in np.unique(codes)]
-    return names
+    baseline = Baseline.of(problem.preparation, problem.prepared)
+    return Model(
+        FORMAT, problem.preparation, problem.distance, clusters, baseline, numbering.last_id
+    )

@@ -3,19 +3,19 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import pandas as pd
 
+from kmeans_toolkit.analysis.headline import headline
 from kmeans_toolkit.analysis.naming import given_names
+from kmeans_toolkit.analysis.source import Source
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.reading.writing import write_table
 from kmeans_toolkit.saving import SUMMARY_FORMAT, PathLike, saving_folder
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.silhouette import Silhouette
@@ -23,62 +23,111 @@ from kmeans_toolkit.selection.silhouette import Silhouette
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """Clusters count from 1, with the same number and colour in every table, plot and file."""
+    """The groups that `analyze` found in a table, and how far to trust them.
 
-    labels_name: ClassVar[str] = "labels.csv"
+    Clusters count from 1, with the same number and colour in every table, plot and file. In a
+    notebook, an analysis shows its summary.
+
+    Attributes
+    ----------
+    labels : Series
+        Each row's cluster, on the input's index, or <NA> for a row that could not be placed. On
+        Spark, a lazy DataFrame of the input's columns and `cluster`.
+    model : Model
+        Places new rows in these clusters.
+    inertia : float
+        The weighted sum of the rows' costs; for plain k-means, of their squared distances.
+    choice : Choice
+        The evidence for each number of clusters.
+    explanation : Explanation
+        Each cluster's traits, rule and figures.
+    silhouette : Silhouette
+        Of the rows in `choice.sample`.
+    stability : mapping
+        By cluster, the mean Jaccard overlap under Hennig's bootstrap, from 0 to 1.
+    exemplars : mapping
+        By cluster, the index of the row that is its centre, where centres are rows.
+    steps, warnings, changes : tuple of str
+        What was done to the table, what to know before relying on the result, and what differs
+        from the `previous` model.
+    table : Table
+        As it was read. On Spark, the sample.
+    columns : tuple
+        Each column's role; see `roles`.
+    options : Options
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> analysis = kt.analyze("iris", k=3)
+    >>> list(analysis.clusters.columns)
+    ['name', 'size', 'share', 'stability']
+    """
+
+    source: Source
     table: Table
     options: Options
     columns: tuple[Column, ...]
-    labels: pd.Series  # on the input's index; <NA> for a row that could not be placed
+    labels: pd.Series
     inertia: float
     model: Model
     choice: Choice
     explanation: Explanation
-    silhouette: Silhouette  # of the rows in `choice.sample`
-    stability: Mapping[int, float]  # mean Jaccard overlap under resampling
-    exemplars: Mapping[int, Any]  # each centre's index in the input, where centres are rows
+    silhouette: Silhouette
+    stability: Mapping[int, float]
+    exemplars: Mapping[int, Any]
     steps: tuple[str, ...]
     warnings: tuple[str, ...]
-    changes: tuple[str, ...]  # since the previous model
+    changes: tuple[str, ...]
 
     @property
     def k(self) -> int:
+        """The number of clusters."""
         return self.model.k
 
     @property
     def structure(self) -> str:
+        """Whether the table's groups are "distinct" or "overlapping", or there are "none"."""
         return self.choice.structure
 
     @property
     def wrong_shape(self) -> bool:
+        """Whether the rows form shapes, such as rings, that k-means cuts across."""
         return self.choice.wrong_shape
 
     @property
     def k_was_given(self) -> bool:
+        """Whether `k` was set by the user."""
         return self.options.k != "auto"
 
     @property
     def recommended_k(self) -> int:
+        """The number of groups that the evidence supports: 1 if there are no natural ones."""
         return self.choice.k
 
     @property
     def alternatives(self) -> tuple[int, ...]:
+        """Other numbers of clusters that are also reasonable."""
         return self.choice.alternatives
 
     @property
     def features(self) -> list[str]:
+        """The columns that were clustered on."""
         return [column.name for column in self.columns if column.role == "feature"]
 
     @property
     def label(self) -> str | None:
+        """The column of known groups that the clusters were compared with, if any."""
         return next((column.name for column in self.columns if column.role == "label"), None)
 
     @property
     def rows(self) -> int:
-        return len(self.labels)
+        """How many rows the table has."""
+        return self.source.rows
 
     @property
     def rows_clustered(self) -> int:
+        """How many of those were complete enough to be placed."""
         return self.explanation.rows
 
     @property
@@ -110,15 +159,38 @@ class Analysis:
     @property
     def placement(self) -> pd.DataFrame:
         """Each row's cluster, distance and firmness; see `Model.place`."""
-        return self.model.place(self.table)
+        return self.source.place(self.model)
 
     def renamed(self, names: Mapping[int, str]) -> Self:
-        """The same analysis, with these names for some of its clusters."""
-        names = given_names(Options.parse({"names": names}), self.model.names)
+        """Give some of the clusters names of your own.
+
+        Parameters
+        ----------
+        names : mapping
+            From cluster number to name.
+
+        Returns
+        -------
+        Analysis
+            A copy. A later run that has its model as `previous` keeps these names.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).renamed({1: "Large"}).model.names[1]
+        'Large'
+        """
+        given = given_names(Options.parse({"names": names}), self.model.names)
+        return self._with_names(given, by_user=True)
+
+    def _with_names(self, names: Mapping[int, str], *, by_user: bool) -> Self:
         described = [
             replace(c, name=names.get(c.number, c.name)) for c in self.explanation.clusters
         ]
-        saved = [replace(c, name=names.get(c.id, c.name)) for c in self.model.clusters]
+        saved = [
+            replace(c, name=names[c.id], named_by_user=by_user) if c.id in names else c
+            for c in self.model.clusters
+        ]
         return replace(
             self,
             explanation=replace(self.explanation, clusters=tuple(described)),
@@ -126,11 +198,17 @@ class Analysis:
         )
 
     def named_after_labels(self) -> Self:
-        """With names such as "Mostly 7", unless there is no label or names came from elsewhere."""
+        """Name each cluster after its commonest labels, such as "Mostly 7".
+
+        Returns
+        -------
+        Analysis
+            A copy, in which given names stay. Unchanged with no label, or a `previous` model.
+        """
         if self.confusion is None or self.options.previous:
             return self
         given = given_names(self.options, self.model.names)
-        return self.renamed(name_after_labels(self.confusion) | given)
+        return self._with_names(name_after_labels(self.confusion), by_user=False).renamed(given)
 
     @property
     def command(self) -> str:
@@ -138,9 +216,13 @@ class Analysis:
         return command_line(self.table.name, self.options.changed())
 
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds. Like the page, it names no row."""
-        from kmeans_toolkit.sections import headline  # loads matplotlib
+        """What summary.json holds.
 
+        Returns
+        -------
+        dict
+            Of JSON types. Like the page, it names no row.
+        """
         shareable = self.explanation.shareable_profiles
         profiles = json.loads(shareable.to_json(orient="index", double_precision=15))
         clusters = self.clusters.rename_axis("id").reset_index().to_dict("records")
@@ -168,15 +250,18 @@ class Analysis:
         }
 
     def save(self, folder: PathLike) -> None:
-        """Write labels.csv, summary.json and model.json into a folder that has none of them."""
+        """Write labels.csv (on Spark, labels.parquet), summary.json and model.json.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+        """
         summary = json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n"
         with saving_folder(folder) as draft:
-            self._write_labels(draft / self.labels_name)
+            self.source.write_labels(self.labels, draft / self.source.labels_name)
             (draft / "summary.json").write_text(summary, "utf-8")
             (draft / "model.json").write_bytes(self.model.to_json())
-
-    def _write_labels(self, path: Path) -> None:
-        write_table(self.table, {"cluster": self.labels}, path)
 
     def __repr__(self) -> str:
         return f"Analysis(k={self.k}, structure={self.structure!r}, rows={self.rows})"

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
-from kmeans_toolkit.explain.confusion import Confusion, as_periods, compare_with_label, is_a_measure
+from kmeans_toolkit.explain.categories import Categories, as_floats, is_a_measure
+from kmeans_toolkit.explain.confusion import Confusion, confusion_of
 from kmeans_toolkit.explain.membership import Membership, too_few
 from kmeans_toolkit.explain.names import name_clusters, name_withheld
 from kmeans_toolkit.explain.profiles import (
@@ -20,7 +22,8 @@ from kmeans_toolkit.explain.profiles import (
     profile_numbers,
 )
 from kmeans_toolkit.explain.projection import Projection, project
-from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rule
+from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rules
+from kmeans_toolkit.explain.statistics import Plan, Statistics, Task, Totalling
 from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, holds_numbers
 from kmeans_toolkit.preparation.roles import Column
@@ -61,13 +64,14 @@ class Explanation:
     # The share of each feature's variance between clusters, largest first. For numbers, it is that
     # of the values or of their ranks, whichever is larger.
     separation: pd.Series
-    rank_separation: pd.Series
     breaks: tuple[float, ...]  # the borders between clusters, where one number decides them
     projection: Projection
     confusion: Confusion | None
     means: pd.DataFrame  # cluster by measurement: every numeric column, constant ones too
     sample: pd.DataFrame  # the measurements of the plotted rows, indexed by cluster number
     sample_weights: np.ndarray  # how much of the table each plotted row stands for
+    plan: Plan
+    statistics: Statistics  # what `plan` found in every row
     weighted: bool
     show_rows: bool
 
@@ -125,31 +129,67 @@ def explain_clusters(
     names: Mapping[int, str],
     show_rows: bool = False,
     exemplars: Mapping[int, int] | None = None,
+    total: Totalling | None = None,
     rng: np.random.Generator,
 ) -> Explanation:
-    """Describe the clusters that `labels` gives to the rows of `frame`, in its own units.
+    """Describe clusters in their table's own units.
 
-    Sizes, means, shares and the scores of rules come from every row. The choice of traits and
-    rules, and the shapes of distributions, come from a sample that holds every cluster.
-    `exemplars` gives, by cluster number, the position of the row that is its centre.
+    Sizes, means, shares and the scores of rules come from every row. Ranks, the search for rules
+    and the shapes of distributions come from a sample that holds every cluster.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The rows at hand: the whole table, or a sample of it.
+    columns : sequence of Column
+    labels : ndarray
+        Each row's cluster number.
+    points, point_columns : ndarray, sequence of str
+        The rows as they were clustered, for the map, and the names of those columns.
+    distances : ndarray
+        From each row to its centre.
+    weights : ndarray, optional
+    names : mapping
+        By cluster number. Other clusters are named after their traits.
+    show_rows : bool
+        Whether rows may be named, and figures from very few of them given.
+    exemplars : mapping, optional
+        By cluster number, the position of the row that is its centre.
+    total : callable, optional
+        Adds up statistics over the whole table. By default, that is `frame`.
+    rng : Generator
+
+    Returns
+    -------
+    Explanation
     """
     everyone = Membership.of(np.asarray(labels), weights)
     sample = everyone.sample(SEARCHED_ROWS, 200, rng)
     plotted = everyone.sample(PLOTTED_ROWS, 20, rng)
     numbers = pd.Index(everyone.numbers, name="cluster")
 
-    def profiles_of(*roles: str) -> list[Profile]:
-        return [
-            _profile(frame[column.name], column, everyone, sample)
-            for column in columns
-            if column.role in roles
-            if column.kind in ("number", "category") or is_datetime64_any_dtype(frame[column.name])
-        ]
+    def over_frame(task: Task, _columns: Sequence[str]) -> Any:
+        return task(frame, everyone)
+
+    total = total or over_frame
+    profiled, measured = _profiled(frame, columns), _measurements(frame, columns)
+    plan = _plan(frame, columns, profiled, measured)
+    statistics: Statistics = total(plan.measure, plan.columns)
+    sizes, masses = statistics.sizes, statistics.masses
+
+    def profile(name: str) -> Profile:
+        if name not in plan.categories:
+            return profile_numbers(frame[name], statistics.numbers[name], sample)
+        frequencies = statistics.categories[name]
+        return profile_categories(frame[name], plan.categories[name], frequencies, masses, sample)
+
+    def profiles_of(role: str) -> list[Profile]:
+        return [profile(column.name) for column in profiled if column.role == role]
 
     features, descriptors = profiles_of("feature"), profiles_of("descriptor")
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
-    withheld = too_few(everyone.sizes, show_rows)
+    withheld = too_few(sizes, show_rows)
     traits_in = partial(find_traits, sample=sample, show_rows=show_rows)
     traits = traits_in(features, limit=6, naming=True)
     outcomes = traits_in(profiles_of("label"), limit=1)
@@ -158,37 +198,38 @@ def explain_clusters(
     described = traits_in([p for p in descriptors if p.name not in results], limit=4)
     totals = find_totals([*features, *descriptors], everyone.k, show_rows=show_rows)
     by_name = {profile.name: profile for profile in features}
-    tiny = zip(numbers[withheld].tolist(), everyone.sizes[withheld], strict=True)
+    tiny = zip(numbers[withheld].tolist(), sizes[withheld], strict=True)
     given = {number: name_withheld(number, size) for number, size in tiny} | dict(names)
     named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), given, by_name)
+    candidates = [[*(by_name[t.column] for t in own), *ranked[:RULE_COLUMNS]] for own in traits]
+    rules = find_rules(candidates, plan.categories, sizes, sample, total)
 
     def cluster(code: int, number: int) -> Cluster:
-        candidates = [*(by_name[trait.column] for trait in traits[code]), *ranked[:RULE_COLUMNS]]
         members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
         nearest = members[np.argsort(distances[members], kind="stable")]
         central = [exemplars[number]] if exemplars and show_rows else []
-        anonymous = show_rows or everyone.sizes[code] >= FEWEST_SHARING
+        anonymous = show_rows or sizes[code] >= FEWEST_SHARING
         return Cluster(
             number=number,
             name=named[number],
-            size=int(everyone.sizes[code]),
-            share=float(everyone.masses[code] / everyone.masses.sum()),
+            size=int(sizes[code]),
+            share=float(masses[code] / masses.sum()),
             traits=traits[code],
             outcome=next(iter(outcomes[code]), None) if anonymous else None,
             descriptors=(foremost[code] + described[code])[:4] if anonymous else (),
             totals=totals[code],
-            rule=find_rule(candidates, code, everyone, sample),
+            rule=rules[code],
             typical=_row_names(frame, columns, nearest[:LISTED_ROWS]),
             outlying=_row_names(frame, columns, nearest[LISTED_ROWS:][::-1][:LISTED_ROWS]),
             exemplar="".join(_row_names(frame, columns, np.array(central))),
             withheld=bool(withheld[code]),
         )
 
-    label = next((frame[column.name] for column in columns if column.role == "label"), None)
-    measured = {
-        name: numeric.get(name) or profile_numbers(frame[name], everyone, plotted)
-        for name in _measurements(frame, columns)
-    }
+    confusion = None
+    for label, classes in plan.classes.items():
+        shown, counted = frame[label].iloc[plotted.rows], statistics.classes[label]
+        confusion = confusion_of(shown, classes, counted, everyone.numbers, masses)
+    has_breaks = len(features) == len(numeric) == 1 and not withheld.any()
     deviations = {name: (p.means - p.mean) / (p.spread or np.inf) for name, p in numeric.items()}
     return Explanation(
         clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
@@ -198,35 +239,58 @@ def explain_clusters(
         spreads=pd.Series({name: p.spread for name, p in numeric.items()}, dtype=float),
         notations={name: profile.notation for name, profile in numeric.items()},
         known=pd.DataFrame({p.name: p.known for p in features}, index=numbers),
-        rank_separation=pd.Series({n: p.rank_separation for n, p in numeric.items()}, dtype=float),
         separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
-        breaks=() if withheld.any() else find_breaks(features, everyone),
+        breaks=find_breaks(frame[features[0].name], everyone) if has_breaks else (),
         projection=project(points, point_columns, everyone, plotted.rows, rng),
-        confusion=None if label is None else compare_with_label(label, everyone, plotted.rows),
-        means=pd.DataFrame({name: p.means for name, p in measured.items()}, index=numbers),
+        confusion=confusion,
+        means=pd.DataFrame({n: statistics.numbers[n].means for n in measured}, index=numbers),
         sample=pd.DataFrame(
-            {name: profile.values[plotted.rows] for name, profile in measured.items()},
+            {name: as_floats(frame[name].iloc[plotted.rows]) for name in measured},
             index=numbers[plotted.codes],
         ),
         sample_weights=plotted.weights,
+        plan=plan,
+        statistics=statistics,
         weighted=weights is not None,
         show_rows=show_rows,
     )
 
 
-def _profile(cells: pd.Series, column: Column, everyone: Membership, sample: Membership) -> Profile:
+def _profiled(frame: pd.DataFrame, columns: Sequence[Column]) -> list[Column]:
+    """The columns that are compared between clusters."""
+    return [
+        column
+        for column in columns
+        if column.role in ("feature", "descriptor", "label")
+        if column.kind in ("number", "category") or is_datetime64_any_dtype(frame[column.name])
+    ]
+
+
+def _plan(
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    profiled: Sequence[Column],
+    measured: Sequence[str],
+) -> Plan:
+    averaged = {c.name: _is_averaged(frame[c.name], c) for c in profiled}
+    labels = [column.name for column in columns if column.role == "label"][:1]
+    return Plan(
+        numbers=tuple(dict.fromkeys([*measured, *filter(averaged.get, averaged)])),
+        categories={n: Categories.learn(frame[n]) for n in averaged if not averaged[n]},
+        classes={name: Categories.learn(frame[name], banded=True) for name in labels},
+    )
+
+
+def _is_averaged(cells: pd.Series, column: Column) -> bool:
+    """Whether a column is described by its mean, and not by the shares of its values."""
     if is_datetime64_any_dtype(cells):
-        return profile_categories(as_periods(cells), everyone)
+        return False
     if column.role == "label":
-        averaged = is_a_measure(cells)
-    elif column.role == "descriptor" and column.kind == "category" and holds_numbers(cells):
+        return is_a_measure(cells)
+    if column.role == "descriptor" and column.kind == "category" and holds_numbers(cells):
         levels = cells.dropna().unique().astype(float)
-        averaged = len(levels) > 10 and are_years(levels)
-    else:
-        averaged = column.kind == "number"
-    if averaged:
-        return profile_numbers(cells, everyone, sample)
-    return profile_categories(cells, everyone)
+        return len(levels) > 10 and are_years(levels)
+    return column.kind == "number"
 
 
 def _measurements(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 import pandas as pd
 
-from kmeans_toolkit.explain.profiles import natural_order
+from kmeans_toolkit.explain.categories import natural_order
 from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import abridge, is_worded, listed, mention, one_line, spoken

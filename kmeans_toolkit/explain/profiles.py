@@ -1,17 +1,16 @@
 """One column at a time: its averages or its mix of categories in each cluster."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from kmeans_toolkit.explain.categories import Categories, as_floats
 from kmeans_toolkit.explain.membership import Membership, ratio
-from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, as_categories, as_numbers
+from kmeans_toolkit.explain.statistics import Frequencies, Moments
 from kmeans_toolkit.wording import Notation, magnitude
 
-MOST_LEVELS = 60
 VISIBLE_GAP = 0.25  # in standard deviations, or as a share of an amount's overall mean
 YES_AND_NO = {("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")}
 
@@ -21,12 +20,12 @@ class NumberProfile:
     """A numeric column. Arrays other than `values` have one entry per cluster."""
 
     name: str
-    values: np.ndarray
+    values: np.ndarray  # of the sampled rows
     known: np.ndarray  # how many cells each mean rests on
     means: np.ndarray
     spreads: np.ndarray
     totals: np.ndarray  # each cluster's share of the column's sum
-    dominance: np.ndarray  # P(a member is above an outsider) - P(below), from -1 to 1
+    dominance: np.ndarray  # Cliff's delta: P(a member is above an outsider) - P(below)
     mean: float
     spread: float
     value_separation: float  # the share of the variance that lies between clusters
@@ -43,7 +42,7 @@ class CategoryProfile:
     """A column of categories. The tables are cluster by level."""
 
     name: str
-    codes: np.ndarray  # each row's level, or -1
+    codes: np.ndarray  # each sampled row's level, or -1
     levels: tuple[str, ...]
     named: int  # levels from here on are the pool of rare values
     known: np.ndarray  # how many cells in each cluster are not blank
@@ -57,31 +56,21 @@ class CategoryProfile:
 Profile = NumberProfile | CategoryProfile
 
 
-def as_floats(column: pd.Series) -> np.ndarray:
-    values = as_numbers(column)
-    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
-
-
-def profile_numbers(column: pd.Series, everyone: Membership, sample: Membership) -> NumberProfile:
-    values = as_floats(column)
-    known = ~np.isnan(values)
-    filled = np.where(known, values, 0.0)
-    unit = 2.0 ** (np.frexp(np.abs(filled).max())[1] - 1)  # keeps squares finite, and is exact
-    filled /= unit
-    masses, sums = everyone.total(known), everyone.total(filled)
+def profile_numbers(column: pd.Series, moments: Moments, sample: Membership) -> NumberProfile:
+    """Means and spreads from the `moments` of every row, and ranks from a sample of `column`."""
+    masses, sums, within, unit = moments.masses, moments.sums, moments.squares, moments.unit
     means, mean = ratio(sums, masses), float(ratio(sums.sum(), masses.sum()))
-    within = everyone.total((filled - np.nan_to_num(means)[everyone.codes]) ** 2 * known)
     between = np.nansum(masses * (means - mean) ** 2)
     squares = between + within.sum()
     spread = float(np.sqrt(ratio(squares, masses.sum()))) * unit
     varies = spread > 1e-13 * unit
-    sampled = values[sample.rows]
+    sampled = as_floats(column.iloc[sample.rows])
     dominance, rank_separation = _compare_ranks(sampled, sample)
     return NumberProfile(
         name=str(column.name),
-        values=values,
-        known=everyone.count(known),
-        means=means * unit,
+        values=sampled,
+        known=moments.known,
+        means=moments.means,
         spreads=np.sqrt(ratio(within, masses)) * unit,
         totals=ratio(sums, sums.sum()),
         dominance=dominance,
@@ -89,7 +78,7 @@ def profile_numbers(column: pd.Series, everyone: Membership, sample: Membership)
         spread=spread if varies else 0.0,
         value_separation=float(between / squares) if varies else 0.0,
         rank_separation=rank_separation if varies else 0.0,
-        notation=_notation(sampled, spread if varies else mean * unit, bool(filled.min() >= 0)),
+        notation=_notation(sampled, spread if varies else mean * unit, not moments.has_negatives),
     )
 
 
@@ -140,42 +129,26 @@ def _notation(values: np.ndarray, spread: float, positive: bool) -> Notation:
     return Notation(decimals, positive=positive, spread=spread)
 
 
-def pool_rare(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...], int]:
-    """Each row's level, the levels' names in order, and how many precede the pooled one."""
-    codes, values = as_categories(column)
-    counts = np.bincount(codes[codes >= 0], minlength=len(values))
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    kept = [place for place in commonest if counts[place] >= FEWEST_SHARING]
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        kept.sort(key=lambda place: column.cat.codes.iloc[np.argmax(codes == place)])
-    else:
-        kept.sort(key=lambda place: natural_order(values[place]))
-    levels = [values[place] for place in kept]
-    if len(kept) < len(values):
-        levels.append("other (rare values)" if "other" in map(str.lower, levels) else "other")
-    recoded = np.append(np.full(len(values), len(kept)), -1)
-    recoded[kept] = np.arange(len(kept))
-    return recoded[codes], tuple(levels), len(kept)
-
-
-def natural_order(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-
-
-def profile_categories(column: pd.Series, everyone: Membership) -> CategoryProfile:
-    codes, levels, named = pool_rare(column)
-    table = everyone.tally(codes, len(levels))
-    masses = everyone.masses[:, None]  # a blank cell counts, so shares are shares of the cluster
+def profile_categories(
+    column: pd.Series,
+    categories: Categories,
+    frequencies: Frequencies,
+    cluster_masses: np.ndarray,
+    sample: Membership,
+) -> CategoryProfile:
+    """Shares from the `frequencies` in every row. Blank cells count towards a cluster's mass."""
+    pooling = categories.pool_rare(frequencies.counts.sum(axis=0))
+    table, masses = pooling.pooled(frequencies.masses), cluster_masses[:, None]
     shares, overall = ratio(table, masses), ratio(table.sum(axis=0), masses.sum())
     outside = ratio(table.sum(axis=0) - table, masses.sum() - masses)
     between = np.nansum(masses * (shares - overall) ** 2) / masses.sum()
     return CategoryProfile(
         name=str(column.name),
-        codes=codes,
-        levels=levels,
-        named=named,
-        known=everyone.count(codes >= 0),
-        counts=everyone.tally(codes, len(levels), weighted=False),
+        codes=pooling.codes(categories.slots(column.iloc[sample.rows])),
+        levels=pooling.levels,
+        named=pooling.named,
+        known=frequencies.known,
+        counts=pooling.pooled(frequencies.counts),
         shares=shares,
         dominance=np.nan_to_num(shares - outside),
         overall=overall,

@@ -1,15 +1,18 @@
 """A short rule that picks out a cluster: searched for on a sample, then scored on every row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from kmeans_toolkit.explain.categories import Categories, as_floats
 from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile
+from kmeans_toolkit.explain.statistics import Totalling
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import listed, magnitude, mention, one_line
 
@@ -40,17 +43,81 @@ class Rule:
     coverage: float  # of the cluster's rows, the share that meet the rule
 
 
-def find_rule(
-    candidates: Sequence[Profile], code: int, everyone: Membership, sample: Membership
-) -> Rule | None:
-    """Add the best condition for as long as it pays. None when nothing beats a guess."""
+def find_rules(
+    candidates: Sequence[Sequence[Profile]],
+    categories: Mapping[str, Categories],
+    sizes: np.ndarray,
+    sample: Membership,
+    total: Totalling,
+) -> list[Rule | None]:
+    """Find a rule for each cluster.
+
+    Parameters
+    ----------
+    candidates : sequence of sequences of Profile
+        For each cluster, the columns that its rule may use.
+    categories : mapping
+        How each column of categories is read.
+    sizes : ndarray
+        The clusters' sizes in the whole table.
+    sample : Membership
+        The rows that are searched.
+    total : callable
+        Adds up counts over the whole table, to score the rules.
+
+    Returns
+    -------
+    list
+        Each cluster's `Rule`, or None where nothing beats a guess.
+    """
+    found = [_search(own, code, sizes, sample) for code, own in enumerate(candidates)]
+    if not (columns := [condition.column for conditions in found for condition in conditions]):
+        return [None] * len(found)
+    met = total(partial(_count_meeting, found, categories), columns)
+    profiles = {profile.name: profile for own in candidates for profile in own}
+
+    def scored(code: int, conditions: tuple[Condition, ...]) -> Rule:
+        used, hits = dict.fromkeys(c.column for c in conditions), int(met[code, code])
+        text = listed(_word(profiles[name], conditions) for name in used)
+        return Rule(text, conditions, hits / int(met[code].sum()), hits / int(sizes[code]))
+
+    return [scored(code, own) if own else None for code, own in enumerate(found)]
+
+
+def _count_meeting(
+    rules: Sequence[Sequence[Condition]],
+    categories: Mapping[str, Categories],
+    frame: pd.DataFrame,
+    members: Membership,
+) -> np.ndarray:
+    """Rule by cluster: how many rows meet the rule."""
+
+    @cache
+    def read(name: str) -> np.ndarray:
+        return categories[name].slots(frame[name]) if name in categories else as_floats(frame[name])
+
+    counts = np.zeros((len(rules), members.k), int)
+    for line, conditions in zip(counts, rules, strict=True):
+        met = np.ones(len(frame), bool)
+        for c in conditions:
+            if c.test == "is":
+                met &= read(c.column) == categories[c.column].values.index(str(c.value))
+            else:
+                met &= c.admits(read(c.column))
+        line[:] = np.bincount(members.codes[met], minlength=members.k)
+    return counts
+
+
+def _search(
+    candidates: Sequence[Profile], code: int, sizes: np.ndarray, sample: Membership
+) -> tuple[Condition, ...]:
+    """Greedily add the condition that raises the F1 score most, for as long as it pays."""
     profiles = {profile.name: profile for profile in candidates}
-    rows, members = sample.rows, sample.codes == code
-    stands_for = (everyone.sizes / sample.sizes)[sample.codes]
-    size = int(everyone.sizes[code])
+    rows, members = np.arange(len(sample.rows)), sample.codes == code
+    stands_for, size = (sizes / sample.sizes)[sample.codes], int(sizes[code])
     if size < FEWEST_SHARING:  # some rule fits any handful of rows, and would single them out
-        return None
-    score = 2 * size / (size + len(everyone.rows))
+        return ()
+    score = 2 * size / (size + int(sizes.sum()))
     chosen: dict[tuple[str, str], Condition] = {}
     for _ in range(MOST_CONDITIONS):
         used = dict.fromkeys(column for column, _ in chosen)
@@ -67,26 +134,17 @@ def find_rule(
             break
         score, chosen[condition.column, condition.test] = best, condition
         rows, members, stands_for = rows[kept], members[kept], stands_for[kept]
-    if not chosen:
-        return None
-    conditions = tuple(chosen.values())
-    met = np.logical_and.reduce([_meets(profiles[c.column], c, slice(None)) for c in conditions])
-    hits = int((everyone.codes[met] == code).sum())
-    columns = dict.fromkeys(condition.column for condition in conditions)
-    text = listed(_word(profiles[name], conditions) for name in columns)
-    return Rule(text, conditions, hits / int(met.sum()), hits / size)
+    return tuple(chosen.values())
 
 
-def find_breaks(features: Sequence[Profile], everyone: Membership) -> tuple[float, ...]:
-    """With one numeric feature, round numbers that lie between neighbouring clusters."""
-    if len(features) != 1 or not isinstance(profile := features[0], NumberProfile):
-        return ()
-    spans = pd.Series(profile.values).groupby(everyone.codes).agg(["min", "max"]).dropna()
+def find_breaks(column: pd.Series, members: Membership) -> tuple[float, ...]:
+    """Round numbers that lie between neighbouring clusters of a single numeric feature."""
+    spans = pd.Series(as_floats(column)).groupby(members.codes).agg(["min", "max"]).dropna()
     neighbours = pairwise(sorted(spans.to_numpy().tolist()))
     return tuple(_roundest(low, high) for (_, low), (high, _) in neighbours if low < high)
 
 
-def _meets(profile: Profile, condition: Condition, rows: np.ndarray | slice) -> np.ndarray:
+def _meets(profile: Profile, condition: Condition, rows: np.ndarray) -> np.ndarray:
     if not isinstance(profile, NumberProfile):
         return profile.codes[rows] == profile.levels.index(str(condition.value))
     return condition.admits(profile.values[rows])

@@ -128,7 +128,10 @@ def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: 
 
 
 def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
-    """High income with few visits says more than two columns that rise together."""
+    """Move a strong trait of another direction into second place, where a name will use it.
+
+    High income with few visits says more than two columns that rise together.
+    """
     for place, trait in enumerate(traits):
         if trait.direction != traits[0].direction and trait.strength >= 0.7 * traits[0].strength:
             return (traits[0], trait, *traits[1:place], *traits[place + 1 :])
@@ -141,7 +144,7 @@ def _strengths(profile: Profile, sample: Membership) -> np.ndarray:
     else:
         lead = np.where(_leans(profile), np.abs(profile.dominance), _middling(profile))
         # The mean of a cell or two says nothing of a large cluster.
-        known = np.bincount(sample.codes, ~np.isnan(profile.values[sample.rows]), sample.k)
+        known = np.bincount(sample.codes, ~np.isnan(profile.values), sample.k)
         lead *= known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1)
     return lead * (1 + profile.separation) / 2
 
@@ -198,7 +201,7 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership, nam
         direction = "middle" if _central(profile)[code] else "around"
     elif mean == 0 and profile.notation.positive:
         direction = "none"
-    write, sampled = profile.notation.write, profile.values[sample.rows]
+    write, sampled = profile.notation.write, profile.values
     colon = ":" if profile.name[-1:].isdigit() else ""
     known = sampled[~np.isnan(sampled)]
     return Trait(
@@ -218,10 +221,10 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership, nam
 
 
 def far_out(values: np.ndarray) -> np.ndarray:
-    """Which values are lone strays, beyond the rest by over three times the rest's range."""
+    """Which values are lone outliers, beyond the rest by over three times the rest's range."""
     known = np.sort(values[~np.isnan(values)])
-    strays = stray_count(len(known))
-    low, high = known[[strays, -1 - strays]] if len(known) else (0, 0)
+    trimmed = stray_count(len(known))
+    low, high = known[[trimmed, -1 - trimmed]] if len(known) else (0, 0)
     margin = 3 * (high - low) or np.inf
     return (values < low - margin) | (values > high + margin)
 
@@ -249,7 +252,7 @@ def bin_places(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def _distribution(profile: NumberProfile, code: int, sample: Membership) -> Distribution:
-    values = profile.values[sample.rows]
+    values = profile.values
     edges = bin_edges(values, [profile.means[code]])
     table = sample.tally(bin_places(values, edges), len(edges) - 1)
     inside, overall = (np.nan_to_num(ratio(t, t.sum())) for t in (table[code], table.sum(axis=0)))

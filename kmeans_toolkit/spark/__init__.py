@@ -1,4 +1,4 @@
-"""Rows that live in Spark, offered to the engine. Importing this folder needs no pyspark."""
+"""Tables in Spark, for an analysis or the engine. Importing this folder needs no pyspark."""
 
 
 def is_spark(source: object) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from kmeans_toolkit.engine.inputs import to_matrix
@@ -13,8 +12,8 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError, unknown
-from kmeans_toolkit.preparation.cleaning import as_numbers
-from kmeans_toolkit.spark.rows import Ready, cached_rows, check_metric
+from kmeans_toolkit.model.encoding import batch_weights
+from kmeans_toolkit.spark.rows import EncodedBatch, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
@@ -28,19 +27,19 @@ class Numbers:
     weight: str | None
     metric: Metric
 
-    def __call__(self, batch: pa.Table) -> Ready:
+    def __call__(self, batch: pa.Table) -> EncodedBatch:
         decimals = {field.name: "." for field in batch.schema if pa.types.is_decimal(field.type)}
         frame = Typing(decimals, {}).frame(batch, [*self.features, *filter(None, [self.weight])])
-        weights = checked_weights(frame.pop(self.weight)) if self.weight else None
+        weights = batch_weights(frame.pop(self.weight)) if self.weight else None
         # An array of floats spares each executor the import of scikit-learn's checks.
         is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
         data = to_matrix(frame.to_numpy(np.float64) if is_numeric else frame, self.features)
         data = data.astype(np.float64, copy=False)
-        return Ready(self.metric.prepare(data), weights, np.ones(len(batch), bool))
+        return EncodedBatch(self.metric.prepare(data), weights, np.ones(len(batch), bool))
 
     def rows(self, batch: pa.Table) -> Rows:
-        ready = self(batch)
-        return self.metric.hold(ready.data, ready.weights)
+        encoded = self(batch)
+        return self.metric.hold(encoded.data, encoded.weights)
 
     def labelled(self, frame: Any, centres: np.ndarray) -> Any:
         """A lazy DataFrame: `frame` with `cluster`, counted from 0."""
@@ -54,17 +53,6 @@ class Numbers:
         return table.with_columns(
             {"cluster": "int"}, lambda batch: {"cluster": unweighted.rows(batch).labels(centres)}
         )
-
-
-def checked_weights(cells: pd.Series) -> np.ndarray:
-    """One batch's weights, which may all be zero."""
-    weights = as_numbers(cells)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError(
-            f"Weight column {cells.name!r} has a blank or negative value. "
-            "Give every row a weight of 0 or more."
-        )
-    return weights
 
 
 def fit_numbers(

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Ready:
+class EncodedBatch:
     """A batch's placed rows, as the metric takes them."""
 
     data: np.ndarray
@@ -39,7 +39,7 @@ class Ready:
 def check_metric(metric: Metric) -> None:
     if not isinstance(metric, Euclidean | KullbackLeibler):
         raise InputError(
-            f"The {metric.name} metric cannot run on Spark, as its centres are not means. "
+            f"The {metric.label} metric cannot run on Spark, as its centres are not means. "
             "Use euclidean, cosine or kl."
         )
 
@@ -69,7 +69,7 @@ class Tally:
 @contextmanager
 def cached_rows(
     table: SparkTable,
-    prepare: Callable[[pa.Table], Ready],
+    prepare: Callable[[pa.Table], EncodedBatch],
     metric: Metric,
     odds: Odds | None = None,
 ) -> Iterator["SparkRows"]:
@@ -79,13 +79,13 @@ def cached_rows(
     def blocks(batches: Iterator[pa.Table]) -> Iterator[Block]:
         partition = TaskContext.get().partitionId()
         for number, batch in enumerate(batches):
-            ready, drawn = prepare(batch), None
+            encoded, drawn = prepare(batch), None
             if odds:
-                rows = metric.hold(ready.data, ready.weights)
-                chances = odds.chances(rows, ready.placed, ready.capped)
+                rows = metric.hold(encoded.data, encoded.weights)
+                chances = odds.chances(rows, encoded.placed, encoded.capped)
                 luck = np.random.default_rng([odds.seed, 5, partition, number]).random(len(batch))
                 drawn = batch.filter(luck < chances), chances[luck < chances]
-            yield Block(ready.data, ready.weights, drawn)
+            yield Block(encoded.data, encoded.weights, drawn)
 
     # The system keeps the files in whatever memory is free. On the heap, they can exhaust it.
     cache = table.map(blocks).persist(StorageLevel.DISK_ONLY)
@@ -96,7 +96,7 @@ def cached_rows(
 
 
 class SparkRows:
-    """What `Search.settle` needs of rows."""
+    """Cached rows, with as much of the interface of `Rows` as Lloyd's algorithm uses."""
 
     def __init__(self, cache: Any, metric: Metric) -> None:
         self.cache, self.metric = cache, metric

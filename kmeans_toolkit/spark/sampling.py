@@ -15,7 +15,7 @@ _MOST_BOOST = 1_000
 
 @dataclass(frozen=True)
 class Odds:
-    """Learned from an even sample, the pilot.
+    """Inclusion probabilities for Poisson sampling, learned from an even sample, the pilot.
 
     Distance counts by rank, so the top-up is a few thousand rows whatever the table's size.
     """

@@ -185,3 +185,12 @@ def test_another_commonest_category_is_told(run):
         frame = month(seed).assign(plan=["basic"] * 200 + ["gold"] * 150 + [plan] * 100)
         later = run(frame, features=list(frame), names=NAMES)
     assert later.changes[1:] == ("Group 3 (Retired): the commonest plan went from basic to gold.",)
+
+
+def test_a_given_name_lasts_even_if_it_reads_like_a_description(run):
+    first = run(month(0), features="spend", names={3: "High spend"})
+    assert {c.id: c.named_by_user for c in first.model.clusters} == {1: False, 2: False, 3: True}
+    assert all(c.named_by_user for c in first.renamed({1: "A", 2: "B"}).model.clusters)
+    for seed in (1, 2):
+        later = run(month(seed, s=200, f=150, r=100, n=300), features="spend")
+        assert later.model.names[3] == "High spend"

@@ -11,7 +11,7 @@ import pytest
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.explain.traits import bin_edges
-from tests.explain.examples import analysed, explained, shoppers, with_few_bonuses
+from tests.explain.examples import explained, shoppers, with_few_bonuses
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
@@ -145,7 +145,7 @@ def test_a_weighted_study_leads_with_weighted_shares():
 
 
 def test_a_search_that_was_cut_short_says_so():
-    analysis = analysed(*shoppers(), options=kt.Options(k_max=3))
+    analysis = kt.analyze(shoppers()[0][["income", "visits"]], k_max=3)
     assert "k_max stopped the search at 3" in kt.sections.headline(analysis)
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from kmeans_toolkit.applications.documents import sections, topics
 from kmeans_toolkit.applications.documents.corpus import count_words, read_documents
+from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.explain.confusion import compare_with_label
 from kmeans_toolkit.explain.membership import Membership
@@ -76,7 +77,7 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
     logger.info("Clustering")
     rows, fit = topics.fit_topics(counts, places, k, settings.metric, rng)
     sizes, costs = np.bincount(fit.labels), rows.own_costs(fit.centres, fit.labels)
-    codes = np.argsort(np.argsort(-sizes, kind="stable"))[fit.labels]
+    codes = rank_by_size(sizes)[fit.labels]
 
     words = _telling_words(counts, vocabulary, codes, 2 if settings.show_rows else FEWEST_SHARING)
     clusters = pd.DataFrame({"name": _names(words, k, settings), "size": np.sort(sizes)[::-1]})
@@ -94,7 +95,7 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
         words=words,
         choice=choice,
         inertia=fit.inertia,
-        confusion=None if known is None else compare_with_label(known, members, placed[:0]),
+        confusion=None if known is None else compare_with_label(known, members),
         vocabulary_size=len(vocabulary),
         table=table,
         text=texts.name,

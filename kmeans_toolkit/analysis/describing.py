@@ -1,0 +1,81 @@
+"""Hand a fitted table to `explain_clusters`, with a way to measure every row of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from kmeans_toolkit.analysis.fitting import Fitted
+from kmeans_toolkit.analysis.numbering import Numbering
+from kmeans_toolkit.analysis.problem import Problem
+from kmeans_toolkit.analysis.sampling import encoder_of
+from kmeans_toolkit.analysis.source import Assigned, Source
+from kmeans_toolkit.explain import Explanation, explain_clusters
+from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.statistics import Task
+from kmeans_toolkit.model.encoding import Encoder
+from kmeans_toolkit.selection.coordinates import to_points
+
+
+def explain_fit(
+    source: Source, problem: Problem, fitted: Fitted, numbering: Numbering, distances: np.ndarray
+) -> Explanation:
+    """Describe the clusters. `distances` are those of the problem's rows from their centres."""
+    rows, options, encoder = problem.rows, problem.options, encoder_of(problem)
+    frame, numbers = _placed_rows(problem), numbering.ids[fitted.fit.labels]
+    assign = partial(_assign, encoder, fitted.fit.centres, numbering.ids)
+    drawn = frame, Membership.of(numbers, rows.weights)
+
+    def total(task: Task, columns: Sequence[str]) -> object:
+        return source.total(assign, drawn, task, [*encoder.columns, *columns])
+
+    explanation = explain_clusters(
+        frame,
+        problem.columns,
+        numbers,
+        to_points(rows),
+        _point_columns(problem),
+        distances=distances,
+        weights=rows.weights,
+        names=numbering.names,
+        show_rows=options.show_rows,
+        exemplars=numbering.by_number(fitted.exemplars),
+        total=total,
+        rng=np.random.default_rng([options.seed, 2]),
+    )
+    return replace(explanation, weighted=encoder.weight is not None)  # by the user, not by sampling
+
+
+def _assign(
+    encoder: Encoder, centres: np.ndarray, ids: np.ndarray, frame: pd.DataFrame
+) -> Assigned:
+    """Give each row of a batch, which may lack some clusters, to the nearest centre."""
+    prepared, rows = encoder.encode(frame)
+    labels, numbers = rows.labels(centres) if rows.count else np.empty(0, int), np.sort(ids)
+    codes = np.searchsorted(numbers, ids)[labels]
+    members = Membership(numbers, np.arange(rows.count), codes, rows.weights)
+    return encoder.preparation.clean(frame)[prepared.placed], members
+
+
+def _placed_rows(problem: Problem) -> pd.DataFrame:
+    cleaned, placed = problem.preparation.clean(problem.table.frame), problem.prepared.placed
+    index = cleaned.index
+    if (
+        index.dtype.kind in "iu"
+        and problem.options.show_rows
+        and not index.equals(pd.RangeIndex(len(index)))
+    ):
+        cleaned.index = "index " + index.astype(str)  # these are not places in the table
+    return cleaned if placed.all() else cleaned[placed]
+
+
+def _point_columns(problem: Problem) -> list[str]:
+    """The names of the columns of `to_points`."""
+    numbers, categories = problem.preparation.numbers, problem.preparation.categories
+    names = [number.name for number in numbers]
+    for category, codes in zip(categories, problem.prepared.matrix.T[len(numbers) :], strict=True):
+        levels = (*category.levels, "other")
+        names += [f"{category.name}: {levels[int(code)]}" for code in np.unique(codes)]
+    return names

@@ -1,0 +1,180 @@
+"""A table in Spark, answering what an analysis asks of any table; see `analysis.source.Source`."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from kmeans_toolkit.engine.lloyd import Fit, lloyd
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.statistics import Task
+from kmeans_toolkit.model.encoding import Encoder
+from kmeans_toolkit.model.saved import Model
+from kmeans_toolkit.options import Options, ReadOptions, shareable
+from kmeans_toolkit.preparation.features import Prepared
+from kmeans_toolkit.reading.table import Table
+from kmeans_toolkit.spark.files import check_replaceable, open_table, write_parquet
+from kmeans_toolkit.spark.rows import EncodedBatch, SparkRows, cached_rows, check_metric
+from kmeans_toolkit.spark.sampling import Odds
+from kmeans_toolkit.spark.session import plain_errors
+from kmeans_toolkit.spark.table import SparkTable, Typing
+
+_PLACEMENT = {
+    "cluster": "int",
+    "distance": "double",
+    "firmness": "double",
+    "fits_no_cluster": "boolean",
+}
+
+
+class SparkSource:
+    """Labels and placements are lazy Spark DataFrames with the input's columns."""
+
+    labels_name = "labels.parquet"
+
+    def __init__(self, table: SparkTable, options: ReadOptions, seed: int) -> None:
+        self._table, self._seed, self.rows = table, seed, table.count
+        self._typing, self.sample = Typing.learn(table, options, seed)
+        self._cache, self._cached = ExitStack(), dict[Encoder, SparkRows]()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            with plain_errors():
+                yield
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        self._cached.clear()
+        self._cache.close()
+
+    def _rows(self, encoder: Encoder, odds: Odds | None = None) -> SparkRows:
+        """Every row, encoded once and cached until another encoder is asked for."""
+        if odds or encoder not in self._cached:
+            self._release()
+            encode = partial(_encode, self._typing, encoder)
+            rows = cached_rows(self._table, encode, encoder.metric, odds)
+            self._cached[encoder] = self._cache.enter_context(rows)
+        return self._cached[encoder]
+
+    def draw(self, encoder: Encoder, prepared: Prepared, rows: Rows) -> tuple[Table, np.ndarray]:
+        if categories := encoder.preparation.categories:
+            raise InputError(
+                f"k-prototypes, which the category {categories[0].name!r} calls for, cannot run on "
+                "Spark. Name numeric columns as the features."
+            )
+        check_metric(encoder.metric)
+        capped = int(prepared.capped.any(axis=1).sum())
+        odds = Odds.learn(rows, self._table.sampled_share, self._seed, capped)
+        batch, stands_for = self._rows(encoder, odds).drawn()
+        frame = self._typing.frame(batch, batch.column_names)
+        frame.index = pd.Index([f"sampled row {number + 1}" for number in range(len(frame))])
+        if self._table.sampled_share == 1:
+            return Table(frame, self.sample.name, self.sample.notes), stands_for
+        credit = (
+            "Computed on Spark. Sizes, shares and averages come from all "
+            f"{self.rows:,} rows. The number of groups, stability and the charts come from a "
+            f"sample of {len(frame):,}."
+        )
+        return Table(frame, self.sample.name, credit=credit), stands_for
+
+    def refine(self, encoder: Encoder, fit: Fit, drawn: Rows) -> tuple[Fit, np.ndarray]:
+        run = self._rows(encoder).run()
+        fit = lloyd(run, fit.centres, Search.max_iter, Search.tol * drawn.variance)
+        labels = drawn.labels(fit.centres)
+        if len(np.unique(labels)) < fit.k:
+            raise InputError(
+                "A cluster has no row in the sample. Try a smaller k, or another seed."
+            )
+        return replace(fit, labels=labels), run.total.sizes
+
+    def total(
+        self,
+        assign: Callable[[pd.DataFrame], tuple[pd.DataFrame, Membership]],
+        drawn: tuple[pd.DataFrame, Membership],
+        task: Task,
+        columns: Sequence[str],
+    ) -> Any:
+        typing, names = self._typing, list(dict.fromkeys(columns))
+
+        def over_partition(batches: Iterator[pa.Table]) -> Iterator[Any]:
+            assigned = (assign(typing.frame(batch, names)) for batch in batches)
+            parts = (task(frame, members) for frame, members in assigned if len(frame))
+            if (first := next(parts, None)) is not None:
+                yield reduce(operator.add, parts, first)
+
+        return reduce(operator.add, self._table.map(over_partition).collect())
+
+    def steps(self, drawn: Table) -> tuple[str, ...]:
+        if self._table.sampled_share == 1:
+            return ("The table was read on Spark, and was small enough to be examined whole.",)
+        return (
+            "From every row: the final centres and their cost, sizes, shares, averages, shares of "
+            "totals, the scores of rules and counts against a label.",
+            f"From a sample of {len(drawn.frame):,} rows, topped up with far-away ones and "
+            "weighted to stand for all: k, the starting centres, stability, silhouettes, charts, "
+            "the ranks that order the traits, the search for rules, any listed rows and the "
+            "fingerprint.",
+            f"From an even sample of {len(self.sample.frame):,} rows: how cells are read, column "
+            "roles and scaling.",
+            *(f"In the even sample: {note}" for note in self.sample.notes),
+        )
+
+    def labels(self, model: Model, drawn: pd.Series) -> Any:
+        typing = self._typing
+
+        def label(batch: pa.Table) -> dict[str, pd.Series]:
+            return {"cluster": model.predict(Table(typing.frame(batch, model.features)))}
+
+        return self._table.with_columns({"cluster": "int"}, label)
+
+    def place(self, model: Model) -> Any:
+        typing = self._typing
+
+        def place(batch: pa.Table) -> Any:
+            return model.place(Table(typing.frame(batch, model.features)))
+
+        return self._table.with_columns(_PLACEMENT, place)
+
+    def write_labels(self, labels: Any, path: Path) -> None:
+        with plain_errors():
+            write_parquet(labels, path, self.rows)
+
+
+def _encode(typing: Typing, encoder: Encoder, batch: pa.Table) -> EncodedBatch:
+    prepared, rows = encoder.encode(typing.frame(batch, encoder.columns))
+    weights = rows.weights if rows.weighted else None
+    return EncodedBatch(rows.data, weights, prepared.placed, prepared.capped.sum(axis=1) > 0)
+
+
+@plain_errors()
+def open_on_spark(data: Any, options: Options) -> tuple[SparkSource, Options]:
+    """The table, and the options as a page may show them: without the master's address."""
+    if "method" in options.changed():  # only the default is Lloyd's algorithm
+        raise InputError(f"The {options.method} method cannot run on Spark. Use kmeans.")
+    source = SparkSource(open_table(data, options.spark, options), options, options.seed)
+    return source, options.model_copy(update={"spark": options.spark and shareable(options.spark)})
+
+
+@plain_errors()
+def score_on_spark(
+    model: Model, data: str, out: Path, master: str, options: ReadOptions
+) -> list[str]:
+    """Write the rows with the columns of `Model.place`. Returns a sample's warnings."""
+    check_replaceable(out, data)
+    table = open_table(data, master, options)
+    source = SparkSource(table, options, seed=0)
+    warnings = model.score(source.sample).warnings
+    source.write_labels(source.place(model), out)
+    return [("In a sample: " if table.sampled_share < 1 else "") + text for text in warnings]
