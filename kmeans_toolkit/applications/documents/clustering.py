@@ -77,11 +77,13 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
     logger.info("Clustering")
     rows, fit = topics.fit_topics(counts, places, k, settings.metric, rng)
     sizes, costs = np.bincount(fit.labels), rows.own_costs(fit.centres, fit.labels)
-    codes = rank_by_size(sizes)[fit.labels]
+    ranks = rank_by_size(sizes)
+    codes = ranks[fit.labels]
 
     words = _telling_words(counts, vocabulary, codes, 2 if settings.show_rows else FEWEST_SHARING)
     clusters = pd.DataFrame({"name": _names(words, k, settings), "size": np.sort(sizes)[::-1]})
-    clusters["stability"] = topics.repeatability(counts, codes, k, settings.metric, rng).round(3)
+    stability = topics.topic_stability(rows, fit.centres, settings.seed)
+    clusters["stability"] = stability[np.argsort(ranks)].round(3)
     called = [
         f"row {n + 1}" if isinstance(n, int) else str(n) for n in texts.index[placed].tolist()
     ]

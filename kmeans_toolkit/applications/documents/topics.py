@@ -15,18 +15,21 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.selection.choice import Choice, choose
-from kmeans_toolkit.selection.stability import jaccard
+from kmeans_toolkit.selection.stability import measure_stability
 
 SMOOTHING = 0.5
 DIRECTIONS = 50
+_STABILITY_ROWS = 3_000
 _SEARCH = Search(most_swaps=10, tol=0)
 
 
-def embed(counts: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+def embed(
+    counts: sparse.csr_array, rng: np.random.Generator, width: int = DIRECTIONS
+) -> np.ndarray:
     """Each document's place along the main directions of TF-IDF (latent semantic analysis)."""
     seed = rng.integers(2**31)
     with one_blas_thread():
-        places, scales, _ = randomized_svd(_tf_idf(counts), DIRECTIONS, n_iter=4, random_state=seed)
+        places, scales, _ = randomized_svd(_tf_idf(counts), width, n_iter=4, random_state=seed)
     return (places * scales).round(9)  # rounding keeps equal documents equal
 
 
@@ -45,13 +48,18 @@ def fit_topics(
         rows = to_rows(counts, KullbackLeibler(SMOOTHING))
     else:
         rows = to_rows(_tf_idf(counts), metric)
+    widths = sorted({min(k, DIRECTIONS), min(2 * k, DIRECTIONS), DIRECTIONS})
+    return rows, _best_fit(rows, [places[:, :width] for width in widths], k, rng)
+
+
+def _best_fit(rows: Rows, embeddings: list[np.ndarray], k: int, rng: np.random.Generator) -> Fit:
     fits = []
-    for width in sorted({min(k, DIRECTIONS), min(2 * k, DIRECTIONS), DIRECTIONS}):
-        sketch = to_rows(normalize(places[:, :width]))
+    for places in embeddings:
+        sketch = to_rows(normalize(places), weights=rows.weights if rows.weighted else None)
         if sketch.distinct(k) == k:
             labels = _cross_assign(rows, Search(most_swaps=10).fit(sketch, k, rng).labels, k, rng)
             fits.append(_SEARCH.settle(rows, rows.metric.centres(rows, labels, k)))
-    return rows, min(fits or [_SEARCH.fit(rows, k, rng)], key=lambda fit: fit.inertia)
+    return min(fits or [_SEARCH.fit(rows, k, rng)], key=lambda fit: fit.inertia)
 
 
 def distinct(counts: sparse.csr_array, enough: int) -> int:
@@ -81,14 +89,12 @@ def _cross_assign(rows: Rows, labels: np.ndarray, k: int, rng: np.random.Generat
     return labels
 
 
-def repeatability(
-    counts: sparse.csr_array, labels: np.ndarray, k: int, metric: str, rng: np.random.Generator
-) -> np.ndarray:
-    """Each cluster's mean Jaccard overlap with its best match when a sample is clustered afresh."""
-    overlaps = np.zeros((3, k))
-    for overlap in overlaps:
-        some = rng.permutation(len(labels))[: min(len(labels) * 3 // 4, 10_000)]
-        groups = distinct(counts[some], k)
-        again = fit_topics(counts[some], embed(counts[some], rng), groups, metric, rng)[1].labels
-        overlap[:] = jaccard(labels[some], again, k, k).max(axis=1)
-    return overlaps.mean(axis=0)
+def topic_stability(rows: Rows, centres: np.ndarray, seed: int) -> np.ndarray:
+    """Each cluster's stability under the same bootstrap as a table's, and so on the same scale."""
+    return measure_stability(rows, centres, seed, _STABILITY_ROWS, _refit)
+
+
+def _refit(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
+    """Centres from one fresh start. Rows no longer hold counts, but still show the words used."""
+    places = embed(sparse.csr_array(rows.data).sign(), rng, min(k, DIRECTIONS))
+    return _best_fit(rows, [places], k, rng).centres
