@@ -27,7 +27,26 @@ _PLOT_SIZE = (5.2, 3.9)
 
 
 def explore(source: Any, **options: Any) -> "Explorer":
-    """The panel for a table. `options` are those of `analyze`, and set where it starts."""
+    """Open a JupyterLab panel in which to try columns, scaling and k.
+
+    Parameters
+    ----------
+    source : path, str, DataFrame or array
+        The table, which must fit in memory.
+    **options
+        Those of `analyze`. They set where the panel starts.
+
+    Returns
+    -------
+    Explorer
+        A widget. Its `options` and `analysis` are those of the clusters on show.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.explore("iris", k=3).options["k"]
+    3
+    """
     return Explorer(source, Options.parse(options))
 
 

@@ -65,7 +65,7 @@ def names_since(options: Options, previous: Model, last_id: int) -> dict[int, st
 
 
 def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:
-    """A name stays on the cluster that has it, and the others count on from those."""
+    """A cluster number for each name: that of the cluster which has it, or else the next along."""
     holders, anchors = previous.names, {}
     for place, name in enumerate(names):
         if holder := next((n for n, held in holders.items() if held == name), None):
@@ -95,7 +95,7 @@ def still_holds(
     preparation : Preparation
         The earlier model's.
     reranked, moved : set of str
-        The columns in which the cluster stands otherwise among the others, and in which its own
+        The columns in which the cluster's rank among the others has changed, and in which its own
         values have moved.
     """
     if cluster.named_by_user:

@@ -51,7 +51,7 @@ class Membership:
         return table.reshape(self.k, count + 1)[:, 1:]
 
     def sample(self, size: int, at_least: int, rng: np.random.Generator) -> Self:
-        """About `size` shuffled rows, `at_least` per cluster, weighted to stand for all."""
+        """A stratified sample of about `size` rows, `at_least` per cluster, weighted to match."""
         proportional = np.ceil(self.sizes * size / len(self.rows)).astype(int)
         quotas = np.minimum(np.maximum(proportional, at_least), self.sizes)
         drawn = [

@@ -61,7 +61,7 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
         return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
     first = traits[0]
     seconds = (t for t in traits[1:NAMING_TRAITS] if t.strength >= first.strength / 2)
-    pair = [first, *islice((t for t in seconds if not _echoes(first, t, words)), 1)]
+    pair = [first, *islice((t for t in seconds if not _repeats(first, t, words)), 1)]
     three = traits[:NAMING_TRAITS]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
@@ -73,8 +73,8 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
     ]
 
 
-def _echoes(first: Trait, second: Trait, words: Mapping[str, str]) -> bool:
-    """Whether a name gains nothing by the second: high charges, and high monthly charges."""
+def _repeats(first: Trait, second: Trait, words: Mapping[str, str]) -> bool:
+    """Whether the second trait repeats the first, as "high monthly charges" does "high charges"."""
     one, other = (set(words[trait.column].split()) for trait in (first, second))
     return first.direction == second.direction and bool(first.stretch or one < other or other < one)
 

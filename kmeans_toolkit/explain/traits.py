@@ -109,7 +109,7 @@ def find_traits(
                 if len(series) == len(profiles) >= 5:
                     trait = replace(trait, stretch=_stretch(series, place, code, trait.direction))
                 traits.setdefault((trait.inside, trait.overall), trait)
-        found.append(_contrast_second(list(traits.values())))
+        found.append(_with_contrast_second(list(traits.values())))
     return found
 
 
@@ -118,7 +118,7 @@ def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: 
 
     def holds(p: NumberProfile) -> bool:
         lead = (p.means[code] - p.mean) / (p.spread or np.inf)
-        middle = direction == "middle" and _central(p)[code]
+        middle = direction == "middle" and _is_mid_range(p)[code]
         return {"high": lead > 0.25, "low": lead < -0.25}.get(direction, middle)
 
     before, after = (list(takewhile(holds, side)) for side in (series[place::-1], series[place:]))
@@ -127,7 +127,7 @@ def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: 
     return f"from {one_line(before[-1].name)} to {one_line(after[-1].name)}" if length >= 3 else ""
 
 
-def _contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
+def _with_contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
     """Move a strong trait of another direction into second place, where a name will use it.
 
     High income with few visits says more than two columns that rise together.
@@ -142,31 +142,31 @@ def _strengths(profile: Profile, sample: Membership) -> np.ndarray:
     if isinstance(profile, CategoryProfile):
         lead = _category_leads(profile).max(axis=1, initial=0)
     else:
-        lead = np.where(_leans(profile), np.abs(profile.dominance), _middling(profile))
+        lead = np.where(_is_one_sided(profile), np.abs(profile.dominance), _tightness(profile))
         # The mean of a cell or two says nothing of a large cluster.
         known = np.bincount(sample.codes, ~np.isnan(profile.values), sample.k)
         lead *= known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1)
     return lead * (1 + profile.separation) / 2
 
 
-def _leans(profile: NumberProfile) -> np.ndarray:
+def _is_one_sided(profile: NumberProfile) -> np.ndarray:
     """Whether most members lie on one side of the others, with the mean visibly there too."""
     gaps = profile.means - profile.mean
     agrees = np.sign(gaps) == np.sign(profile.dominance)
     agrees &= visibly_apart(gaps, profile.mean, profile.spread, profile.notation)
-    in_between = _central(profile) & (_middling(profile) > 0)
+    in_between = _is_mid_range(profile) & (_tightness(profile) > 0)
     return agrees & (np.abs(profile.dominance) >= np.where(in_between, 2, 1) * CLEAR_LEAD)
 
 
-def _middling(profile: NumberProfile) -> np.ndarray:
+def _tightness(profile: NumberProfile) -> np.ndarray:
     """How tightly a cluster keeps to one part of a column, with clusters on both sides."""
     means, tightness = profile.means, 1 - ratio(profile.spreads, profile.spread)
     flanked = (means > np.fmin.reduce(means)) & (means < np.fmax.reduce(means))
     kept = flanked & (tightness > 0.4) & (profile.separation > 0.4)
-    return np.where(kept, tightness / np.where(_central(profile), 2, 4), 0)
+    return np.where(kept, tightness / np.where(_is_mid_range(profile), 2, 4), 0)
 
 
-def _central(profile: NumberProfile) -> np.ndarray:
+def _is_mid_range(profile: NumberProfile) -> np.ndarray:
     lowest, highest = np.fmin.reduce(profile.means), np.fmax.reduce(profile.means)
     return np.abs(profile.means - (lowest + highest) / 2) < 0.3 * (highest - lowest)
 
@@ -197,8 +197,8 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership, nam
         return Trait(profile.name, kind, strength, inside, overall, *texts, category)
     mean, others = float(profile.means[code]), np.delete(profile.means, code)
     direction: Direction = "high" if mean > profile.mean else "low"
-    if not _leans(profile)[code]:
-        direction = "middle" if _central(profile)[code] else "around"
+    if not _is_one_sided(profile)[code]:
+        direction = "middle" if _is_mid_range(profile)[code] else "around"
     elif mean == 0 and profile.notation.positive:
         direction = "none"
     write, sampled = profile.notation.write, profile.values

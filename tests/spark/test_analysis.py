@@ -65,6 +65,8 @@ def test_figures_come_from_every_row(spark, table, parquet, tmp_path):
     sums, masses = (x.mul(table["w"], axis=0).groupby(labels).sum() for x in (cells, cells.notna()))
     np.testing.assert_allclose(analysis.profiles, sums / masses, rtol=1e-12)
     np.testing.assert_array_equal(analysis.confusion, pd.crosstab(table["kind"], labels))
+    described = analysis.explanation.statistics.categories["Cluster"].counts
+    assert described.sum(axis=1).tolist() == list(analysis.clusters["size"])
     known = labels.notna() & table["kind"].notna()
     expected = adjusted_rand_score(table["kind"][known], labels[known])
     assert analysis.explanation.confusion.adjusted_rand == pytest.approx(expected)

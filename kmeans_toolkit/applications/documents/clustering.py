@@ -58,8 +58,25 @@ class DocumentClusters(sections.Findings):
 def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -> DocumentClusters:
     """Cluster a folder of text files, a list of texts, or the column `text` of a table.
 
-    `metric` is "kl", on word distributions, or "cosine", on TF-IDF. The other options are k, k_max,
-    label, title, names, show_rows, seed and those of `read_table`. None gives a synthetic example.
+    Parameters
+    ----------
+    source : path, list of str, DataFrame or None
+        None gives a synthetic example.
+    text : str, optional
+        The column of a table that holds the texts.
+    **options
+        `metric` is "kl", on word distributions, or "cosine", on TF-IDF. The others are k, k_max,
+        label, title, names, show_rows, seed and those of `read_table`.
+
+    Returns
+    -------
+    DocumentClusters
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2).k
+    2
     """
     settings = _settings(options)
     table, texts = read_documents(source, text, settings)
