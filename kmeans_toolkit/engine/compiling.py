@@ -19,6 +19,7 @@ _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", 
 
 
 def kernel(function: Callable[..., Any]) -> Any:
+    """A compiled function that Python calls."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the install nor the user's cache folder is writable
         compiled._cache = _EngineCache(function)
@@ -26,7 +27,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 class _EngineCache(caching.FunctionCache):
-    """Numba watches only a kernel's own file, though helpers from other files are compiled in."""
+    """A cache that expires when any engine file changes. Numba's watches only the kernel's own."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)

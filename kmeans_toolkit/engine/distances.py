@@ -5,14 +5,14 @@ from enum import IntEnum
 import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel, read_only
-from kmeans_toolkit.engine.lanes import (
-    LANES,
+from kmeans_toolkit.engine.simd import (
+    SIMD_WIDTH,
     SQUARE,
-    greatest,
-    least,
+    absolute,
+    broadcast,
     load,
-    magnitude,
-    repeat,
+    maximum,
+    minimum,
     store,
     transpose_square,
     where_less,
@@ -48,13 +48,15 @@ def gather(
     if columns < SQUARE:
         for column in range(columns):
             offset = origin[column]
-            for lane in range(LANES):
-                tile[column, lane] = data[np.uintp(picked[np.uintp(first + lane)]), column] - offset
+            for position in range(SIMD_WIDTH):
+                tile[column, position] = (
+                    data[np.uintp(picked[np.uintp(first + position)]), column] - offset
+                )
         return
-    for lane in range(0, LANES, SQUARE):
+    for position in range(0, SIMD_WIDTH, SQUARE):
         for column in range(0, columns, SQUARE):
             fitting = min(column, columns - SQUARE)  # the last square overlaps the one before
-            transpose_square(data, picked, first + lane, fitting, origin, tile, lane)
+            transpose_square(data, picked, first + position, fitting, origin, tile, position)
 
 
 @helper
@@ -77,43 +79,43 @@ def _pairwise(
 ) -> None:
     rows, columns = data.shape
     numeric = columns - categorical
-    tile = np.empty((columns + 1, LANES))
-    picked = np.empty(LANES, np.intp)
+    tile = np.empty((columns + 1, SIMD_WIDTH))
+    picked = np.empty(SIMD_WIDTH, np.intp)
     origin = np.zeros(columns, data.dtype)
-    zero = repeat(0.0)
-    for first in range(0, rows, LANES):
-        for lane in range(LANES):
-            picked[lane] = min(first + lane, rows - 1)
+    zero = broadcast(0.0)
+    for first in range(0, rows, SIMD_WIDTH):
+        for position in range(SIMD_WIDTH):
+            picked[position] = min(first + position, rows - 1)
         gather(data, picked, np.intp(0), origin, tile)
         for cluster in range(len(centres)):
             total = zero
             if form == Form.SQUARED.value:
                 for column in range(numeric):
-                    difference = load(tile, column, 0) - repeat(centres[cluster, column])
+                    difference = load(tile, column, 0) - broadcast(centres[cluster, column])
                     total = total + difference * difference
             elif form == Form.ABSOLUTE.value:
                 for column in range(numeric):
-                    total = total + magnitude(
-                        load(tile, column, 0) - repeat(centres[cluster, column])
+                    total = total + absolute(
+                        load(tile, column, 0) - broadcast(centres[cluster, column])
                     )
             else:
                 width, height = load(tile, 0, 0), load(tile, 1, 0)
                 anchor_width, anchor_height = (
-                    repeat(centres[cluster, 0]),
-                    repeat(centres[cluster, 1]),
+                    broadcast(centres[cluster, 0]),
+                    broadcast(centres[cluster, 1]),
                 )
-                shared = least(width, anchor_width) * least(height, anchor_height)
+                shared = minimum(width, anchor_width) * minimum(height, anchor_height)
                 union = width * height + anchor_width * anchor_height - shared
-                total = greatest(repeat(1.0) - shared / union, zero)
+                total = maximum(broadcast(1.0) - shared / union, zero)
             for column in range(numeric, columns):
-                apart = magnitude(load(tile, column, 0) - repeat(centres[cluster, column]))
-                total = total + where_less(zero, apart, repeat(mismatch), zero)
-            if first + LANES <= rows:
+                apart = absolute(load(tile, column, 0) - broadcast(centres[cluster, column]))
+                total = total + where_less(zero, apart, broadcast(mismatch), zero)
+            if first + SIMD_WIDTH <= rows:
                 store(total, out, cluster, first)
             else:
                 store(total, tile, columns, 0)
-                for lane in range(rows - first):
-                    out[cluster, first + lane] = tile[columns, lane]
+                for position in range(rows - first):
+                    out[cluster, first + position] = tile[columns, position]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Rows under Euclidean distance. Dense ones take the fast path."""
+"""Rows under Euclidean distance. Dense ones are assigned by the kernel in `screening.py`."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from scipy import sparse
 
 from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.distances import own_costs, pairwise
-from kmeans_toolkit.engine.lanes import pairs_at_once
 from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
 from kmeans_toolkit.engine.scoring import GROUP, encode, pack_centres
 from kmeans_toolkit.engine.screening import assign_blocks, merge_blocks
+from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from kmeans_toolkit.engine.threads import over_ranges
 
 _WIDE, _WORTH_ENCODING = 32, 10_000_000  # columns; multiplications in a pass
@@ -78,7 +78,7 @@ class SparseRows(Rows):
 
 @dataclass(frozen=True)
 class _Codes:
-    """Points, less an origin, as lengths and int16 directions: two columns to an int32."""
+    """Scalar quantisation: points, less an origin, as lengths and int16 directions, in pairs."""
 
     pairs: np.ndarray
     lengths: np.ndarray
@@ -108,12 +108,12 @@ class EuclideanRows(Rows):
 
     def encode(self) -> None:
         """Keep an int16 copy for screening. It changes a pass's speed, and never its result."""
-        if self.codes is _NO_CODES and pairs_at_once():
+        if self.codes is _NO_CODES and PAIR_WIDTH:
             some = np.sort(self.data[:: self.count // 100 + 1], axis=0)
             self.codes = _Codes.of(self.data, some[len(some) // 2], self.count)
 
     def blocks(self, k: int) -> tuple[int, int]:
-        """Rows in a block, and blocks. Neither depends on the machine, so nor do the sums."""
+        """The size and number of blocks. The machine has no say, so sums round alike on all."""
         most = max(2**31 // (k * self.columns), 1)  # a block is never long enough to hold up Ctrl-C
         blocks = 2 ** int(np.log2(min(max(self.count / max(512, 64 * k), 1), 32)))
         size = max(min(-(-self.count // blocks), most), 16 * k)
@@ -135,20 +135,20 @@ class EuclideanRows(Rows):
     def run(self, bounded: bool = True) -> EuclideanRun:
         return EuclideanRun(self, bounded)
 
-    def _place(self, centres: np.ndarray) -> EuclideanRun:
+    def _assign_once(self, centres: np.ndarray) -> EuclideanRun:
         run = EuclideanRun(self, bounded=True)
-        run.start(centres, tally=False)
+        run.start(centres, keep_totals=False)
         run.scan(centres)
         return run
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
-        return self._place(centres).labels
+        return self._assign_once(centres).labels
 
     def nearest(self, centres: np.ndarray, only: np.ndarray | None = None) -> Nearest:
         """As for any rows, except that `runner_up` is a lower bound, good to float32."""
         if only is not None:
             return super().nearest(centres, only)
-        run = self._place(centres)
+        run = self._assign_once(centres)
         cost = run.costs()
         second = np.sqrt(cost)
         second += run.expiry * self.metric.factor**0.5
@@ -170,7 +170,7 @@ class EuclideanRows(Rows):
 class EuclideanRun(LocalRun):
     rows: EuclideanRows
 
-    def start(self, centres: np.ndarray, tally: bool = True) -> None:
+    def start(self, centres: np.ndarray, keep_totals: bool = True) -> None:
         rows, (k, columns) = self.rows, centres.shape
         self.centres = np.array(centres, dtype=np.float64, order="C")
         self.labels = np.full(rows.count, k, np.int32)
@@ -180,8 +180,8 @@ class EuclideanRun(LocalRun):
         self._origin = _origin_for(self.centres).astype(rows.data.dtype)
         self._packed = np.zeros((-(-k // GROUP) * GROUP, columns + 1), np.float32)
         self._block_rows, self._blocks = rows.blocks(k)
-        self._weights = rows.weights if tally else _NO_WEIGHTS
-        self._totals = np.zeros((self._blocks * k * tally, columns + 2))
+        self._weights = rows.weights if keep_totals else _NO_WEIGHTS
+        self._totals = np.zeros((self._blocks * k * keep_totals, columns + 2))
         self._peaks = np.zeros((k, 2))
         self._row_work = 4 + columns / 3 + k * (columns + 6) / 40
         self._due = rows.count

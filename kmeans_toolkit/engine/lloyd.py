@@ -1,4 +1,4 @@
-"""Lloyd's algorithm, above whatever holds the rows and whichever distance they use."""
+"""Lloyd's algorithm: the one loop, for every metric, in memory and on Spark."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from kmeans_toolkit.wording import counted
 
 @dataclass(frozen=True)
 class Fit:
-    """k centres, each the nearest of at least one row."""
+    """A clustering with k centres, none of whose clusters is empty."""
 
     centres: np.ndarray
     labels: np.ndarray
@@ -27,7 +27,7 @@ class Fit:
 
 
 class Run(Protocol):
-    """One run's hold on the rows: their labels, and any bounds that let it skip some."""
+    """The state of one run: the rows' labels, and any bounds that let it skip some of them."""
 
     labels: np.ndarray
     counts: np.ndarray  # each cluster's rows of positive weight
@@ -97,17 +97,17 @@ def lloyd(
 
 
 def _assign_to_all(run: Run, centres: np.ndarray) -> tuple[np.ndarray, int, bool]:
-    """Assign the rows, moving any centre that gets none onto a row that is badly served."""
+    """Assign the rows, moving any centre that gets none onto a row far from its own centre."""
     k = len(centres)
     moved = run.assign(centres)
     for repairs in range(k + 1):  # each repair gives one more distinct row a centre of its own
         if np.count_nonzero(run.counts) == k:
             return centres, moved, repairs > 0
         empty = np.flatnonzero(run.counts == 0)
-        homes = run.farthest(len(empty))
-        if not len(homes):
+        far_rows = run.farthest(len(empty))
+        if not len(far_rows):
             break
         centres = centres.copy()
-        centres[empty[: len(homes)]] = homes
+        centres[empty[: len(far_rows)]] = far_rows
         moved += run.assign(centres)
     raise too_few_rows(k, run.distinct_rows())

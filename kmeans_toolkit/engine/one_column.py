@@ -1,4 +1,4 @@
-"""The best possible k-means clustering of one column, by dynamic programming."""
+"""Optimal k-means on one column, by dynamic programming, as in Ckmeans.1d.dp."""
 
 import numpy as np
 
@@ -10,20 +10,20 @@ def exact_centres(rows: Rows, k: int) -> np.ndarray:
     values, codes = np.unique(rows.data[:, 0].astype(np.float64), return_inverse=True)
     weights = np.bincount(codes, rows.weights)
     values, weights = values[weights > 0], weights[weights > 0]
-    starts = _cluster_starts(_narrow_gulfs(values, weights, k), weights, k)
+    starts = _cluster_starts(_shorten_wide_gaps(values, weights, k), weights, k)
     return _means(values, weights, starts)[:, None]
 
 
-def _narrow_gulfs(values: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
-    """Shorten gaps that no good cluster could span, whose squares would drown the detail."""
+def _shorten_wide_gaps(values: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
+    """Shorten gaps that no optimal cluster spans, so that their squares cost no precision."""
     if not 1 < k < len(values):
         return values
     gaps = np.diff(values)
     starts = [0, *np.sort(np.argpartition(-gaps, k - 2)[: k - 1]) + 1]
     means = np.repeat(_means(values, weights, starts), np.diff([*starts, len(values)]))
     # Spanning this costs at least twice as much as cutting at the widest gaps does.
-    gulf = 2 * np.sqrt((weights * (values - means) ** 2).sum() / weights.min())
-    return np.append(0, np.minimum(gaps, gulf).cumsum()) if 0 < gulf < gaps.max() else values
+    longest = 2 * np.sqrt((weights * (values - means) ** 2).sum() / weights.min())
+    return np.append(0, np.minimum(gaps, longest).cumsum()) if 0 < longest < gaps.max() else values
 
 
 def _means(values: np.ndarray, weights: np.ndarray, starts: list[int]) -> np.ndarray:
@@ -34,7 +34,7 @@ def _means(values: np.ndarray, weights: np.ndarray, starts: list[int]) -> np.nda
 
 
 def _cluster_starts(values: np.ndarray, weights: np.ndarray, k: int) -> list[int]:
-    """Find the middle cut from both ends, then each side's cuts, so memory does not grow with k."""
+    """Hirschberg's method: find the middle cut, then each side's, so k costs no memory."""
     if k == 1:
         return [0]
     left = k // 2
@@ -47,7 +47,7 @@ def _cluster_starts(values: np.ndarray, weights: np.ndarray, k: int) -> list[int
 
 def _least_costs(values: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
     """The least cost of the first 0, 1, 2, … values in k clusters."""
-    # Totals run outwards from the middle, so that one far value cannot drown the others.
+    # Totals run outwards from the middle, so that one far value costs the others no precision.
     middle = len(values) // 2
     offsets = values - values[middle]
     terms = np.column_stack([weights, weights * offsets, weights * offsets**2])
@@ -60,7 +60,7 @@ def _least_costs(values: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray:
 
 
 @helper
-def _spread(totals: np.ndarray, start: int, stop: int) -> float:
+def _sum_of_squares(totals: np.ndarray, start: int, stop: int) -> float:
     weight = totals[stop, 0] - totals[start, 0]
     if stop - start == 1 or weight <= 0:
         return 0.0
@@ -70,7 +70,10 @@ def _spread(totals: np.ndarray, start: int, stop: int) -> float:
 
 @kernel
 def _add_cluster(totals: np.ndarray, costs: np.ndarray, clusters: int) -> np.ndarray:
-    """The last cluster's start never falls as its end rises, so each answer narrows the others."""
+    """The least costs with one cluster more, by divide and conquer.
+
+    The last cluster's best start never falls as its end rises, so each answer bounds the others.
+    """
     count = len(costs) - 1
     extended = np.full(count + 1, np.inf)
     waiting = [(clusters, count, clusters - 1, count - 1 if clusters > 1 else 0)]
@@ -78,7 +81,7 @@ def _add_cluster(totals: np.ndarray, costs: np.ndarray, clusters: int) -> np.nda
         first, last, earliest, latest = waiting.pop()
         stop, best = (first + last) // 2, earliest
         for start in range(earliest, min(latest, stop - 1) + 1):
-            cost = costs[start] + _spread(totals, start, stop)
+            cost = costs[start] + _sum_of_squares(totals, start, stop)
             if cost < extended[stop]:
                 extended[stop], best = cost, start
         if first < stop:

@@ -12,28 +12,28 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.seeding import draw
 from kmeans_toolkit.errors import TooFewRows
 
-Settle = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
+RunLloyd = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
 
-_DEEPEST = 5
-_WORTHWHILE = 1e-4  # the least relative gain that counts as progress
-_WORTH_POLISHING = 1.05  # single-row moves seldom gain more than this
+_MOST_ADDED = 5  # centres in one round of breathing
+_LEAST_GAIN = 1e-4  # the least relative gain that counts as progress
+_WORTH_HARTIGAN = 1.05  # single-row moves seldom gain more than this
 
 
-def breathe(rows: Rows, fit: Fit, settle: Settle, spare: int, rng: np.random.Generator) -> Fit:
-    """Breathing k-means: add centres where the error is greatest, then drop the least useful.
+def breathe(rows: Rows, fit: Fit, run_lloyd: RunLloyd, spare: int, rng: np.random.Generator) -> Fit:
+    """Fritzke's breathing k-means: add centres where the error is greatest, drop the least useful.
 
-    Each breath that gains nothing makes the next shallower. `spare` caps the extra centres.
+    After a round that gains nothing, the next adds one fewer. `spare` caps the extra centres.
     """
-    depth = min(_DEEPEST, fit.k, spare)
+    depth = min(_MOST_ADDED, fit.k, spare)
     latest = fit
     while depth:
         try:
-            swollen = settle(add_centres(rows, latest, depth, rng))
+            enlarged = run_lloyd(add_centres(rows, latest, depth, rng))
         except TooFewRows:  # the spare rows differ only by rounding
             depth -= 1
             continue
-        latest = settle(_drop_centres(rows, swollen.centres, depth))
-        depth -= not latest.inertia < fit.inertia * (1 - _WORTHWHILE)
+        latest = run_lloyd(_drop_centres(rows, enlarged.centres, depth))
+        depth -= not latest.inertia < fit.inertia * (1 - _LEAST_GAIN)
         fit = min(fit, latest, key=lambda candidate: candidate.inertia)
     return fit
 
@@ -48,9 +48,9 @@ def add_centres(rows: Rows, fit: Fit, count: int, rng: np.random.Generator) -> n
 
 def _drop_centres(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
     found = rows.nearest(centres)
-    usefulness = np.bincount(found.labels, (found.runner_up - found.cost) * rows.weights)
+    utility = np.bincount(found.labels, (found.runner_up - found.cost) * rows.weights)
     kept, spared = np.ones(len(centres), bool), set()
-    for cluster in np.argsort(usefulness, kind="stable"):
+    for cluster in np.argsort(utility, kind="stable"):
         if count and cluster not in spared:
             kept[cluster] = False
             count -= 1
@@ -60,23 +60,25 @@ def _drop_centres(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
     return centres[kept]
 
 
-def swap(rows: Rows, fit: Fit, settle: Settle, trials: int, rng: np.random.Generator) -> Fit:
-    """Random swap: move a centre or two onto other rows, and keep the result when it is better."""
+def random_swap(
+    rows: Rows, fit: Fit, run_lloyd: RunLloyd, trials: int, rng: np.random.Generator
+) -> Fit:
+    """Fränti's random swap: move a centre or two onto other rows, and keep any better result."""
     odds = rows.own_costs(fit.centres, fit.labels) * rows.weights if trials else np.empty(0)
     for _ in range(trials):
         centres = fit.centres.copy()
         moving = rng.permutation(fit.k)[: rng.integers(1, 3)]
         centres[moving] = rows.take(draw(odds, len(moving), rng))
-        trial = settle(centres)
-        if trial.inertia != fit.inertia and trial.inertia < fit.inertia * _WORTH_POLISHING:
-            trial = polish(rows, trial, settle, rounds=1)
+        trial = run_lloyd(centres)
+        if trial.inertia != fit.inertia and trial.inertia < fit.inertia * _WORTH_HARTIGAN:
+            trial = hartigan_moves(rows, trial, run_lloyd, rounds=1)
         if trial.inertia < fit.inertia:
             fit, odds = trial, rows.own_costs(trial.centres, trial.labels) * rows.weights
     return fit
 
 
-def polish(rows: Rows, fit: Fit, settle: Settle, rounds: int = 3) -> Fit:
-    """Hartigan's moves: a row changes cluster if that pays once both centres have followed it."""
+def hartigan_moves(rows: Rows, fit: Fit, run_lloyd: RunLloyd, rounds: int = 3) -> Fit:
+    """Hartigan's moves: move single rows where that lowers the cost, with both centres updated."""
     if not isinstance(rows, EuclideanRows) or rows.metric.name != "euclidean":
         return fit
     for _ in range(rounds):
@@ -86,7 +88,7 @@ def polish(rows: Rows, fit: Fit, settle: Settle, rounds: int = 3) -> Fit:
             rows.data, rows.weights, _movable(rows, fit, masses), centres, masses, labels
         ):
             break
-        fit = min(fit, settle(centres), key=lambda candidate: candidate.inertia)
+        fit = min(fit, run_lloyd(centres), key=lambda candidate: candidate.inertia)
     return fit
 
 

@@ -1,4 +1,4 @@
-"""A small weighted sample that stands in for many rows."""
+"""Coresets: small weighted samples whose k-means cost approximates that of all the rows."""
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from kmeans_toolkit.engine.seeding import draw
 def summarise(
     rows: Rows, centres: np.ndarray, size: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of about `size` rows, and the weight that each then stands for.
+    """A coreset by sensitivity sampling: the numbers of about `size` rows, and their weights.
 
     Half of the draws go by weight, a quarter by distance from `centres` and a quarter equally to
-    each centre's rows, so that a rare or distant group is never missed.
+    each centre's rows, so that a rare or distant group is not missed.
     """
     labels = rows.labels(centres)
     costs = rows.own_costs(centres, labels)

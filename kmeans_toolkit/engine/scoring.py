@@ -1,4 +1,4 @@
-"""Quick scores of sixteen rows against every centre, with a bound on how wrong they can be.
+"""Low-precision distances from a tile of sixteen rows to every centre, with an error bound.
 
 A score stands for the squared distance less the row's squared length. It comes from float32 or,
 in wide tables, from int16 copies of the rows, which multiply twice as fast.
@@ -10,22 +10,24 @@ import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import add_drift
-from kmeans_toolkit.engine.lanes import (
+from kmeans_toolkit.engine.simd import (
+    PAIR_WIDTH,
     add_pair_products,
-    greatest,
-    least,
+    broadcast,
     load,
-    pairs_at_once,
-    repeat,
-    root,
+    maximum,
+    minimum,
+    sqrt,
     store,
     to_floats,
     where_less,
 )
 
 GROUP = 4  # centres scored at once
-_GROUPS_OF_CODES = 2 if pairs_at_once() == 16 else 1  # as many as the registers hold
-WINNER, MARGIN, CUTOFF, LENGTH = range(4)  # rows of a tile's verdict
+_GROUPS_OF_CODES = 2 if PAIR_WIDTH == 16 else 1  # as many as the registers hold
+WINNER, MARGIN, CUTOFF, LENGTH = range(
+    4
+)  # rows of the `nearest` array, which has a column for each row
 _TINY, _HUGE = 1e-32, 1e36  # squared lengths that float32 holds safely
 _CODE_LENGTH = 32_000.0  # of a row in int16, so that no product of two overflows int32
 
@@ -63,8 +65,9 @@ def pack_centres(
     packed: np.ndarray,
     drift: np.ndarray,
 ) -> float:
-    """Move from the `known` centres to new ones. Returns their largest squared length.
+    """Lay the centres out for `score`, and return their largest squared length.
 
+    Their moves since `known` are added to `drift`, and `known` is brought up to date.
     A row's score is its dot product with `packed[cluster, :-1]`, plus `packed[cluster, -1]`.
     """
     k, columns = centres.shape
@@ -88,20 +91,20 @@ def pack_centres(
 
 
 @helper
-def score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray, verdict: np.ndarray) -> None:
-    columns, length = len(tile), repeat(np.float32(0))
+def score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray, nearest: np.ndarray) -> None:
+    columns, length = len(tile), broadcast(np.float32(0))
     for column in range(columns):
         length = length + load(tile, column, 0) * load(tile, column, 0)
-    store(length, verdict, LENGTH, 0)
+    store(length, nearest, LENGTH, 0)
     for first in range(0, len(packed), GROUP):
-        a, b = repeat(packed[first, columns]), repeat(packed[first + 1, columns])
-        c, d = repeat(packed[first + 2, columns]), repeat(packed[first + 3, columns])
+        a, b = broadcast(packed[first, columns]), broadcast(packed[first + 1, columns])
+        c, d = broadcast(packed[first + 2, columns]), broadcast(packed[first + 3, columns])
         for column in range(columns):
             values = load(tile, column, 0)
-            a = a + values * repeat(packed[first, column])
-            b = b + values * repeat(packed[first + 1, column])
-            c = c + values * repeat(packed[first + 2, column])
-            d = d + values * repeat(packed[first + 3, column])
+            a = a + values * broadcast(packed[first, column])
+            b = b + values * broadcast(packed[first + 1, column])
+            c = c + values * broadcast(packed[first + 2, column])
+            d = d + values * broadcast(packed[first + 3, column])
         store(a, scores, first, 0)
         store(b, scores, first + 1, 0)
         store(c, scores, first + 2, 0)
@@ -111,10 +114,10 @@ def score(tile: np.ndarray, packed: np.ndarray, scores: np.ndarray, verdict: np.
 @helper
 def _add_to_group(sums: Any, values: Any, codes: np.ndarray, first: int, pair: int) -> Any:
     return (
-        add_pair_products(sums[0], values, repeat(codes[first, pair])),
-        add_pair_products(sums[1], values, repeat(codes[first + 1, pair])),
-        add_pair_products(sums[2], values, repeat(codes[first + 2, pair])),
-        add_pair_products(sums[3], values, repeat(codes[first + 3, pair])),
+        add_pair_products(sums[0], values, broadcast(codes[first, pair])),
+        add_pair_products(sums[1], values, broadcast(codes[first + 1, pair])),
+        add_pair_products(sums[2], values, broadcast(codes[first + 2, pair])),
+        add_pair_products(sums[3], values, broadcast(codes[first + 3, pair])),
     )
 
 
@@ -131,20 +134,20 @@ def score_codes(
     lengths: np.ndarray,
     packed: np.ndarray,
     scores: np.ndarray,
-    verdict: np.ndarray,
+    nearest: np.ndarray,
 ) -> None:
-    """As `score`, from pairs of int16. The verdict starts with the rows' plain lengths.
+    """As `score`, from pairs of int16. `nearest[LENGTH]` must hold the rows' unsquared lengths.
 
     `codes` and `scores` have room for one group more than `packed`.
     """
     columns = packed.shape[1] - 1
-    row_lengths = load(verdict, LENGTH, 0)
-    store(row_lengths * row_lengths, verdict, LENGTH, 0)
+    row_lengths = load(nearest, LENGTH, 0)
+    store(row_lengths * row_lengths, nearest, LENGTH, 0)
     unit, error = (
-        repeat(np.float32(-2 / _CODE_LENGTH**2)),
-        repeat(np.float32(coding_error(columns))),
+        broadcast(np.float32(-2 / _CODE_LENGTH**2)),
+        broadcast(np.float32(coding_error(columns))),
     )
-    zero = repeat(np.int32(0))
+    zero = broadcast(np.int32(0))
     for first in range(0, len(packed), GROUP * _GROUPS_OF_CODES):
         sums = more_sums = (zero, zero, zero, zero)
         for pair in range(len(tile)):
@@ -155,35 +158,39 @@ def score_codes(
         _store_group(sums, scores, first)
         _store_group(more_sums, scores, first + GROUP)
     for cluster in range(len(packed)):
-        product = (load(scores, cluster, 0) * unit - error) * row_lengths * repeat(lengths[cluster])
-        store(product + repeat(packed[cluster, columns]), scores, cluster, 0)
+        product = (
+            (load(scores, cluster, 0) * unit - error) * row_lengths * broadcast(lengths[cluster])
+        )
+        store(product + broadcast(packed[cluster, columns]), scores, cluster, 0)
 
 
 @helper
-def judge(
-    scores: np.ndarray, k: int, columns: int, largest: float, error: float, verdict: np.ndarray
+def find_nearest(
+    scores: np.ndarray, k: int, columns: int, largest: float, error: float, nearest: np.ndarray
 ) -> None:
-    """Each row's winner, and its least possible margin: not positive when in doubt."""
-    zero, one = repeat(np.float32(0)), repeat(np.float32(1))
-    best = second = repeat(np.float32(np.inf))
+    """Each row's nearest centre, and a lower bound on its margin: not positive if in doubt."""
+    zero, one = broadcast(np.float32(0)), broadcast(np.float32(1))
+    best = second = broadcast(np.float32(np.inf))
     winner = number = zero
-    length = load(verdict, LENGTH, 0)
+    length = load(nearest, LENGTH, 0)
     for cluster in range(k):
         scored = load(scores, cluster, 0)
         winner = where_less(scored, best, number, winner)
-        second = least(second, greatest(scored, best))
-        best = least(scored, best)
+        second = minimum(second, maximum(scored, best))
+        best = minimum(scored, best)
         number = number + one
-    rounding = repeat(np.float32(_rounding(columns)))
-    slack = rounding * length + repeat(np.float32(_TINY))
+    rounding = broadcast(np.float32(_rounding(columns)))
+    slack = rounding * length + broadcast(np.float32(_TINY))
     farthest = best + length + slack
-    winner_length = least(repeat(np.float32(largest)), repeat(np.float32(4)) * (length + farthest))
+    winner_length = minimum(
+        broadcast(np.float32(largest)), broadcast(np.float32(4)) * (length + farthest)
+    )
     farthest = farthest + (rounding + rounding) * winner_length
     if error:
-        farthest = farthest + repeat(np.float32(2 * error)) * root(length) * root(winner_length)
-    margin = root(greatest(second + length - slack, zero)) - root(farthest)
-    limit = repeat(np.float32(_HUGE if largest < _HUGE and _rounding(columns) < 0.1 else -1))
-    unknown = repeat(np.float32(np.nan))
-    store(winner, verdict, WINNER, 0)
-    store(where_less(length, limit, margin, unknown), verdict, MARGIN, 0)
-    store(where_less(length, limit, farthest - length + slack, unknown), verdict, CUTOFF, 0)
+        farthest = farthest + broadcast(np.float32(2 * error)) * sqrt(length) * sqrt(winner_length)
+    margin = sqrt(maximum(second + length - slack, zero)) - sqrt(farthest)
+    limit = broadcast(np.float32(_HUGE if largest < _HUGE and _rounding(columns) < 0.1 else -1))
+    unknown = broadcast(np.float32(np.nan))
+    store(winner, nearest, WINNER, 0)
+    store(where_less(length, limit, margin, unknown), nearest, MARGIN, 0)
+    store(where_less(length, limit, farthest - length + slack, unknown), nearest, CUTOFF, 0)

@@ -1,6 +1,8 @@
 """The Euclidean assignment step: skip, screen, recheck.
 
-1. A row whose margin outlasts its cluster's drift cannot have changed cluster, and is skipped.
+1. A row's margin is the distance to its second-nearest centre less that to its nearest. While it
+   exceeds the centres' drift, the row cannot have changed cluster, and is skipped. This is
+   Hamerly's algorithm, with his two bounds kept as one number.
 2. The others are scored against every centre in low precision, sixteen rows at a time.
 3. Where the scores' worst rounding could hide the winner, the rivals are compared in float64.
 
@@ -11,7 +13,6 @@ import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import gather
-from kmeans_toolkit.engine.lanes import LANES, load, scatter, trailing_zeros
 from kmeans_toolkit.engine.scoring import (
     CUTOFF,
     GROUP,
@@ -19,16 +20,17 @@ from kmeans_toolkit.engine.scoring import (
     MARGIN,
     WINNER,
     coding_error,
-    judge,
+    find_nearest,
     score,
     score_codes,
 )
+from kmeans_toolkit.engine.simd import PAIR_WIDTH, SIMD_WIDTH, load, scatter, trailing_zeros
 
 _BATCH = 4096  # rows tested for skipping at once
 
 
 @helper
-def _pick_due(
+def _list_unskipped(
     expiry: np.ndarray,
     drift: np.ndarray,
     labels: np.ndarray,
@@ -48,14 +50,19 @@ def _pick_due(
             picked[np.uintp(count)] = first + trailing_zeros(due)
             count += 1
             due &= due - 1
-    for padding in range(count, count + LANES):
+    for padding in range(count, count + SIMD_WIDTH):
         picked[padding] = picked[max(count - 1, 0)]
     return count
 
 
 @helper
 def _recheck(
-    data: np.ndarray, row: int, centres: np.ndarray, scores: np.ndarray, lane: int, cutoff: float
+    data: np.ndarray,
+    row: int,
+    centres: np.ndarray,
+    scores: np.ndarray,
+    position: int,
+    cutoff: float,
 ) -> int:
     """The nearest centre in float64, among those that the scores do not rule out.
 
@@ -64,7 +71,7 @@ def _recheck(
     """
     winner, to_beat = 0, np.inf
     for cluster in range(len(centres)):
-        if scores[cluster, lane] > cutoff:
+        if scores[cluster, position] > cutoff:
             continue
         cost = noise = 0.0
         for column in range(data.shape[1]):
@@ -80,7 +87,7 @@ def _recheck(
 
 
 @helper
-def _tally(
+def _add_to_totals(
     data: np.ndarray, row: int, origin: np.ndarray, weight: float, totals: np.ndarray, slot: int
 ) -> None:
     columns, place = data.shape[1], np.uintp(slot)
@@ -116,47 +123,52 @@ def assign_blocks(
     weighted sums, the weight and the count of each cluster, changed only by rows that move.
     """
     k, columns = centres.shape
-    picked = np.empty(_BATCH + LANES, np.intp)
+    picked = np.empty(_BATCH + SIMD_WIDTH, np.intp)
     tile, scores = (
-        np.empty((columns, LANES), np.float32),
-        np.empty((len(packed) + GROUP, LANES), np.float32),
+        np.empty((columns, SIMD_WIDTH), np.float32),
+        np.empty((len(packed) + GROUP, SIMD_WIDTH), np.float32),
     )
-    verdict = np.empty((4, LANES), np.float32)
-    code_tile = np.empty((row_codes.shape[1], LANES), np.int32)
+    nearest = np.empty((4, SIMD_WIDTH), np.float32)
+    code_tile = np.empty((row_codes.shape[1], SIMD_WIDTH), np.int32)
     no_offset = np.zeros(row_codes.shape[1], np.int32)
     error = coding_error(columns) if len(row_codes) else 0.0
-    expiries, moves = np.empty((1, LANES)), np.empty((2, LANES), np.int32)
+    expiries, moves = np.empty((1, SIMD_WIDTH)), np.empty((2, SIMD_WIDTH), np.int32)
     moved = scanned = 0
     for block in range(first_block, last_block):
         stop = min((block + 1) * block_rows, len(data))
         for start in range(block * block_rows, stop, _BATCH):
-            count = _pick_due(expiry, drift, labels, start, min(start + _BATCH, stop), picked)
+            count = _list_unskipped(expiry, drift, labels, start, min(start + _BATCH, stop), picked)
             scanned += count
-            for first in range(0, count, LANES):
-                if error:
+            for first in range(0, count, SIMD_WIDTH):
+                if PAIR_WIDTH and error:  # a constant, so other processors compile no int16 code
                     gather(row_codes, picked, first, no_offset, code_tile)
-                    for lane in range(LANES):
-                        verdict[LENGTH, lane] = row_lengths[picked[first + lane]]
-                    score_codes(code_tile, centre_codes, centre_lengths, packed, scores, verdict)
+                    for position in range(SIMD_WIDTH):
+                        nearest[LENGTH, position] = row_lengths[picked[first + position]]
+                    score_codes(code_tile, centre_codes, centre_lengths, packed, scores, nearest)
                 else:
                     gather(data, picked, first, origin, tile)
-                    score(tile, packed, scores, verdict)
-                judge(scores, k, columns, largest, error, verdict)
+                    score(tile, packed, scores, nearest)
+                find_nearest(scores, k, columns, largest, error, nearest)
                 changed = np.intp(0)
-                for lane in range(LANES):
-                    row = picked[np.uintp(first + lane)]
-                    new, margin = np.intp(verdict[WINNER, lane]), np.float64(verdict[MARGIN, lane])
+                for position in range(SIMD_WIDTH):
+                    row = picked[np.uintp(first + position)]
+                    new, margin = (
+                        np.intp(nearest[WINNER, position]),
+                        np.float64(nearest[MARGIN, position]),
+                    )
                     if not margin > 0:
-                        new = _recheck(data, row, centres, scores, lane, verdict[CUTOFF, lane])
+                        new = _recheck(
+                            data, row, centres, scores, position, nearest[CUTOFF, position]
+                        )
                         margin = np.float64(0)
                     old = labels[np.uintp(row)]
-                    expiries[0, lane] = margin + drift[np.uintp(new)]
-                    moves[0, lane], moves[1, lane] = old, new
-                    changed |= np.intp(old != new) << lane
+                    expiries[0, position] = margin + drift[np.uintp(new)]
+                    moves[0, position], moves[1, position] = old, new
+                    changed |= np.intp(old != new) << position
                 scatter(load(expiries, 0, 0), expiry, picked, first)
                 if changed:
                     scatter(load(moves, 1, 0), labels, picked, first)
-                changed &= (1 << min(count - first, LANES)) - 1
+                changed &= (1 << min(count - first, SIMD_WIDTH)) - 1
                 while changed and len(totals):
                     mover = trailing_zeros(changed)
                     changed &= changed - 1
@@ -164,9 +176,9 @@ def assign_blocks(
                     weight = weights[row]
                     if weight > 0:
                         moved += 1
-                        _tally(data, row, origin, weight, totals, block * k + new)
+                        _add_to_totals(data, row, origin, weight, totals, block * k + new)
                         if old < k:
-                            _tally(data, row, origin, -weight, totals, block * k + old)
+                            _add_to_totals(data, row, origin, -weight, totals, block * k + old)
     return moved, scanned
 
 
@@ -185,7 +197,7 @@ def merge_blocks(
         cluster = slot % k
         for column in range(columns + 2):
             merged[cluster, column] += totals[slot, column]
-    sound = True
+    is_precise = True
     for cluster in range(k):
         weight, counts[cluster] = merged[cluster, columns], merged[cluster, columns + 1]
         size = 0.0
@@ -195,5 +207,5 @@ def merge_blocks(
         peaks[cluster, 0] = max(peaks[cluster, 0], size)
         peaks[cluster, 1] = max(peaks[cluster, 1], weight)
         if size < 1e-5 * peaks[cluster, 0] or weight < 1e-5 * peaks[cluster, 1]:
-            sound = False
-    return sound
+            is_precise = False
+    return is_precise

@@ -7,17 +7,19 @@ import numpy as np
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.lloyd import Fit, lloyd, too_few_rows
 from kmeans_toolkit.engine.one_column import exact_centres
-from kmeans_toolkit.engine.refinement import breathe, polish, swap
+from kmeans_toolkit.engine.refinement import breathe, hartigan_moves, random_swap
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.sampling import summarise
 from kmeans_toolkit.engine.seeding import Start, plus_plus
 
-_ONE_SWAP = 40_000  # rows × k at which a search gets one swap; the smaller a table, the more
+_ONE_SWAP = 40_000  # rows × k at which a search gets one random swap; smaller tables get more
 _SWAP_WORK = 30_000_000  # and a cap on their work, for wide tables
 
 
 @dataclass(frozen=True)
 class Search:
+    """How to fit. `KMeans` documents these settings, under scikit-learn's names."""
+
     start: Start = plus_plus
     restarts: int = 1
     refine: bool = True
@@ -47,14 +49,17 @@ class Search:
 
     def _refined(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
         centres, searched = self.start(rows, k, rng), rows
-        if rows.count > 2 * (enough := max(20_000, 200 * k)):  # a sample shows where centres belong
+        if rows.count > 2 * (enough := max(20_000, 200 * k)):  # search on a coreset
             sample = rows.subset(*summarise(rows, centres, enough, rng))
             searched = sample if sample.distinct(k) == k else rows
-        search = self._undeceived(searched, centres)
+        search = self._with_robust_tolerance(searched, centres)
         return search.finish(rows, search._improve(searched, centres, rng).centres)
 
-    def _undeceived(self, rows: Rows, centres: np.ndarray) -> "Search":
-        """One far row can swell the variance until `tol` stops every run at its first step."""
+    def _with_robust_tolerance(self, rows: Rows, centres: np.ndarray) -> "Search":
+        """This search, with `tol` relative to at most 100 times the variance within clusters.
+
+        One outlier can inflate the total variance until every run stops at its first step.
+        """
         if not rows.metric.squared or not rows.variance:
             return self
         within = rows.total(rows.own_costs(centres, rows.labels(centres))) / rows.weights.sum()
@@ -63,21 +68,21 @@ class Search:
     def _improve(self, rows: Rows, centres: np.ndarray, rng: np.random.Generator) -> Fit:
         k, rough = len(centres), replace(self, tol=10 * self.tol)
 
-        def settle(centres: np.ndarray) -> Fit:
+        def run_lloyd(centres: np.ndarray) -> Fit:
             return rough.settle(rows, centres)
 
-        fit = breathe(rows, settle(centres), settle, rows.distinct(k + 5) - k, rng)
+        fit = breathe(rows, run_lloyd(centres), run_lloyd, rows.distinct(k + 5) - k, rng)
         affordable = min((_ONE_SWAP / (rows.count * k)) ** 2, _SWAP_WORK / rows.work(k))
         if not isinstance(rows, EuclideanRows):  # off the fast path, each swap costs far more
             affordable /= 8
         swaps = min(int(affordable), self.most_swaps, 4 * k**2)
-        return swap(rows, fit, settle, swaps, rng)
+        return random_swap(rows, fit, run_lloyd, swaps, rng)
 
     def finish(self, rows: Rows, centres: np.ndarray) -> Fit:
         """Lloyd from centres that are nearly right, then single-row moves."""
         fit = self.settle(rows, centres)
-        polished = polish(rows, fit, lambda centres: self.settle(rows, centres))
-        return replace(polished, n_iter=fit.n_iter, skipped=fit.skipped)
+        moved = hartigan_moves(rows, fit, lambda centres: self.settle(rows, centres))
+        return replace(moved, n_iter=fit.n_iter, skipped=fit.skipped)
 
 
 def _solved_exactly(rows: Rows) -> bool:

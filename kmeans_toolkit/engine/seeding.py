@@ -24,19 +24,19 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator, greedy: bool = True)
     closest, odds, chosen = np.full(rows.count, np.inf), rows.weights.copy(), []
     for number in range(k):
         candidates = draw(odds, trials if number else 1, rng)
-        best = _adopt_best(rows.costs(rows.take(candidates)), rows.weights, closest, odds)
+        best = _choose_candidate(rows.costs(rows.take(candidates)), rows.weights, closest, odds)
         chosen.append(candidates[best])
     return rows.take(chosen)
 
 
 def random_rows(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Forgy's method."""
+    """Forgy's method: k different rows."""
     shares = rows.weights / rows.weights.sum() if rows.weighted else None
     return rows.take(rng.choice(rows.count, k, replace=False, p=shares))
 
 
 def random_partition(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal the rows into k groups, and start from their centres."""
+    """Split the rows at random into k groups, and start from their centres."""
     labels = np.zeros(rows.count, np.int32)
     dealt = rng.permutation(np.flatnonzero(rows.weights))
     labels[dealt] = np.arange(len(dealt)) % k
@@ -52,7 +52,7 @@ def random_range(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def farthest_first(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Maxmin: after a random row, always the row farthest from the centres so far."""
+    """Gonzalez's maxmin: after a random row, always the row farthest from the centres so far."""
     closest = np.where(rows.weights > 0, np.inf, 0)
     chosen = [draw(rows.weights.copy(), 1, rng)[0]]
     for _ in range(k - 1):
@@ -77,7 +77,7 @@ def parallel_plus_plus(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarr
 
 
 def pca_split(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
-    """Keep cutting the costliest group across its longest axis. Uses no randomness."""
+    """PCA-Part: keep halving the costliest group across its principal axis. Not random."""
     labels = np.zeros(rows.count, np.int32)
     for new in range(1, k):
         costs = rows.own_costs(rows.metric.centres(rows, labels, new), labels)
@@ -155,7 +155,7 @@ def _draw(odds: np.ndarray, fractions: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _adopt_best(
+def _choose_candidate(
     costs: np.ndarray, weights: np.ndarray, closest: np.ndarray, odds: np.ndarray
 ) -> int:
     """Pick the candidate that leaves the least cost, and lower `closest` and `odds` to match."""

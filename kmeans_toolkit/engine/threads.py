@@ -73,7 +73,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`task` of every item, in order. The calling thread takes its share of the work."""
+    """A parallel `map`, with results in order. The calling thread takes its share of the work."""
     if getattr(_this_thread, "sharing", False) or len(items) < 2:
         return [task(item) for item in items]
     # Only the queue holds the task: a cancelled `work` can linger, and must keep no arrays alive.
@@ -105,7 +105,7 @@ def each(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
 
 
 def over_ranges(task: Callable[[int, int], Result], size: int, work: float) -> list[Result]:
-    """`task(start, stop)` over the whole of `range(size)`, in as many parts as `work` repays.
+    """`task(start, stop)` over the whole of `range(size)`, in parts, if `work` nanoseconds need it.
 
     The parts depend on the machine, so a task must give the same answer however it is cut.
     """
