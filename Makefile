@@ -92,6 +92,7 @@ lock: $(ENVIRONMENT)
 		echo "kmeans-toolkit needs Python 3.11 or newer, and $(PYTHON) is older or missing." \
 		"Name another, as in: make PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv $(@:/bin/pip=)
+	@$(@D)/python $(PIP_INSTALL) 'pip>=26' || true  # optional: it takes half the time of pip 23
 
 # Compiling every module would double the wait for a first report, which imports few of them.
 # Python compiles those on first use, and must be free to keep the result.
