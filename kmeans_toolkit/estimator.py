@@ -48,6 +48,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     n_iter_, converged_, skipped_ : of the last Lloyd run over all rows; `skipped_` is the share of
         distances that it never computed.
     choice_ : with n_clusters="auto", the evidence for the number of clusters.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> model = kt.KMeans(2, init=[[0.0], [10.0]]).fit([[0.0], [1.0], [9.0], [10.0]])
+    >>> model.labels_.tolist()
+    [0, 0, 1, 1]
     """
 
     def __init__(
@@ -74,6 +81,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : an array, a frame or a sparse matrix of numbers, or a Spark DataFrame. Of one that has
+            MLlib's `features` vectors, only those are used.
+        y : ignored.
+        sample_weight : a weight for each row; on Spark, a column's name.
+
+        Returns
+        -------
+        The fitted estimator.
+        """
         search = self._search()
         if is_spark(X):
             return self._fit_on_spark(X, sample_weight, search)
@@ -95,6 +115,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _fit_on_spark(self, X: Any, weight: Any, search: Search) -> Self:
         from kmeans_toolkit.spark.numbers import fit_numbers
+        from kmeans_toolkit.spark.vectors import unpack_vectors
 
         given = not isinstance(self.init, str)
         if given and np.ndim(self.init) == 1:
@@ -113,10 +134,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             return fit.centres
 
         seed = None if plain else int(rng.integers(2**31))
-        numbers, fit = fit_numbers(X, weight, metric, search, start, seed)
+        X, elements = unpack_vectors(X)
+        kept = [*elements, weight] if isinstance(weight, str) else elements
+        unused = [name for name in X.columns if elements and name not in kept]
+        numbers, fit = fit_numbers(X.drop(*unused), weight, metric, search, start, seed)
         self.feature_names_in_ = np.array(numbers.features, object)
         self.n_features_in_ = len(numbers.features)
-        return self._keep(replace(fit, labels=numbers.labelled(X, fit.centres)), metric, choice)
+        labels = numbers.labelled(X, fit.centres).drop(*elements)
+        return self._keep(replace(fit, labels=labels), metric, choice)
 
     def _keep(self, fit: Fit, metric: Metric, choice: Any) -> Self:
         self.__dict__.pop("choice_", None)
@@ -133,9 +158,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centres = self._centres()
         if is_spark(X):
             from kmeans_toolkit.spark.numbers import Numbers
+            from kmeans_toolkit.spark.vectors import unpack_vectors
 
-            features = list(getattr(self, "feature_names_in_", X.columns))
-            return Numbers(features, None, find_metric(self.metric)).labelled(X, centres)
+            X, elements = unpack_vectors(X)
+            features = list(getattr(self, "feature_names_in_", elements or X.columns))
+            if features[0] in elements:  # all of them, so that longer vectors are refused
+                features = elements
+            numbers = Numbers(features, None, find_metric(self.metric))
+            return numbers.labelled(X, centres).drop(*elements)
         return self._rows(X).labels(centres)
 
     def transform(self, X: Any) -> np.ndarray:
