@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import hints
 from kmeans_toolkit.reading.hints import name_words
+from kmeans_toolkit.reading.measures import Measure, read_measure
 from kmeans_toolkit.reading.numerals import (
     NO_NUMBER,
     NO_TEXT,
@@ -23,12 +25,12 @@ from kmeans_toolkit.reading.numerals import (
     keep,
     matches,
 )
+from kmeans_toolkit.reading.vectors import written_vectors
 from kmeans_toolkit.wording import counted
 
 EXACT_IN_FLOAT = 2**53
 _SAMPLE = 200
 _STRAY_SHARE = 0.1
-_WITH_UNIT = re.compile(r"-?[\d.,]*\d(?: |(?=°|[kmcµ]?[gml]$))((?:[^\W\d]|[°/]){1,10})")
 _INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234
 _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
@@ -38,22 +40,36 @@ _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\
 class TypedColumn:
     """A typed column, and what reading it found."""
 
-    values: np.ndarray | pd.api.extensions.ExtensionArray
+    values: np.ndarray | pd.api.extensions.ExtensionArray  # an embedding has two dimensions
     removed: pd.Series | None = None  # words that became missing cells, by row position
     remark: str | None = None  # ends a sentence that starts with the column's name
     mark: str | None = None  # the decimal mark that its cells prove
     doubt: Numerals | None = None  # kept while its numbers could be read with either mark
     shows_fraction: bool = True  # False if `mark` is known only from 1.234.567 or 1,234,567
     is_percent: bool = False  # most of its numbers were typed with a percent sign
+    unit: str | None = None  # of a measure that was written as text; may be blank
+    measure: Measure | None = None  # kept until its numbers are converted to that unit
 
 
 def type_columns(
-    columns: Mapping[str, Cells], decimal: str | None, sep: str | None, native: Container[str]
+    columns: Mapping[str, Cells],
+    decimal: str | None,
+    sep: str | None,
+    native: Container[str],
+    has_measures: bool = True,
 ) -> tuple[dict[str, TypedColumn], list[str]]:
     """Type columns of text. The `native` ones were stored as numbers, so 1.234 is a decimal."""
     is_long = any(len(cells) > 10_000 for cells in columns.values())
     with ThreadPoolExecutor(min(pa.cpu_count(), 8) if is_long else 1) as pool:
-        typed = dict(zip(columns, pool.map(_type_column, columns.values()), strict=True))
+        typed = dict(
+            zip(
+                columns,
+                pool.map(
+                    partial(_type_column, has_measures=has_measures), columns, columns.values()
+                ),
+                strict=True,
+            )
+        )
     written = {name: column for name, column in typed.items() if name not in native}
     has_commas = any(column.mark == "," for column in written.values())
     notes = ["Commas in numbers were read as decimal marks."] if has_commas else []
@@ -71,7 +87,7 @@ def type_columns(
         typed[name] = replace(column, values=values, doubt=None)
     if is_guess:
         notes.append("Nothing in the table shows its decimal mark, so it was taken to be a point.")
-    return typed, notes
+    return {name: _converted(column) for name, column in typed.items()}, notes
 
 
 def decimal_mark(columns: Mapping[str, TypedColumn]) -> str:
@@ -112,21 +128,43 @@ def _file_mark(
     return ".", False
 
 
-def _type_column(cells: Cells) -> TypedColumn:
+def type_as_number(name: str, cells: Cells, unit: str, mark: str) -> TypedColumn | None:
+    """A column that is known to be a measure, in `unit`. None if most of its cells cannot be."""
+    column = _measure_column(name, _filled(pc.utf8_trim_whitespace(cells)), unit)
+    if column and column.doubt:
+        column = replace(column, values=_numbers(column.doubt.plain(mark)), doubt=None)
+    return column and _converted(column)
+
+
+def _filled(cells: Cells) -> Cells:
+    return keep(cells, ~is_among(pc.ascii_lower(cells), NO_NUMBER))
+
+
+def _type_column(name: str, cells: Cells, has_measures: bool) -> TypedColumn:
     if column := _plain_column(cells):
         return column
     cells = pc.utf8_trim_whitespace(cells)
-    filled = keep(cells, ~is_among(pc.ascii_lower(cells), NO_NUMBER))
+    filled = _filled(cells)
     present = filled.drop_null()[:_SAMPLE]
     if len(present) and matches(present, _IP_ADDRESS).mean() > 1 - _STRAY_SHARE:
-        return _text_column(cells)
-    for read in (_plain_column, _plain_comma_column, _written_column, _unit_column):
-        if column := read(filled):
-            return column
-    column = _text_column(cells)
+        return text_column(cells)
+    column = _plain_column(filled) or _plain_comma_column(filled) or _written_column(filled)
+    if has_measures and (not column or column.removed is not None):
+        if (vectors := written_vectors(filled)) is not None:
+            return TypedColumn(vectors)
+        measured = _measure_column(name, filled, None)
+        if measured and (not column or _count_strays(measured) < _count_strays(column)):
+            return measured
+    if column:
+        return column
+    column = text_column(cells)
     if _numeric_share(filled) >= 0.5 and matches(filled, r"[^\d+]").any():
         return replace(column, remark="mixes numbers with other text, and was kept as typed")
     return column
+
+
+def _count_strays(column: TypedColumn) -> int:
+    return 0 if column.removed is None else len(column.removed)
 
 
 def _numeric_share(cells: Cells) -> float:
@@ -136,16 +174,31 @@ def _numeric_share(cells: Cells) -> float:
     return float(Numerals.of(sample).is_number.mean()) if len(sample) else 1.0
 
 
-def _unit_column(cells: Cells) -> TypedColumn | None:
-    """Numbers that all have the same unit typed beside them."""
-    first = _WITH_UNIT.fullmatch(cells.drop_null()[0].as_py())
-    if not first:
+def _measure_column(name: str, cells: Cells, unit: str | None) -> TypedColumn | None:
+    """Numbers with words beside them. With a `unit`, the column is known to hold numbers."""
+    measure = read_measure(name, cells, unit)
+    column = measure and _written_column(measure.numbers, is_known=unit is not None)
+    if not measure or not column:
         return None
-    has_unit = pc.ends_with(cells, first[1])
-    if pc.mean(has_unit).as_py() < 1 - _STRAY_SHARE:
-        return None
-    bare = pc.utf8_rtrim_whitespace(pc.utf8_slice_codeunits(cells, 0, -len(first[1])))
-    return _written_column(pc.if_else(has_unit, bare, cells))
+    remarks = [column.remark] if column.remark else []
+    if measure.is_converted and measure.unit:
+        remarks.append(f"was read in {measure.unit}")
+    if measure.below_limit:
+        remarks.append(
+            f"has {counted(measure.below_limit, 'cell')} below a limit, read as half of it"
+        )
+    return replace(
+        column, measure=measure, unit=measure.unit, remark=", and ".join(remarks) or None
+    )
+
+
+def _converted(column: TypedColumn) -> TypedColumn:
+    """A measure's numbers in its unit, once their decimal mark is settled."""
+    measure, values = column.measure, column.values
+    if measure and ((measure.factors != 1).any() or measure.rests.any()):
+        # Rounding makes 1.1M the same number as 1100000.
+        values = np.array([float(f"{x:.14g}") for x in values * measure.factors + measure.rests])
+    return replace(column, values=values, measure=None) if measure else column
 
 
 def _plain_column(cells: Cells) -> TypedColumn | None:
@@ -172,20 +225,23 @@ def _plain_comma_column(cells: Cells) -> TypedColumn | None:
     return column and replace(column, mark=",")
 
 
-def _written_column(cells: Cells) -> TypedColumn | None:
+def _written_column(cells: Cells, is_known: bool = False) -> TypedColumn | None:
     """Numbers in any spelling, with a few stray words. None if the column is text."""
     if _numeric_share(cells) < _STRAY_SHARE:
         return None
     numerals = Numerals.of(cells)
     is_stray = np.asarray(cells.is_valid()) & ~numerals.is_number
     words = cells.filter(is_stray)
-    if not _are_strays(words.filter(~matches(words, _INFINITY)), cells.filter(numerals.is_number)):
+    is_mostly_numbers = is_known and len(words) < numerals.is_number.sum()
+    if not is_mostly_numbers and not _are_strays(
+        words.filter(~matches(words, _INFINITY)), cells.filter(numerals.is_number)
+    ):
         return None
     plain = numerals.plain(numerals.mark or ".")
     values = _numbers(plain)
     if not (values > np.floor(values)).any() and not matches(plain, "[.eE]").any():
         loses_digits = values.dtype.kind == "f" and (np.abs(values) >= EXACT_IN_FLOAT).any()
-        if loses_digits or _has_leading_zeros(plain):
+        if loses_digits or (_has_leading_zeros(plain) and not is_known):
             return None
     is_stray |= np.isinf(values)
     in_doubt = numerals.mark is None and matches(numerals.bare, _EITHER_MARK).any()
@@ -245,7 +301,8 @@ def _has_leading_zeros(integers: Cells) -> bool:
     return bool(pc.any(padded).as_py())
 
 
-def _text_column(cells: Cells) -> TypedColumn:
+def text_column(cells: Cells) -> TypedColumn:
+    """Trimmed cells as text, with the usual words for a blank missing."""
     is_marker = is_among(cells, NO_TEXT)
     if is_marker.any():
         others = cells.filter(~is_marker & matches(cells, "."))

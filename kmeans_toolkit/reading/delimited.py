@@ -32,6 +32,7 @@ _SPACED_CELL = {
 }
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _RULE = re.compile(r"(?=.*(?:---|===))[-=+|: ]+\s*|```\w*\s*")
+_WRAPPED = re.compile(r'"((?:[^"]|"")*+)"[,;\t]*(\s*)')
 HEAD_LINES = 200
 
 
@@ -47,6 +48,9 @@ def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
     if head and (declared := _DECLARATION.fullmatch(head[0])):
         sep, head[0] = sep or declared[1], "\n"
     head = ["\n" if _RULE.fullmatch(line) else line for line in head]
+    if _are_wrapped(head):
+        unwrapped = "".join(map(_unwrapped, chain(head, lines)))
+        return split_text(unwrapped.encode(), sep)
     sep = _find_separator(head) if sep is None else _given_separator(sep)
     # Spaces that start a cell are kept, unless they would hide its opening quote.
     padded_quote = rb'(?m)(?:^|%b) +"' % re.escape(sep.encode())
@@ -54,6 +58,22 @@ def split_text(data: bytes, sep: str | None) -> tuple[Grid, str]:
     if not trims and (rest := _even_rows(data, offset, head, sep)):
         return Grid.stack([Grid.of(_records(head, sep, trims=False)), rest]), sep
     return Grid.of(_records(chain(head, lines), sep, trims=trims)), sep
+
+
+def _unwrapped(line: str) -> str:
+    wrapped = _WRAPPED.fullmatch(line)
+    return wrapped[1].replace('""', '"') + wrapped[2] if wrapped else line
+
+
+def _are_wrapped(head: list[str]) -> bool:
+    """Whether whole rows are in quotes, as a spreadsheet saves a file that it failed to split."""
+    lines = [line for line in head if line.strip()]
+    wrapped = [line for line in lines if _WRAPPED.fullmatch(line)]
+    if len(lines) < 2 or not wrapped or wrapped == lines[: len(wrapped)] != lines:  # a title
+        return False
+    plain = list(map(_unwrapped, lines))
+    fits = (_fit(plain, sep) for sep in SEPARATORS if sep not in _SPACED_CELL)
+    return any(evenness == 1 and numbers > 0 for evenness, numbers in fits)
 
 
 def _given_separator(sep: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,11 @@ def as_text(value: Any) -> str:
         return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, np.ndarray):  # its own text is rounded, and leaves out its middle
+        return str(value.tolist())
+    if type(value) is timedelta and value.days > 0:  # as a workbook shows it: 26:03:00
+        hours, rest = str(value - timedelta(value.days)).split(":", 1)
+        return f"{24 * value.days + int(hours)}:{rest}"
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return str(value)

@@ -70,9 +70,11 @@ def sheet_frame(header: Mapping[int, str], rows: list[list[Any]]) -> pd.DataFram
     return with_stored_types(pd.DataFrame(cells, columns=names, dtype=object))
 
 
-def stored_frame(typed: pd.DataFrame, changed: Mapping[str, pd.Series]) -> pd.DataFrame:
+def stored_frame(
+    typed: pd.DataFrame, names: list[str], changed: Mapping[str, pd.Series]
+) -> pd.DataFrame:
     """A typed frame, with the columns that typing changed as they were before."""
-    frame = typed.copy(deep=False)
+    frame = typed.reindex(columns=names)
     for name, cells in changed.items():
         try:
             pa.array(cells, from_pandas=True)

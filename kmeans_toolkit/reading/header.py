@@ -1,7 +1,7 @@
 """Tell a table's title lines, column names and units from its first rows of data."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,13 +19,14 @@ _UNIT = re.compile(
     rf"[(\[].*[)\]]|.*[%‰°²³$€£¥].*|{_BASE_UNIT}\^?-?\d?(?:(?: per |[ /*·])\w+\^?-?\d?)*",
     re.IGNORECASE,
 )
-_NO_ANSWER = re.compile(
+NO_ANSWER = re.compile(
     r"refus\w*|declined?|unknown|missing|withheld|undisclosed|pending|tb[acd]|n[/.]?[dk]\.?|dk|"
     r"(no|not|don.?t|prefer not) (answer\w*|response|data|know\w*|stated|given|available|"
     r"applicable|sure|to \w+)|unbekannt|keine angabe|k\. ?a\.|inconnue?|desconocido",
     re.IGNORECASE,
 )
 _LONG_ORDER = 6  # so many values are seldom in order by chance
+_CHANCE_QUANTILE = 0.9
 _TEXT_COLUMNS = 50  # enough to judge a row by, in a table of any width
 
 
@@ -47,6 +48,16 @@ class Sample:
         is_word[is_word] = [text.lower() not in NO_NUMBER for text in texts[is_word]]
         return cls(texts, numbers, is_word, grid.lines, grid.sizes)
 
+    def with_years_as_names(self) -> "Sample":
+        """The sample in which years across a row above the data count as words, as names do."""
+        is_years = np.array([_year_order(row) for row in self.numbers])
+        # Rows of data may look the same, but then they do so all the way down.
+        is_years = is_years > np.quantile(is_years[self.body], _CHANCE_QUANTILE, method="lower")
+        is_data = ~np.isnan(self.numbers).all(axis=1) & ~is_years & (self.texts != "").all(axis=1)
+        is_name = ~np.isnan(self.numbers) & (is_years & (np.cumsum(is_data) == 0))[:, None]
+        numbers = np.where(is_name, np.nan, self.numbers)
+        return replace(self, numbers=numbers, is_word=self.is_word | is_name)
+
     @property
     def body(self) -> slice:
         """Rows that are taken to be data, however long the title is."""
@@ -57,6 +68,23 @@ class Sample:
         """Which columns hold numbers."""
         numbers = (~np.isnan(self.numbers[self.body])).sum(axis=0)
         return (numbers > 0) & (numbers >= self.is_word[self.body].sum(axis=0))
+
+
+def _year_order(numbers: np.ndarray) -> int:
+    """2 if a row's numbers are years in even steps, 1 if they are years in order, or else 0."""
+    years = numbers[~np.isnan(numbers)]
+    if len(years) < 2 or not _are_years(years):
+        return 0
+    years = years[np.sort(np.unique(years, return_index=True)[1])]  # they repeat under groups
+    if len(years) < 2 or not _is_ordered(years):
+        return 0
+    return 1 + int(
+        np.ptp(np.diff(years)) == 0 and (len(years) > 2 or abs(years[1] - years[0]) == 1)
+    )
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return bool(((numbers >= 1800) & (numbers <= 2100) & (numbers % 1 == 0)).all())
 
 
 def find_start(head: Sample) -> tuple[int, bool]:
@@ -101,15 +129,15 @@ def _is_record(head: Sample, row: int) -> bool:
     likenesses = 0
     for at in np.flatnonzero(~is_numeric & head.is_word[row])[:_TEXT_COLUMNS]:
         values = [text for text in below[:, at] if text]
-        form = _form(texts[at])
-        if form and 2 * sum(_form(text) == form for text in values) > len(values):
+        form = text_form(texts[at])
+        if form and 2 * sum(text_form(text) == form for text in values) > len(values):
             return True
         likenesses += texts[at] in values and len(set(values)) > 1
     has_word = is_numeric & head.is_word[row]
     if not has_word.any() or not len(below):
         return False
     is_answer = (below[:, has_word] == texts[has_word]).any(axis=0)
-    is_answer |= [bool(_NO_ANSWER.fullmatch(text)) for text in texts[has_word]]
+    is_answer |= [bool(NO_ANSWER.fullmatch(text)) for text in texts[has_word]]
     names = set(texts[has_word][~is_answer])
     own, numbers = head.numbers[row], head.numbers[others]
     is_within = (own >= np.fmin.reduce(numbers)) & (own <= np.fmax.reduce(numbers))
@@ -118,7 +146,7 @@ def _is_record(head: Sample, row: int) -> bool:
     return likenesses >= len(names)
 
 
-def _form(text: str) -> str | None:
+def text_form(text: str) -> str | None:
     """The pattern of an e-mail address, a date, a phone number or a code. None for other text."""
     if re.fullmatch(r"\S+@\S+\.\w+", text):
         return "@"
@@ -137,7 +165,7 @@ def _are_labels(numbers: np.ndarray) -> bool:
 def _is_series(labels: np.ndarray) -> bool:
     steps = np.diff(labels)
     return bool((labels % 1 == 0).all()) and bool(
-        ((labels >= 1800) & (labels <= 2100)).all()
+        _are_years(labels)
         or (len(steps) > 1 and np.ptp(steps) == 0)
         or labels.tolist() in ([0, 1], [1, 2])
     )
@@ -186,6 +214,6 @@ def is_units(head: Sample, row: int) -> bool:
     if not len(words):
         return bool(is_unnamed and not is_numeric.all() and (texts[is_numeric] == "-").any())
     units = sum(bool(_UNIT.fullmatch(word)) for word in words)
-    if 2 * units < len(words) or any(_NO_ANSWER.fullmatch(word.strip("()[]")) for word in words):
+    if 2 * units < len(words) or any(NO_ANSWER.fullmatch(word.strip("()[]")) for word in words):
         return False
     return is_unnamed or (units > 1 and not _is_record(head, row))

@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.grid import Grid
 from kmeans_toolkit.reading.header import Sample, find_start, is_units
+from kmeans_toolkit.reading.names import Header, read_header
 from kmeans_toolkit.reading.numerals import Cells, is_among, rough_numbers
+from kmeans_toolkit.reading.subtotals import ROUNDING
 from kmeans_toolkit.wording import counted
 
 TOTAL = re.compile(
@@ -37,6 +39,7 @@ class Layout:
     body: Grid
     notes: list[str]
     skipped: list[str]  # those notes that tell of lines with something on them
+    questions: dict[int, str]  # what a header of several rows says besides, by position
 
 
 def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False) -> Layout:
@@ -47,15 +50,22 @@ def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool 
     if not len(grid):
         raise InputError("The file is empty. Give a table with one row for each thing to group.")
     head = Sample.of(grid[: int(np.clip(100_000 // len(grid.columns), 30, 200))])
+    head = head.with_years_as_names()
     start, has_names = _start(grid, head, header)
-    notes, skipped = [], _skipped(grid.lines[:start], "line", "above the table")
-    names: list[str] = []
-    if has_names:
+    found = Header(range(start, start + has_names), [], [])
+    if has_names and start < len(head.texts):
+        found = read_header(head, start, may_rise=header is None)
+    notes, skipped = [], skipped_note(grid.lines[: found.rows.start], "line", "above the table")
+    names = found.names
+    if names:
+        notes.append(f"The column names were made from {len(found.rows)} rows.")
+    elif has_names:
         names = [cells[start].as_py() for cells in grid.columns[: grid.sizes[start]]]
         names = [name if name.strip() else "" for name in names]
-        start += 1
+    if has_names:
+        start = found.rows.stop
         if is_units(head, start):
-            skipped += _skipped(grid.lines[start : start + 1], "line", "of units")
+            skipped += skipped_note(grid.lines[start : start + 1], "line", "of units")
             start += 1
     elif header is None:
         notes.append("The first row looks like data, so the columns were numbered.")
@@ -65,14 +75,14 @@ def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool 
     if names and head.is_numeric.any():
         padded = [*names, *[""] * len(body.columns)]
         repeats = body.rows_where(lambda at, cells: _trimmed_is(cells, padded[at].strip()))
-        skipped += _skipped(body.lines[repeats], "repeat", "of the column names")
+        skipped += skipped_note(body.lines[repeats], "repeat", "of the column names")
         body = body.drop(repeats)
     end = len(body) - _count_footnotes(body, head)
-    skipped += _skipped(body.lines[end:], "line", "of notes below the table")
+    skipped += skipped_note(body.lines[end:], "line", "of notes below the table")
     body = body[:end]
     end -= _count_totals(body, head)
     first = int(end > 3 and _sums_up(body[:1], body[1:end], head))
-    skipped += _skipped(np.append(body.lines[:first], body.lines[end:]), "row", "of totals")
+    skipped += skipped_note(np.append(body.lines[:first], body.lines[end:]), "row", "of totals")
     body = body[first:end]
     if not len(body):
         raise InputError(
@@ -80,10 +90,10 @@ def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool 
         )
     names = _line_up(body, names, is_spaced, notes)
     kept = {at: name for at, name in enumerate(names) if name or not _is_empty(body.columns[at])}
-    return Layout(kept, body, skipped + notes, skipped)
+    return Layout(kept, body, skipped + notes, skipped, dict(enumerate(found.questions)))
 
 
-def _skipped(lines: np.ndarray, noun: str, kind: str) -> list[str]:
+def skipped_note(lines: np.ndarray, noun: str, kind: str) -> list[str]:
     """A note on these lines, if there are any. It gives their numbers, and never their text."""
     if not len(lines):
         return []
@@ -174,11 +184,15 @@ def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:
         return False
     others = np.ma.masked_invalid([rough_numbers(data.columns[at]) for at in columns])
     values = np.array([rough_numbers(row.columns[at])[0] for at in columns])
-    is_sum = np.isclose(values, others.sum(axis=1).filled(np.nan), rtol=2e-3) & (values != 0)
+    sums = others.sum(axis=1).filled(np.nan)
+    is_sum = np.isclose(values, sums, rtol=ROUNDING) & (values != 0)
     if not is_labelled:
         return bool((is_sum & (values > others.max(axis=1).filled(np.inf))).mean() > 0.6)
     is_mean = np.isclose(values, others.mean(axis=1).filled(np.nan), rtol=1e-2)
     is_beyond = values > 2 * others.max(axis=1).filled(np.inf)
+    # Each level of subtotals counts every row again.
+    multiples = np.outer((2, 3, 4), values)
+    is_sum |= np.isclose(multiples, sums, rtol=ROUNDING).all(axis=1).any() & (values != 0)
     return bool(is_sum.any() or (is_mean | is_beyond).mean() > 0.5)
 
 

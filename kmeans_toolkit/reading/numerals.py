@@ -1,6 +1,7 @@
 """The ways people write a number, and the ways they leave one out."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import TypeAlias
 
 import numpy as np
@@ -13,18 +14,20 @@ _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NUL
 NO_TEXT = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", *_SHEET_ERRORS)
 # Among numbers more spellings mean "nothing": among words, "None" and "-" can be answers.
 NO_NUMBER = frozenset(
-    {word.lower() for word in NO_TEXT} | {"", "none", "n.a.", ".", "..", "...", "-", "--", "–", "—"}
+    {word.lower() for word in NO_TEXT}
+    | {"", "none", "n.a.", ".", "..", "...", "-", "--", "–", "—", ":"}
+    | {f".{letter}" for letter in ascii_lowercase}  # Stata's and SAS's reasons for a blank
 )
 
-_CURRENCY = (
+CURRENCY = (
     r"(?:(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
 )
 _REWRITES = (
     (r"[−–—‒‐‑－]", "-"),
     (r"\p{Zs}", " "),
-    (rf"^(?:{_CURRENCY} *- *|- *{_CURRENCY})$", "0"),  # how the accounting format shows zero
-    (rf"^([-+(]?) *{_CURRENCY} *", r"\1"),
-    (rf" *(?:{_CURRENCY}|%) *([-)]?)$", r"\1"),
+    (rf"^(?:{CURRENCY} *- *|- *{CURRENCY})$", "0"),  # how the accounting format shows zero
+    (rf"^([-+(]?) *{CURRENCY} *", r"\1"),
+    (rf" *(?:{CURRENCY}|%) *([-)]?)$", r"\1"),
     (r"^\( *([\d.,' ]*\d) *\)$", r"-\1"),
     (r"^([\d.,' ]*\d) ?-$", r"-\1"),
     (r"^- ", "-"),

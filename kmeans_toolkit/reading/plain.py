@@ -21,6 +21,7 @@ from kmeans_toolkit.reading.frames import text_cells, unique_names
 from kmeans_toolkit.reading.layout import TOTAL, cut_table
 from kmeans_toolkit.reading.limits import check_bytes, check_shape
 from kmeans_toolkit.reading.numerals import NO_TEXT, Cells
+from kmeans_toolkit.reading.subtotals import find_subtotals
 
 LEAST_BYTES = 2_000_000
 _ENDS = [0, -3, -2, -1]  # where totals can stand
@@ -79,7 +80,7 @@ def _read(path: Path) -> Plain | None:
         return None
     names = unique_names(given.values())
     sample, notes = type_columns(dict(zip(names, body.columns, strict=True)), None, sep, ())
-    decimals = [name for name in names if sample[name].mark == "."]
+    decimals = [name for name in names if sample[name].mark == "." and sample[name].unit is None]
     if notes or 2 * len(decimals) <= len(names):
         return None
 
@@ -101,7 +102,12 @@ def _read(path: Path) -> Plain | None:
     texts = {name: text_cells(frame[name]) for name in frame.columns.difference(decimals)}
     typed, notes = type_columns(texts, ".", sep, ())
     columns = {name: typed.get(name) or TypedColumn(frame[name].array) for name in names}
-    if notes or _is_unusual(frame, decimals) or _may_hold_totals(columns):
+    if (
+        notes
+        or _is_unusual(frame, decimals)
+        or _may_hold_totals(columns)
+        or len(find_subtotals(columns))
+    ):
         return None
     return Plain(columns, list(given.values()), sep)
 
@@ -119,6 +125,8 @@ def _is_unusual(frame: pd.DataFrame, decimals: list[str]) -> bool:
 def _may_hold_totals(columns: dict[str, TypedColumn]) -> bool:
     peaks_at_an_end = 0
     for column in columns.values():
+        if column.values.ndim > 1:
+            continue
         values, words = column.values, () if column.removed is None else column.removed.unique()
         if any(TOTAL.fullmatch(str(cell)) for cell in (*values[_ENDS], *words)):
             return True

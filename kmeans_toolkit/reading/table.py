@@ -1,24 +1,26 @@
 """From a file, a bundled name, a frame or an array to a typed table."""
 
-import codecs
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options, ReadOptions
-from kmeans_toolkit.reading import formats, given
+from kmeans_toolkit.reading import files, formats, given
 from kmeans_toolkit.reading.bundled import BUNDLED
-from kmeans_toolkit.reading.cells import TypedColumn, decimal_mark, type_columns
+from kmeans_toolkit.reading.cells import (
+    TypedColumn,
+    type_columns,
+)
 from kmeans_toolkit.reading.delimited import (
     NO_SEPARATOR,
     SEPARATORS,
@@ -26,100 +28,100 @@ from kmeans_toolkit.reading.delimited import (
     WIDE_SPACES,
     split_text,
 )
+from kmeans_toolkit.reading.files import Format
 from kmeans_toolkit.reading.frames import stored_column, text_cells, to_frame, unique_names
 from kmeans_toolkit.reading.grid import Grid
+from kmeans_toolkit.reading.json_tables import read_json
 from kmeans_toolkit.reading.lakes import check_local_folder
-from kmeans_toolkit.reading.layout import Layout, cut_table
-from kmeans_toolkit.reading.limits import check_bytes, check_shape
+from kmeans_toolkit.reading.layout import Layout, cut_table, skipped_note
+from kmeans_toolkit.reading.limits import check_shape
 from kmeans_toolkit.reading.plain import plain_cells, read_plain
+from kmeans_toolkit.reading.subtotals import find_subtotals, with_block_labels
+from kmeans_toolkit.reading.ticks import TICKS, find_ticks
+from kmeans_toolkit.reading.typed import PERCENT_COLUMNS, Table, assemble, marked_percents
+from kmeans_toolkit.reading.vectors import stored_vectors
+from kmeans_toolkit.reading.workbooks import read_sheet
+
+__all__ = ["PERCENT_COLUMNS", "Table", "load_table", "read_table", "type_frame"]
 
 _DEFAULTS = ReadOptions.parse({})
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_COLUMN_NOTES = 10
+_ARFF = re.compile(rb"(?i)(?:\s*%[^\r\n]*+)*+\s*@relation\b")
 HELD_BYTES = 32_000_000  # a file up to this size is kept, so that it may change once it is read
-PERCENT_COLUMNS = "percent_columns"  # the key in a frame's `attrs`
-_AS_IN_FRAME = frozenset({""})  # no column has a blank name
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A typed table, and how it was read. The notes quote no cell, so they are safe to share."""
-
-    frame: pd.DataFrame = field(repr=False)
-    name: str = "table"
-    notes: tuple[str, ...] = ()
-    label: str | None = None
-    credit: str | None = None
-    file_hash: str | None = None
-    original: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
-    separator: str = ","  # between the cells of a text file
-    decimal: str = "."  # the mark that the file's numbers use
-    decimal_given: bool = False  # whether the user set that mark
-    percent_columns: frozenset[str] = _AS_IN_FRAME  # typed as text such as 21%, and read as 0.21
-    skipped: tuple[str, ...] = ()  # the notes on lines that were not empty, yet were left out
-    questions: Mapping[str, str] = field(default_factory=dict)  # a question's text, by column
-    # By column, the words for each code. The frame holds the codes.
-    value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.percent_columns == _AS_IN_FRAME:
-            object.__setattr__(self, "percent_columns", _marked_percents(self.frame))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A short SHA-256 of the file's bytes, or of the frame's content."""
-        if self.file_hash:
-            return self.file_hash[:12]
-        rows = pd.util.hash_pandas_object(self.frame, index=False).to_numpy()
-        return hashlib.sha256(repr(list(self.frame)).encode() + rows.tobytes()).hexdigest()[:12]
-
-    def with_own_label(self, options: Options) -> Options:
-        """A bundled table brings its label, unless the options give that column another role."""
-        claimed = (*(options.features or ()), *options.exclude, options.weight)
-        if options.label is None and self.label and self.label not in claimed:
-            return options.model_copy(update={"label": self.label})
-        return options
-
-    def as_given(self) -> pd.DataFrame:
-        """The table's rows and columns with the cells that the source has.
-
-        A text file's cells and names are text, exactly as typed, and its empty cells are missing.
-        Other sources keep their values and types. A large file is read again for this, and is
-        refused if it has changed.
-        """
-        return self.original() if self.original else self.frame.copy(deep=False)
-
-
-def _marked_percents(frame: pd.DataFrame) -> frozenset[str]:
-    return frozenset(name for name in frame.attrs.get(PERCENT_COLUMNS, ()) if name in frame)
 
 
 def read_table(source: Any, **options: Any) -> pd.DataFrame:
     """Read a file, a bundled name, a frame or an array as a typed DataFrame.
 
-    The options `sheet`, `encoding`, `sep`, `decimal` and `header` settle an ambiguous file.
+    Parameters
+    ----------
+    source : str, path, DataFrame or array
+        A text file, a workbook, Parquet, JSON, an SPSS, Stata, SAS, ARFF or NumPy file, the name
+        of a bundled table, or a table in memory.
+    **options
+        `sheet`, `encoding`, `sep`, `decimal` and `header` settle an ambiguous file.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows of data, without titles, totals or footnotes. Numbers are `int64` or `float64`,
+        however they were written.
+
+    Raises
+    ------
+    InputError
+        If the source is no table, or could be read in two ways. The message gives the fix.
+
+    Examples
+    --------
+    >>> read_table("iris").shape
+    (150, 5)
+    >>> import pandas as pd
+    >>> read_table(pd.DataFrame({"price": ["1.234,50 €", "n/a"]}))["price"].tolist()
+    [1234.5, nan]
     """
     return load_table(source, ReadOptions.parse(options), hashed=False).frame
 
 
 def load_table(source: Any, options: ReadOptions = _DEFAULTS, hashed: bool = True) -> Table:
-    """Like `read_table`, with the table's name and the notes on how it was read."""
+    """Like `read_table`, with the table's name and the notes on how it was read.
+
+    If the options name `features`, each is read as numbers wherever it can be.
+    """
+    table = _load(source, options, hashed)
+    if not isinstance(options, Options) or not options.features:
+        return table
+
+    def is_named(name: str, patterns: Collection[str]) -> bool:
+        parts = {part.strip() for text in patterns for part in (text, *text.split(","))}
+        return name in parts or any(p not in table.frame and fnmatchcase(name, p) for p in parts)
+
+    texts = (name for name, kind in table.frame.dtypes.items() if isinstance(kind, pd.StringDtype))
+    chosen = (name for name in texts if is_named(name, options.features))
+    return table.read_as({name: "" for name in chosen if not is_named(name, options.categories)})
+
+
+def _load(source: Any, options: ReadOptions, hashed: bool) -> Table:
     if isinstance(source, Table):
         return source
     if not isinstance(source, str | os.PathLike):
-        return type_frame(to_frame(source), options)
+        return _from_frame(to_frame(source), options)
     name = os.fspath(source)
     if name in BUNDLED and not Path(name).is_file():
         bundled = BUNDLED[name]
-        table = type_frame(bundled.load(), options)
+        table = _from_frame(bundled.load(), options)
         return replace(table, name=name, label=bundled.label, credit=bundled.credit)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
     check_local_folder(path)
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        return replace(
+            _from_frame(formats.read_parquet_folder(path), options), name=path.resolve().name
+        )
     stamp = given.stamp(path)
     is_default = not any(getattr(options, option) for option in ReadOptions.model_fields)
     if is_default and (plain := read_plain(path)):
         rows = pd.RangeIndex(len(next(iter(plain.columns.values())).values))
-        table = _assemble(plain.columns, rows, _separator_notes(plain.sep), options)
+        table = assemble(_with_ticks(plain.columns, {}), rows, _separator_notes(plain.sep), options)
         source = given.Source(path.resolve(), stamp, None)
         if path.stat().st_size <= HELD_BYTES:
             source = replace(source, held=path.read_bytes())
@@ -141,7 +143,8 @@ def _plain_as_given(source: given.Source, sep: str, header: list[str], rows: int
 
 
 def _text_as_given(source: given.Source, options: ReadOptions) -> pd.DataFrame:
-    grid, sep = split_text(_to_text(_unpacked(source.read()), options.encoding, []), options.sep)
+    data, _ = files.unpacked(source.read(), source.path.name)
+    grid, sep = split_text(files.to_text(data, options.encoding, []), options.sep)
     layout = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
     columns = [layout.body.columns[at] for at in layout.names]
     return given.text_frame(list(layout.names.values()), columns)
@@ -150,7 +153,7 @@ def _text_as_given(source: given.Source, options: ReadOptions) -> pd.DataFrame:
 def _sheet_as_given(
     data: bytes, sheet: str | None, names: dict[int, str], lines: np.ndarray
 ) -> pd.DataFrame:
-    rows, _ = formats.sheet_rows(data, sheet)
+    rows = read_sheet(data, sheet).rows
     return given.sheet_frame(names, [rows[line - 1] for line in lines])
 
 
@@ -159,25 +162,27 @@ def _separator_notes(sep: str) -> list[str]:
 
 
 def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any) -> Table:
-    data = _read_bytes(path)
+    data = files.read_bytes(path)
     if digest:
         digest.update(data)
     is_held = len(data) <= HELD_BYTES or not path.is_file()  # a pipe can be read only once
     source = given.Source(path.resolve(), stamp, data if is_held else None)
-    data = _unpacked(data)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grid, notes = formats.read_workbook(data, options.sheet)
-        table, layout = _from_grid(grid, None, options, notes)
-        cells = partial(_sheet_as_given, data, options.sheet, layout.names, layout.body.lines)
-        return replace(table, original=cells)
-    if data.startswith(b"PAR1") and b"\0" in data:
-        return type_frame(formats.read_parquet(data), options)
-    if data.startswith(b"\x93NUMPY"):
-        return type_frame(formats.read_npy(data), options)
-    notes = []
-    data = _to_text(data, options.encoding, notes)
-    if _JSON.match(data) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return type_frame(formats.read_json(data), options)
+    data, name = files.unpacked(data, path.name)
+    match kind := files.format_in(data):
+        case Format.WORKBOOK:
+            return _from_workbook(data, options)
+        case Format.PARQUET:
+            return _from_frame(formats.read_parquet(data), options)
+        case Format.NUMPY:
+            return _from_frame(formats.read_npy(data), options)
+        case Format.SPSS | Format.STATA | Format.SAS | Format.SAS_TRANSPORT:
+            return _from_statistics(data, kind, options)
+    notes: list[str] = []
+    data = files.to_text(data, options.encoding, notes)
+    if _JSON.match(data) or name.lower().endswith((".json", ".jsonl", ".ndjson")):
+        return _from_frame(read_json(data), options)
+    if _ARFF.match(data):
+        return _from_frame(formats.read_arff(data), options)
     grid, sep = split_text(data, options.sep)
     del data  # a large file need not be held while its cells are typed
     table, _ = _from_grid(grid, sep, options, notes + _separator_notes(sep))
@@ -185,47 +190,26 @@ def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any
     return replace(table, separator=separator, original=partial(_text_as_given, source, options))
 
 
-def _unpacked(data: bytes) -> bytes:
-    return formats.unzip(data) if data.startswith(b"\x1f\x8b") else data
+def _from_workbook(data: bytes, options: ReadOptions) -> Table:
+    sheet = read_sheet(data, options.sheet)
+    table, layout = _from_grid(sheet.grid(), None, options, sheet.notes)
+    warnings = sheet.warnings(set(layout.body.lines.tolist()))
+    return replace(
+        table,
+        notes=(*warnings, *table.notes),
+        skipped=(*table.skipped, *warnings),
+        original=partial(_sheet_as_given, data, options.sheet, layout.names, layout.body.lines),
+    )
 
 
-def _to_text(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
-    return _to_utf8(data, encoding, notes).removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        check_bytes(path.stat().st_size)
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise InputError(
-            f"There is no file {str(path)!r}. Give a table's path, or one of {', '.join(BUNDLED)}."
-        ) from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {str(path)!r}: {error.strerror}. Give the path of a readable file."
-        ) from None
-
-
-def _to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
-    if encoding is not None:
-        try:
-            return data.decode(encoding).encode()
-        except (LookupError, ValueError):
-            raise InputError(
-                f"The file cannot be decoded as {encoding!r}. Set another encoding option."
-            ) from None
-    # Tables are not prose. Judged as such, valid UTF-8 with many − signs loses to Windows-1252.
-    match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if match is None:
-        raise InputError(
-            "The file is not UTF-8, UTF-16 or Windows-1252 text. Set the encoding option."
-        )
-    if match.encoding == "cp1252":
-        notes.append("The text was read as Windows-1252. If letters look wrong, set the encoding.")
-    return data if match.encoding == "utf_8" else str(match).encode()
+def _from_statistics(data: bytes, kind: Format, options: ReadOptions) -> Table:
+    read = formats.read_statistics(data, kind, options.encoding)
+    return replace(
+        _from_frame(read.frame, options),
+        questions=read.questions,
+        value_labels=read.value_labels,
+        original=partial(formats.statistics_as_given, data, kind, options.encoding),
+    )
 
 
 def _from_grid(
@@ -233,16 +217,49 @@ def _from_grid(
 ) -> tuple[Table, Layout]:
     layout = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
     positions = dict(zip(unique_names(layout.names.values()), layout.names, strict=True))
-    texts = {name: layout.body.columns[at] for name, at in positions.items()}
     native = {name for name, at in positions.items() if at in grid.native}
-    columns, number_notes = type_columns(texts, options.decimal, sep, native)
-    rows = pd.RangeIndex(len(layout.body))
-    table = _assemble(columns, rows, notes + layout.notes + number_notes, options)
-    return replace(table, skipped=tuple(layout.skipped)), layout
+    questions = {name: text for name, at in positions.items() if (text := layout.questions.get(at))}
+
+    def typed(body: Grid) -> tuple[dict[str, TypedColumn], list[str]]:
+        texts = {name: body.columns[at] for name, at in positions.items()}
+        return type_columns(texts, options.decimal, sep, native)
+
+    columns, number_notes = typed(layout.body)
+    subtotals = find_subtotals(columns)
+    left_out = skipped_note(layout.body.lines[subtotals], "row", "of subtotals")
+    if left_out:
+        columns, number_notes = typed(layout.body.drop(subtotals))
+        columns = with_block_labels(columns, subtotals)
+    rows = pd.RangeIndex(len(layout.body) - len(subtotals))
+    notes = notes + left_out + layout.notes + number_notes
+    table = assemble(_with_ticks(columns, questions), rows, notes, options)
+    skipped = (*layout.skipped, *left_out)
+    return replace(
+        table, skipped=skipped, questions=questions, subtotals=tuple(subtotals.tolist())
+    ), layout
+
+
+def _with_ticks(
+    columns: dict[str, TypedColumn], questions: Mapping[str, str]
+) -> dict[str, TypedColumn]:
+    ticked = {name: pd.notna(columns[name].values) for name in find_ticks(columns, questions)}
+    return columns | {
+        name: TypedColumn(np.asarray(found, np.int64), unit=TICKS) for name, found in ticked.items()
+    }
 
 
 def type_frame(frame: pd.DataFrame, options: ReadOptions, sep: str | None = None) -> Table:
-    """A frame as a table. `sep` is the separator, if its cells were split from a text file."""
+    """A sample as a table, by only those rules that the rest of its rows can follow cell by cell.
+
+    Measures written as text, lists and tick boxes stay text. `sep` is the separator, if the cells
+    were split from a text file.
+    """
+    return _from_frame(frame, options, sep, has_measures=False)
+
+
+def _from_frame(
+    frame: pd.DataFrame, options: ReadOptions, sep: str | None = None, has_measures: bool = True
+) -> Table:
     check_shape(*frame.shape)
     if frame.empty:
         raise InputError(
@@ -250,43 +267,23 @@ def type_frame(frame: pd.DataFrame, options: ReadOptions, sep: str | None = None
         )
     cells = dict(zip(unique_names(frame.columns), (s for _, s in frame.items()), strict=True))
     stored = {name: stored_column(series) for name, series in cells.items()}
+    for name in (name for name in cells if has_measures and stored[name] is None):
+        if (vectors := stored_vectors(cells[name])) is not None:
+            stored[name] = TypedColumn(vectors)
     texts = {name: text_cells(cells[name]) for name, column in stored.items() if column is None}
     native = {name for name in texts if pd.api.types.infer_dtype(cells[name]) != "string"}
-    typed, notes = type_columns(texts, options.decimal, sep, native)
+    typed, notes = type_columns(texts, options.decimal, sep, native, has_measures)
     columns = {name: stored[name] or typed[name] for name in cells}
-    for name in _marked_percents(frame).intersection(columns):
+    for name in marked_percents(frame).intersection(columns):
         columns[name] = replace(columns[name], is_percent=columns[name].values.dtype.kind in "if")
-    table = _assemble(columns, frame.index, notes, options, is_borrowed=True)
+    columns = _with_ticks(columns, {}) if has_measures else columns
+    table = assemble(columns, frame.index, notes, options, is_borrowed=True)
     changed = {
         name: series.copy(deep=False)
         for name, series in cells.items()
         if name in texts
+        or name in table.embeddings
         or columns[name].removed is not None
         or series.dtype != table.frame[name].dtype
     }
-    return replace(table, original=partial(given.stored_frame, table.frame, changed))
-
-
-def _assemble(
-    columns: Mapping[str, TypedColumn],
-    index: pd.Index,
-    notes: list[str],
-    options: ReadOptions,
-    is_borrowed: bool = False,
-) -> Table:
-    values = {name: column.values for name, column in columns.items()}
-    # A copy also gathers the columns in blocks, which pandas needs to be quick on a wide table.
-    frame = pd.DataFrame(values, index=index, copy=is_borrowed or len(values) > 50)
-    remarks = [f"Column {name!r} {c.remark}." for name, c in columns.items() if c.remark]
-    if len(remarks) > _COLUMN_NOTES + 1:
-        rest = len(remarks) - _COLUMN_NOTES
-        remarks[_COLUMN_NOTES:] = [f"Another {rest:,} columns also mix numbers with other cells."]
-    if percents := [name for name, column in columns.items() if column.is_percent]:
-        frame.attrs[PERCENT_COLUMNS] = percents
-        remarks.append("Percentages were read as fractions, so 21% is 0.21.")
-    return Table(
-        frame,
-        notes=(*notes, *remarks),
-        decimal=options.decimal or decimal_mark(columns),
-        decimal_given=options.decimal is not None,
-    )
+    return replace(table, original=partial(given.stored_frame, table.frame, list(cells), changed))

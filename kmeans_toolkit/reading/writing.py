@@ -55,9 +55,12 @@ def format_of(path: Path) -> str:
 def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> None:
     """Write the table's cells as they were typed, then the `added` columns, without the index."""
     suffix = format_of(path)
+    added = {name: _with_gaps(pd.Series(values), table) for name, values in added.items()}
     if suffix in _DELIMITED:
         separator = "\t" if suffix == ".tsv" else table.separator
-        write_csv(with_columns(table.as_given(), added), path, separator, table.decimal)
+        write_csv(
+            with_columns(table.as_given(subtotals=True), added), path, separator, table.decimal
+        )
         return
     frame = with_columns(_with_plain_numbers(table, can_mix=suffix != ".parquet"), added)
     if suffix == ".parquet":
@@ -66,6 +69,15 @@ def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> Non
         _write_workbook(frame, path)
     else:
         _write_json(frame, path, as_lines=suffix != ".json")
+
+
+def _with_gaps(values: pd.Series, table: Table) -> pd.Series:
+    """A column of the table's rows, with a blank beside each of the source's subtotals."""
+    if not table.subtotals:
+        return values
+    places = np.array(table.subtotals) - np.arange(len(table.subtotals))
+    rows = np.insert(np.arange(len(values)), places, -1)
+    return pd.Series(values.convert_dtypes().array.take(rows, allow_fill=True))
 
 
 def with_columns(frame: pd.DataFrame, new: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -144,12 +156,16 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
     `007`, `+49`, `€5` and `1.10` beside `1.1` each keep their column as text. With `can_mix`,
     words such as `n/a` stay among the numbers; without it, they keep the column as text too.
     """
-    frame = table.as_given().copy(deep=False)
+    frame = table.as_given(subtotals=True).copy(deep=False)
     plain = rf"^-?(?:0|[1-9]\d*)(?:{re.escape(table.decimal)}\d+)?$"
-    for name, (_, values) in zip(list(frame), table.frame.items(), strict=True):
-        typed = frame[name]
+    for name, read in zip(list(frame), table.source_columns, strict=True):
+        if read in table.embeddings or read in table.units:
+            continue
+        typed, values = frame[name], table.frame[read]
         if values.dtype.kind not in "iuf" or not isinstance(typed.dtype, pd.StringDtype):
             continue
+        if table.subtotals:  # their numbers are not in the table
+            values = pd.to_numeric(typed.str.replace(table.decimal, "."), errors="coerce")
         is_number = values.notna().to_numpy()
         numerals = typed[is_number]
         if matches(text_cells(numerals), plain).all() and numerals.nunique() == values.nunique():

@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reading import formats, limits
+from kmeans_toolkit.reading import files, formats, limits, workbooks
 from kmeans_toolkit.reading.table import read_table
 
 LIMIT = 1_000_000
@@ -18,7 +18,7 @@ LIMIT = 1_000_000
 
 @pytest.fixture
 def low_limit(monkeypatch):
-    for module in (limits, formats):
+    for module in (limits, formats, workbooks):
         monkeypatch.setattr(module, "MAX_BYTES", LIMIT)
 
 
@@ -63,9 +63,9 @@ def test_a_workbooks_shared_text_counts_for_each_cell(tmp_path, low_limit):
 
 
 def test_a_gzip_file_that_is_measured_first_comes_whole(monkeypatch):
-    monkeypatch.setattr(formats, "_UNCHECKED_BYTES", 2**22)
+    monkeypatch.setattr(files, "UNCHECKED_BYTES", 2**22)
     content = b"1,2\n" * 2**21 + b"3,4\n"
-    assert formats.unzip(gzip.compress(content, 1)) == content
+    assert files.gunzip(gzip.compress(content, 1)) == content
 
 
 @pytest.mark.parametrize(

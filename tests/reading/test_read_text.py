@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.reading import limits
 from kmeans_toolkit.reading.table import load_table
 
@@ -19,16 +18,6 @@ EXPECTED = {
     "size": [1200, 35, 410, 7, 88],
     "rate": [1.5, -2.25, 3.5, 0.75, 9.5],
 }
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(content, **options):
-        path = tmp_path / "data.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_table(path, ReadOptions.parse(options))
-
-    return load
 
 
 @pytest.fixture

@@ -1,0 +1,64 @@
+"""Tick boxes: columns that hold one mark or nothing, in which a blank means no."""
+
+import re
+from collections.abc import Mapping
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from kmeans_toolkit.reading.cells import TypedColumn
+from kmeans_toolkit.reading.numerals import NO_NUMBER, Cells, is_among
+
+TICKS = "ticks"  # stands for the unit of such a column
+_MARKS = {"x", "✓", "✔", "✔️", "☑", "☒", "✅", "checked", "selected"}
+_ANSWERS = {"1", "1.0", "y", "yes", "true", "on", "ja", "oui", "sí"}
+_UNTICKED = {"0", "0.0", "n", "no", "false", "unchecked", "not selected"}
+_FEWEST_ROWS = 20  # in fewer, an ordinary column may hold only one answer by chance
+
+
+def find_ticks(columns: Mapping[str, TypedColumn], questions: Mapping[str, str]) -> list[str]:
+    """The columns that hold only the option that they are named for, or a run of marked ones."""
+    values = {name: _only_value(column) for name, column in columns.items()}
+    found = []
+    for has_one, run in groupby(values, lambda name: bool(values[name])):
+        names = list(run) if has_one else []
+        marked = []
+        for name in names:
+            value = values[name]
+            if value in _MARKS or (value in _ANSWERS and len(columns[name].values) >= _FEWEST_ROWS):
+                marked.append(name)
+            elif value != "1" and any(
+                _ends_with(text, value) for text in (name, questions.get(name, ""))
+            ):
+                found.append(name)
+        found += marked * (len(marked) > 1)
+    is_partly_blank = any(pd.isna(columns[name].values).any() for name in found)
+    return found if is_partly_blank else []
+
+
+def as_ticks(cells: Cells) -> TypedColumn:
+    """Trimmed cells that are known to be a tick box, as 1 and 0."""
+    is_ticked = ~is_among(pc.utf8_lower(cells), NO_NUMBER | _UNTICKED)
+    return TypedColumn(is_ticked.astype(np.int64), unit=TICKS)
+
+
+def _ends_with(heading: str, option: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(option)}[\])]?$", heading.lower()))
+
+
+def _only_value(column: TypedColumn) -> str:
+    """What every filled cell holds, in lower case. Blank if they differ."""
+    values = column.values
+    if column.removed is not None or values.dtype.kind not in "fO" or values.ndim > 1:
+        return ""
+    if values.dtype.kind == "f":
+        numbers = np.asarray(values)
+        if numbers[0] != 1 and not np.isnan(numbers[0]):  # settles nearly every column at once
+            return ""
+        return "1" if np.fmin.reduce(numbers) == np.fmax.reduce(numbers) == 1 else ""
+    for cells in (values[:100], values):
+        if len(distinct := pd.Series(cells).dropna().unique()) > 1:
+            return ""
+    return str(distinct[0]).lower() if len(distinct) else ""
