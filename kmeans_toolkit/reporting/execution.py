@@ -1,5 +1,6 @@
 """Run a notebook through papermill, in a private kernel that never outlives the call."""
 
+import asyncio
 import json
 import logging
 import os
@@ -8,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
@@ -126,7 +126,8 @@ def _run_cells(notebook: Any, kernel: _Kernel) -> Any:
     import papermill
     from nbclient.exceptions import DeadKernelError
 
-    with closing(ensure_event_loop()):  # nbclient would make this loop, and leave it open
+    # nbclient would make this loop, and leave it open with its tasks pending.
+    with asyncio.Runner(loop_factory=ensure_event_loop):
         try:
             executed = papermill.execute_notebook(
                 notebook,
