@@ -59,7 +59,7 @@ class EarthMovers(Manhattan):
     takes_negatives = False
 
     def prepare(self, data: Matrix) -> Matrix:
-        shares = _distributions(self, data)
+        shares = _row_shares(self, data)
         return np.cumsum(shares, axis=1, out=shares)
 
     def project(self, means: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ class KullbackLeibler(Metric):
         self.smoothing = smoothing
 
     def prepare(self, data: Matrix) -> Matrix:
-        return _distributions(self, data)
+        return _row_shares(self, data)
 
     def distance(self, rows: Matrix, centres: np.ndarray) -> np.ndarray:
         return np.maximum(self._cross_entropy(centres)(rows) - _entropy(rows)[:, None], 0)
@@ -107,7 +107,7 @@ class KullbackLeibler(Metric):
 
 
 class _Distributions(Rows):
-    """Rows whose entropies, the dearest part of a divergence, are worked out once."""
+    """Rows whose entropies, the slowest part of a divergence, are computed once."""
 
     metric: KullbackLeibler
     precision = np.float32  # a divergence goes with the square of a small difference
@@ -154,7 +154,7 @@ class BoxOverlap(MedianMetric):
 
 
 class Prototypes(Metric):
-    """k-prototypes: squared distance on numbers, plus `mismatch` for each category that differs.
+    """Huang's k-prototypes: squared distance, plus `mismatch` for each category that differs.
 
     The last `categorical` columns hold codes from 0. With no other columns, this is k-modes.
     """
@@ -175,7 +175,7 @@ class Prototypes(Metric):
 
     def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
         centres, modes = cluster_means(rows, labels, k), np.empty((k, self.categorical))
-        _vote(rows.data, rows.weights, labels, modes)
+        _weighted_modes(rows.data, rows.weights, labels, modes)
         centres[:, rows.columns - self.categorical :] = modes
         return centres
 
@@ -226,7 +226,7 @@ def _divide_rows(data: Matrix, divisors: np.ndarray) -> Matrix:
     return sparse.csr_array((quotients, data.indices, data.indptr), data.shape)
 
 
-def _distributions(metric: Metric, data: Matrix) -> Matrix:
+def _row_shares(metric: Metric, data: Matrix) -> Matrix:
     _refuse(metric, (data < 0).sum(axis=1) > 0, "has a negative count")
     totals = data.sum(axis=1, dtype=np.float64)
     _refuse(metric, totals == 0, "is all zeros")
@@ -241,7 +241,9 @@ def _entropy(rows: Matrix) -> np.ndarray:
 
 
 @kernel
-def _vote(codes: np.ndarray, weights: np.ndarray, labels: np.ndarray, modes: np.ndarray) -> None:
+def _weighted_modes(
+    codes: np.ndarray, weights: np.ndarray, labels: np.ndarray, modes: np.ndarray
+) -> None:
     """Fill `modes` with each cluster's commonest code in each of the last columns of `codes`."""
     k, categorical = modes.shape
     for category in range(categorical):

@@ -68,11 +68,11 @@ class Metric:
         return centres
 
     def points(self, data: Matrix) -> Matrix:
-        """Prepared rows in a plain space, in which those that the metric finds close are close."""
+        """A Euclidean embedding of prepared rows, which roughly keeps this metric's neighbours."""
         return data
 
     def project(self, means: np.ndarray) -> np.ndarray:
-        """The nearest points that may be centres."""
+        """The nearest valid centres to these means, such as unit vectors for the cosine."""
         return means
 
     def centres(self, rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
@@ -87,7 +87,7 @@ class Metric:
         return found
 
     def hold(self, data: Matrix, weights: np.ndarray | None = None) -> Rows:
-        """Hold prepared rows."""
+        """Wrap prepared rows in the `Rows` class that is fastest for this metric."""
         return Rows(data, weights, self)
 
     def __repr__(self) -> str:
@@ -102,6 +102,8 @@ class Nearest:
 
 
 class Rows:
+    """Prepared rows with their weights and metric. A cost is a distance, squared if Euclidean."""
+
     precision: type = np.float64  # rows that are equal at this precision count as one
 
     def __init__(self, data: Matrix, weights: np.ndarray | None, metric: Metric) -> None:
@@ -227,7 +229,7 @@ class Rows:
 
 
 class LocalRun:
-    """What every run on rows in memory shares."""
+    """The base of the `lloyd.Run` classes whose rows are in memory."""
 
     centres: np.ndarray
     labels: np.ndarray
@@ -267,6 +269,8 @@ class LocalRun:
 
 
 class AnyMetricRun(LocalRun):
+    """Skips rows by Hamerly's bound, where the metric obeys the triangle inequality."""
+
     def assign(self, centres: np.ndarray) -> int:
         rows, k, due = self.rows, len(centres), None
         if not self.passes:
