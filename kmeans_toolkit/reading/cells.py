@@ -210,7 +210,7 @@ def _plain_column(cells: Cells) -> TypedColumn | None:
     except pa.ArrowInvalid:
         return None
     if values.dtype.kind == "i":
-        return None if _has_leading_zeros(cells) else TypedColumn(values)
+        return None if has_leading_zeros(cells) else TypedColumn(values)
     is_ordinary = not np.isinf(values).any()
     texts = filter(None, head.to_pylist())
     shows_point = any("." in text and not re.match(_EITHER_MARK, text) for text in texts)
@@ -241,7 +241,7 @@ def _written_column(cells: Cells, is_known: bool = False) -> TypedColumn | None:
     values = _numbers(plain)
     if not (values > np.floor(values)).any() and not matches(plain, "[.eE]").any():
         loses_digits = values.dtype.kind == "f" and (np.abs(values) >= EXACT_IN_FLOAT).any()
-        if loses_digits or (_has_leading_zeros(plain) and not is_known):
+        if loses_digits or (has_leading_zeros(plain) and not is_known):
             return None
     is_stray |= np.isinf(values)
     in_doubt = numerals.mark is None and matches(numerals.bare, _EITHER_MARK).any()
@@ -296,7 +296,8 @@ def _numbers(plain: Cells) -> np.ndarray:
     return np.require(plain.cast(pa.float64()).to_numpy(), requirements="W")
 
 
-def _has_leading_zeros(integers: Cells) -> bool:
+def has_leading_zeros(integers: Cells) -> bool:
+    """Whether any is like 007, and so a code."""
     padded = pc.and_(pc.starts_with(integers, "0"), pc.greater(pc.binary_length(integers), 1))
     return bool(pc.any(padded).as_py())
 

@@ -6,6 +6,7 @@ It gives what the full rules would, or nothing: anything unusual is left to them
 import codecs
 import csv
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,7 @@ from kmeans_toolkit.reading.limits import check_bytes, check_shape
 from kmeans_toolkit.reading.numerals import NO_TEXT, Cells
 from kmeans_toolkit.reading.subtotals import find_subtotals
 
+SUFFIXES = (".csv", ".tsv", ".txt")
 LEAST_BYTES = 2_000_000
 _ENDS = [0, -3, -2, -1]  # where totals can stand
 
@@ -34,19 +36,18 @@ class Plain:
     columns: dict[str, TypedColumn]
     header: list[str]
     sep: str
+    notes: Sequence[str] = ()
 
 
 def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:
-    """The columns of a file that `read_plain` took, as text. Blank cells are missing."""
+    """The columns of a file that a short cut took, as text. Blank cells are missing."""
     names = [str(position) for position in range(width)]
     blocks = pyarrow.csv.open_csv(  # one at a time, which takes less memory
         file,
         pyarrow.csv.ReadOptions(
             column_names=names, skip_rows=1, block_size=max(2**20, 2**12 * width)
         ),
-        pyarrow.csv.ParseOptions(
-            delimiter=sep, quote_char=False, invalid_row_handler=lambda _: "skip"
-        ),
+        pyarrow.csv.ParseOptions(delimiter=sep, invalid_row_handler=lambda _: "skip"),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.large_string()),  # as pandas holds text
             null_values=[""],
@@ -59,7 +60,7 @@ def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:
 def read_plain(path: Path) -> Plain | None:
     """The file's columns, or None if it needs the full rules."""
     try:
-        if path.suffix.lower() in (".csv", ".tsv", ".txt") and path.stat().st_size >= LEAST_BYTES:
+        if path.suffix.lower() in SUFFIXES and path.stat().st_size >= LEAST_BYTES:
             return _read(path)
     except (OSError, ValueError):  # the full rules either cope, or name the cause
         pass

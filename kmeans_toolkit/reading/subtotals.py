@@ -42,7 +42,7 @@ def find_subtotals(columns: Mapping[str, TypedColumn]) -> np.ndarray:
         if is_labelled.any():
             totals = _labelled_totals(np.column_stack(parts), is_labelled[order], is_mean[order])
             found.append(rows[order][totals])
-        if _opens_with_a_block(np.column_stack([part[:_LONGEST_BLOCK] for part in parts])):
+        if _block_length(np.column_stack([part[:_LONGEST_BLOCK] for part in parts])):
             found.append(rows[order][_unlabelled_totals(np.column_stack(parts))])
     return np.sort(max(found, key=len))
 
@@ -67,8 +67,8 @@ def _labelled(columns: list[TypedColumn], label: str) -> np.ndarray:
     for column in columns:
         if isinstance(column.values.dtype, pd.StringDtype):
             cells = pa.table({"cells": column.values})["cells"]
-            ends = cells[:_LONGEST_BLOCK], cells[-_LONGEST_BLOCK:]
-            if any(matches(end, label).any() for end in ends):
+            ends = pa.chunked_array(cells[:_LONGEST_BLOCK].chunks + cells[-_LONGEST_BLOCK:].chunks)
+            if matches(ends.unique(), label).any():
                 is_labelled |= matches(cells, label)
         elif column.removed is not None:  # 2024 Total, among years
             words = pa.table({"cells": column.removed})["cells"]
@@ -111,29 +111,32 @@ def _is_total(sums: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (agreeing >= 2) & (2 * agreeing > _judged(values))
 
 
-def _opens_with_a_block(values: np.ndarray) -> bool:
-    """A quick test, which nearly every table fails."""
-    start = 2 * int(len(values) > 2 and _is_total(values[0], values[1]))  # a block of one row
-    values = values[start:]
-    return bool(_is_total(np.nancumsum(values, axis=0)[1:-1], values[2:]).any())
+def _block_length(values: np.ndarray) -> int:
+    """How many of the first rows the next one sums up. 0 if there is no such row."""
+    for most in (50, _LONGEST_BLOCK):  # most blocks are short
+        rows = values[:most]
+        if (is_total := _is_total(np.nancumsum(rows[:-1], axis=0), rows[1:])).any():
+            return int(is_total.argmax()) + 1
+    return 0
 
 
 def _unlabelled_totals(values: np.ndarray) -> list[int]:
-    total = np.zeros(values.shape[1])
-    starts, found, long_blocks, since = [total], list[int](), 0, 0
-    for row, own in enumerate(values):
-        # Only a row that follows a total can sum up more than its own block.
-        sums = total - np.array(starts[-1:] if since else starts)
-        if len(depths := np.flatnonzero(_is_total(sums, own))) and (
-            since or depths[0] < len(starts) - 2
+    starts = [np.zeros(values.shape[1])]  # the sums up to each open block
+    found, long_blocks, row = list[int](), 0, 0
+    while row < len(values):
+        passed = starts[-1]
+        # A row that follows a total may sum up several blocks.
+        if (
+            len(starts) > 2
+            and (depths := _is_total(passed - np.array(starts[:-2]), values[row])).any()
         ):
-            starts[len(starts) if since else depths[0] + 1 :] = [total]
-            found.append(row)
-            long_blocks += bool(since > 1 and not _is_total(values[row - since : row], own).any())
-            since = 0
+            starts[int(depths.argmax()) + 1 :] = [passed]
+        elif length := _block_length(values[row:]):
+            block, row = values[row : row + length], row + length
+            starts.append(passed + np.nansum(block, axis=0))
+            long_blocks += not _is_total(block, values[row]).any()
         else:
-            total, since = total + np.nan_to_num(own), since + 1
-            if since > _LONGEST_BLOCK:
-                break
-    is_divided = long_blocks >= 2 and found[-1] + 1 >= _COVERED * len(values)
-    return found if is_divided else []
+            break
+        found.append(row)
+        row += 1
+    return found if long_blocks >= 2 and row >= _COVERED * len(values) else []

@@ -40,6 +40,7 @@ from kmeans_toolkit.reading.subtotals import find_subtotals, with_block_labels
 from kmeans_toolkit.reading.ticks import TICKS, find_ticks
 from kmeans_toolkit.reading.typed import PERCENT_COLUMNS, Table, assemble, marked_percents
 from kmeans_toolkit.reading.vectors import stored_vectors
+from kmeans_toolkit.reading.wide import read_wide
 from kmeans_toolkit.reading.workbooks import read_sheet
 
 __all__ = ["PERCENT_COLUMNS", "Table", "load_table", "read_table", "type_frame"]
@@ -119,9 +120,14 @@ def _load(source: Any, options: ReadOptions, hashed: bool) -> Table:
         )
     stamp = given.stamp(path)
     is_default = not any(getattr(options, option) for option in ReadOptions.model_fields)
-    if is_default and (plain := read_plain(path)):
+    if is_default and (plain := read_wide(path) or read_plain(path)):
         rows = pd.RangeIndex(len(next(iter(plain.columns.values())).values))
-        table = assemble(_with_ticks(plain.columns, {}), rows, _separator_notes(plain.sep), options)
+        table = assemble(
+            _with_ticks(plain.columns, {}),
+            rows,
+            [*_separator_notes(plain.sep), *plain.notes],
+            options,
+        )
         source = given.Source(path.resolve(), stamp, None)
         if path.stat().st_size <= HELD_BYTES:
             source = replace(source, held=path.read_bytes())

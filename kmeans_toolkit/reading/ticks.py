@@ -58,7 +58,10 @@ def _only_value(column: TypedColumn) -> str:
         if numbers[0] != 1 and not np.isnan(numbers[0]):  # settles nearly every column at once
             return ""
         return "1" if np.fmin.reduce(numbers) == np.fmax.reduce(numbers) == 1 else ""
-    for cells in (values[:100], values):
-        if len(distinct := pd.Series(cells).dropna().unique()) > 1:
+    for cells in (values[:_FEWEST_ROWS], values):
+        if (
+            len(distinct := [cell for cell in pd.unique(np.asarray(cells)) if not pd.isna(cell)])
+            > 1
+        ):
             return ""
-    return str(distinct[0]).lower() if len(distinct) else ""
+    return str(distinct[0]).lower() if distinct else ""
