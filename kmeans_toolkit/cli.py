@@ -187,8 +187,8 @@ def score(
 
 
 def _score_on_spark(model: str, data: str, out: str, master: str, options: Options) -> None:
-    from kmeans_toolkit.analysis.distributed import score_on_spark
     from kmeans_toolkit.model.saved import Model
+    from kmeans_toolkit.spark.source import score_on_spark
 
     path = Path(out).expanduser().resolve()
     _warn(score_on_spark(Model.load(model), data, path, master, options))

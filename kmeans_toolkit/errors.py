@@ -12,6 +12,14 @@ class TooFewRows(InputError):
     """The metric cannot tell k of the rows apart."""
 
 
+class RowError(InputError):
+    """A fault in one row. `unnumbered` serves where its number, within a sample, would mislead."""
+
+    def __init__(self, message: str, unnumbered: str = "") -> None:
+        super().__init__(message)
+        self.unnumbered = unnumbered or message
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one as the fix."""
     choices = list(known)

@@ -12,7 +12,7 @@ from kmeans_toolkit.engine.distances import Form, pairwise
 from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
 from kmeans_toolkit.engine.medians import MedianMetric
 from kmeans_toolkit.engine.rows import Matrix, Metric, Rows, by_blocks
-from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.errors import InputError, RowError, unknown
 
 
 class Cosine(Euclidean):
@@ -213,9 +213,11 @@ def find_metric(metric: object) -> Metric:
 
 def _refuse(metric: Metric, faulty: np.ndarray, fault: str) -> None:
     if faulty.any():
-        raise InputError(
-            f"Row {faulty.argmax() + 1:,} (counting from 1) {fault}, which the {metric.name} "
-            f"metric cannot take. Remove such rows ({faulty.sum():,} in all) or choose another."
+        cause = f"{fault}, which the {metric.name} metric cannot take. Remove such rows"
+        raise RowError(
+            f"Row {faulty.argmax() + 1:,} (counting from 1) {cause} ({faulty.sum():,} in all) "
+            "or choose another.",
+            f"A row {cause} or choose another.",
         )
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.errors import InputError, unknown
+from kmeans_toolkit.errors import InputError, RowError, unknown
 from kmeans_toolkit.preparation.cleaning import (
     FEWEST_SHARING,
     as_categories,
@@ -255,10 +255,8 @@ def row_weights(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray | 
     weights = as_numbers(frame[name]).copy()
     if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
         found = "blank" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
-        raise InputError(
-            f"Weight column {name!r} is {found} in row {bad[0] + 1:,}. "
-            "Give every row a weight of 0 or more."
-        )
+        cause, fix = f"Weight column {name!r} is {found}", "Give every row a weight of 0 or more."
+        raise RowError(f"{cause} in row {bad[0] + 1:,}. {fix}", f"{cause} in a row. {fix}")
     if not weights.any():
         raise InputError(f"Weight column {name!r} is 0 throughout. Give some rows a weight.")
     return weights

@@ -10,15 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.errors import InputError, RowError
 
 _NEEDS_JAVA = "Spark needs Java 17 or newer. Install it, and put java on PATH or set JAVA_HOME."
-# A row's number within a sample or a partition would mislead.
-_ROW_NUMBERS = {
-    r"^Row [\d,]+ \(counting from 1\)": "A row",
-    r" in row [\d,]+\.": " in a row.",
-    r" \([\d,]+ in all\)": "",
-}
 
 
 def connect(master: str) -> Any:
@@ -72,22 +66,28 @@ def context_of(frame: Any) -> Any:
 
 
 @contextmanager
+def without_row_numbers() -> Iterator[None]:
+    """A row's number within a sample or a partition would mislead."""
+    try:
+        yield
+    except RowError as error:
+        raise InputError(error.unnumbered) from None
+
+
+@contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn the failures that a user can mend into one line, with Spark's own as the cause."""
     try:
-        yield
+        with without_row_numbers():
+            yield
     except Exception as error:
         if (message := _mendable(error)) is None:
             raise
-        for pattern, replacement in _ROW_NUMBERS.items():
-            message = re.sub(pattern, replacement, message)
         raise InputError(message) from error
 
 
 def _mendable(error: Exception) -> str | None:
     text = str(error)
-    if isinstance(error, InputError):
-        return text
     if not type(error).__module__.startswith(("pyspark", "py4j")):
         return None
     text += str(getattr(error, "getStackTrace", str)())

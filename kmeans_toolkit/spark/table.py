@@ -19,7 +19,7 @@ from kmeans_toolkit.preparation.cleaning import SAMPLE_ROWS
 from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
 from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
 from kmeans_toolkit.reading.table import PERCENT_COLUMNS, Table, type_frame
-from kmeans_toolkit.spark.session import context_of
+from kmeans_toolkit.spark.session import context_of, without_row_numbers
 
 _BATCH_CELLS = 400_000
 _PARTITION_CELLS = 16_000_000
@@ -59,8 +59,9 @@ class SparkTable:
         names = self.names
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for made in task(_gathered(batches, names)):
-                yield pa.record_batch({"made": pa.array([pickle.dumps(made, 5)], pa.binary())})
+            with without_row_numbers():
+                for made in task(_gathered(batches, names)):
+                    yield pa.record_batch({"made": pa.array([pickle.dumps(made, 5)], pa.binary())})
 
         # Each task has a fixed cost, so small partitions are joined.
         most = max(self.context.defaultParallelism, self.count * len(names) // _PARTITION_CELLS)
@@ -85,7 +86,8 @@ class SparkTable:
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in _gathered(batches, names):
-                added = compute(batch)
+                with without_row_numbers():
+                    added = compute(batch)
                 batch = batch.rename_columns([f"c{at}" for at in range(len(names))])
                 for name, kind in types.items():
                     batch = batch.append_column(name, pa.array(added[name], _ARROW_TYPES[kind]))

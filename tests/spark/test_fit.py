@@ -94,3 +94,11 @@ def test_refusals(spark, model, weight, message):
 def test_embedded_spark_is_private(spark):
     assert spark.sparkContext.uiWebUrl is None
     assert spark.conf.get("spark.driver.bindAddress") == "127.0.0.1"
+
+
+@pytest.mark.parametrize("rows", [100, 500_000], ids=["in the sample", "on an executor"])
+def test_a_faulty_row_is_not_numbered(spark, rows):
+    x = F.when(F.col("id") == 7, -1.0).otherwise(1 + F.rand(0))
+    frame = spark.range(rows).select(x.alias("x"), (1 + F.rand(1)).alias("y"))
+    with pytest.raises(kt.InputError, match=r"^A row \D+ Remove such rows or choose another\.$"):
+        kt.KMeans(2, metric="kl", random_state=0).fit(frame)
