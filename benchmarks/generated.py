@@ -33,10 +33,10 @@ def generate(family: str, seed: int) -> tuple[np.ndarray, int]:
         outer, inner = int(rng.integers(2, 4)), 2
         inner += int(outer == 2 and rng.integers(3))
         k = outer * inner
-        parents = _centres(outer, columns, 30, rng)
-        centres = np.vstack([parent + _centres(inner, columns, apart, rng) for parent in parents])
+        parents = spaced_centres(outer, columns, 30, rng)
+        centres = np.vstack([parent + spaced_centres(inner, columns, apart, rng) for parent in parents])
     else:
-        centres = _centres(k, columns, apart, rng)
+        centres = spaced_centres(k, columns, apart, rng)
     shares = np.geomspace(1, 8 if family == "unequal sizes" else 1, k)
     labels = rng.choice(k, rows, p=shares / shares.sum())
     noise = rng.normal(size=(rows, columns))
@@ -88,7 +88,7 @@ def _one_cloud(family: str, rows: int, columns: int, rng: np.random.Generator) -
     return np.exp(normal * rng.uniform(0.5, 1)) if family == "log-normal" else normal
 
 
-def _centres(k: int, columns: int, apart: float, rng: np.random.Generator) -> np.ndarray:
+def spaced_centres(k: int, columns: int, apart: float, rng: np.random.Generator) -> np.ndarray:
     """Centres at least `apart` from each other, each exactly that far from an earlier one."""
     centres = np.zeros((1, columns))
     while len(centres) < k:

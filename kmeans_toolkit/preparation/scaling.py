@@ -9,6 +9,7 @@ import numpy as np
 
 from kmeans_toolkit.reading.hints import name_words
 
+_MAGNITUDES = 30  # the ratio of the top tenth of a column to its bottom tenth
 _MONTH = re.compile(
     r"(jan|ene|gen|fe[bv]|ma[ragiy]|a[pbv]r|ju[nli]|giu|lug|a[ugo][gou]|se[pt]|o[ckut]t|nov|d[ei][cz])"
 )
@@ -62,7 +63,7 @@ def separate_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> l
     """Give each sorted column its own transform, caps and spread."""
     scalings = []
     for ordered in columns:
-        bend = _ease_skew(ordered)
+        bend = (learned and _logarithm(ordered)) or _ease_skew(ordered)
         bent = bend.forward(ordered)
         scalings.append(_standardise(bend, bent, _fences(bent)))
     return scalings
@@ -72,7 +73,8 @@ def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> lis
     """Give sorted columns of one unit the same transform and spread."""
     step = 1 + sum(map(len, columns)) // 200_000
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])
-    bend = _ease_skew(np.sort(pooled))
+    pooled.sort()
+    bend = (learned and _logarithm(pooled)) or _ease_skew(pooled)
     bent = [bend.forward(ordered) for ordered in columns]
     # What is ordinary in one column is not a stray in another. Columns that hardly vary have
     # no fences worth the name.
@@ -154,6 +156,16 @@ def _standardise(bend: Scaling, bent: np.ndarray, fences: tuple[float, float]) -
     spread = max(plain.spread, reach / (7 if _extent(bent) else 1))
     low, high = bend.backward(np.array([low, high])).tolist()
     return Scaling(plain.centre, float(spread), low, high, bend.origin, bend.width)
+
+
+def _logarithm(ordered: np.ndarray) -> Scaling | None:
+    """A plain logarithm, for positive values whose bulk spans orders of magnitude."""
+    low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
+    if _edges(ordered)[0] <= 0 or high < _MAGNITUDES * low:
+        return None
+    bend = Scaling(width=_rounded(low / 2))
+    # Values spread evenly from near zero have a wide ratio too, and a logarithm would skew them.
+    return bend if abs(_skewness(bend.forward(ordered))) < _skewness(ordered) else None
 
 
 def _ease_skew(ordered: np.ndarray) -> Scaling:

@@ -1,5 +1,7 @@
 """Rows as points in a plain Euclidean space, for the checks that look at their density."""
 
+import zlib
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -7,6 +9,7 @@ from kmeans_toolkit.engine.rows import Matrix, Rows
 from kmeans_toolkit.linear import principal_axes
 
 _AXES = 24
+_TIED = 0.02  # the share of rows at one value from which ties matter
 
 
 def to_points(rows: Rows) -> Matrix:
@@ -14,34 +17,47 @@ def to_points(rows: Rows) -> Matrix:
     return rows.metric.points(rows.data)
 
 
-def _flag_height(rows: Rows) -> float:
-    mismatch = getattr(rows.metric, "mismatch", 0)
-    return mismatch if rows.metric.triangle else (mismatch / 2) ** 0.5
-
-
-def smooth_points(rows: Rows, rng: np.random.Generator) -> np.ndarray | None:
+def smooth_points(rows: Rows, seed: int, blanks: np.ndarray | None = None) -> np.ndarray | None:
     """The points with their ties spread out, or None if they have too few ties to matter.
 
     Counts, ratings, categories and spikes at zero leave gaps between their values, and those gaps
-    are not the borders of groups. What survives the spreading is shared between columns.
+    are not the borders of groups. What survives the spreading is shared between columns. Cells that
+    were `blanks` get back the scatter that their estimates lack.
     """
     if rows.is_sparse:
         return None
     points = to_points(rows)
     numeric = rows.columns - rows.metric.categorical
-    spread = [_spread_ties(column, rng) for column in points.T[:numeric]]
-    if numeric == rows.columns and all(column is None for column in spread):
+    smooth = np.array(points.T, dtype=np.float64, order="C")
+    ordered = np.sort(smooth[:numeric], axis=1)
+    run = int(np.ceil(max(3, _TIED * rows.count))) - 1
+    tied = (ordered[:, run:] == ordered[:, :-run]).any(axis=1) & (ordered[:, 0] < ordered[:, -1])
+    blanks = np.zeros((rows.count, numeric), bool) if blanks is None else blanks[:, :numeric]
+    rough = np.flatnonzero(tied | blanks.any(axis=0))
+    if numeric == rows.columns and not len(rough):
         return None
-    smooth = points.astype(np.float64)
-    for position, column in enumerate(spread):
-        if column is not None:
-            smooth[:, position] = column
+    for position in rough:
+        column, blank = smooth[position], blanks[:, position]
+        rng = _stream_of(column, seed)
+        if blank.all():
+            continue
+        column[~blank] = _spread_ties(column[~blank], rng)
+        if blank.any():
+            known = column[~blank].var()
+            lacking = max(known - column[blank].var(), known / 10)
+            column[blank] += rng.normal(0, np.sqrt(lacking), blank.sum())
     if numeric < rows.columns:
         levels = [len(np.unique(codes)) for codes in rows.data.T[numeric:]]
         # With this much noise, the levels of a category that stands alone just merge into one hump.
-        noise = _flag_height(rows) * np.sqrt(_unshared(points, levels) / 2)
-        smooth[:, numeric:] += rng.normal(0, np.repeat(noise, levels), smooth[:, numeric:].shape)
-    return smooth
+        noise = points[:, numeric:].max() * np.sqrt(_unshared(points, levels) / 2)
+        for flags, deviation in zip(smooth[numeric:], np.repeat(noise, levels), strict=True):
+            flags += _stream_of(flags, seed).normal(0, deviation, rows.count)
+    return np.ascontiguousarray(smooth.T)
+
+
+def _stream_of(column: np.ndarray, seed: int) -> np.random.Generator:
+    """Random numbers that follow from a column's values, so that its position has no say."""
+    return np.random.default_rng([seed, zlib.crc32(column.astype(np.float32).tobytes())])
 
 
 def _unshared(points: np.ndarray, levels: list[int]) -> np.ndarray:
@@ -59,12 +75,15 @@ def _unshared(points: np.ndarray, levels: list[int]) -> np.ndarray:
     return np.clip(left * count / (count - columns), 0.05, 1)
 
 
-def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(values) == 1 or counts.max() < max(3, 0.02 * len(column)):
-        return None
+    if len(values) == 1 or counts.max() < max(3, _TIED * len(column)):
+        return column
     beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
-    if (counts > np.maximum(2 * beside + 8, 0.02 * len(column))).any():
+    # Values pile up at a floor or a ceiling. Elsewhere a tall count is usually the top of a hump.
+    spikes = counts > np.maximum(5 * beside + 8, 0.05 * len(column))
+    spikes[[0, -1]] |= (counts > np.maximum(2 * beside + 8, _TIED * len(column)))[[0, -1]]
+    if spikes.any():
         # A spike has no width to spread over, so the column keeps only its order.
         ranks = np.argsort(np.argsort(codes + rng.random(len(column))))
         return column.mean() + column.std() * ndtri((ranks + 0.5) / len(column))

@@ -20,14 +20,14 @@ _PROMISING = 3.5  # the median strength of dips that makes a wider search worthw
 class Evidence:
     """A sweep that can grow. It runs one k past `k_max`, so that the last k can be judged."""
 
-    def __init__(self, rows: Rows, seed: int) -> None:
+    def __init__(self, rows: Rows, seed: int, blanks: np.ndarray | None = None) -> None:
         self.rows, self.seed = rows, seed
         self.fits: list[Fit] = []
         self.smooth_fits: list[Fit] = []  # the same fits, carried over to rows without ties
         self.row_silhouettes = np.empty((0, rows.count))
         self.k_max = 0
         self.euclidean = isinstance(rows, EuclideanRows) and rows.metric.squared
-        smooth = smooth_points(rows, np.random.default_rng([seed, 0]))
+        smooth = smooth_points(rows, seed, blanks)
         self.points = main_axes(to_points(rows) if smooth is None else smooth)
         self.smooth = None if smooth is None else Euclidean().hold(smooth, rows.weights)
         self._dips: dict[int, Dips | None] = {}
