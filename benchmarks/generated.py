@@ -34,7 +34,9 @@ def generate(family: str, seed: int) -> tuple[np.ndarray, int]:
         inner += int(outer == 2 and rng.integers(3))
         k = outer * inner
         parents = spaced_centres(outer, columns, 30, rng)
-        centres = np.vstack([parent + spaced_centres(inner, columns, apart, rng) for parent in parents])
+        centres = np.vstack(
+            [parent + spaced_centres(inner, columns, apart, rng) for parent in parents]
+        )
     else:
         centres = spaced_centres(k, columns, apart, rng)
     shares = np.geomspace(1, 8 if family == "unequal sizes" else 1, k)

@@ -22,6 +22,7 @@ from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reporting import ReportError
 from kmeans_toolkit.reporting.build import report
 from kmeans_toolkit.sections.layout import Header, figure, side_by_side
+from kmeans_toolkit.selection.methods import METHODS
 
 _PLOT_SIZE = (5.2, 3.9)
 
@@ -52,7 +53,7 @@ def explore(source: Any, **options: Any) -> "Explorer":
 
 class Explorer(widgets.VBox):
     def __init__(self, source: Any, options: Options) -> None:
-        if options.method == "affinity":
+        if METHODS[options.method].finds_k:
             raise InputError("Affinity propagation has no k to explore. Use analyze instead.")
         self._source, self._options = source, options
         self._table = load_table(source, options)

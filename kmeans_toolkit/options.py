@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import shlex
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -9,13 +10,22 @@ from os import PathLike, fspath
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    ValidationError,
+)
 
 from kmeans_toolkit.errors import InputError, unknown
 
 # Set in the kernel that builds a report: the folder that takes its files, and its command.
 STAGING_VARIABLE = "KMEANS_TOOLKIT_STAGING"
 COMMAND_VARIABLE = "KMEANS_TOOLKIT_COMMAND"
+_MOST_SOLUTIONS = 20  # in a range of k
 _LONGEST_QUOTE = 200  # characters of a bad value, so that its message stays readable
 
 
@@ -35,6 +45,14 @@ def _as_several(value: Any) -> Any:
     return (value,) if isinstance(value, str | Real) else value
 
 
+def _as_span(text: str) -> str:
+    ends = re.fullmatch(r" *(\d+) *[-–] *(\d+) *", text)
+    if not ends or not 2 <= int(ends[1]) < int(ends[2]) < int(ends[1]) + _MOST_SOLUTIONS:
+        raise ValueError("not a short range that rises from 2 or more")
+    return f"{int(ends[1])}-{int(ends[2])}"
+
+
+Span = Annotated[str, AfterValidator(_as_span)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_flag)]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_several)]
@@ -77,8 +95,8 @@ class ReadOptions(BaseModel):
 class Options(ReadOptions):
     """The options of an analysis and of its report."""
 
-    k: Count | Literal["auto"] = Field(
-        "auto", description="the number of clusters (1 or more), or auto"
+    k: Count | Literal["auto"] | Span = Field(
+        "auto", description="the number of clusters (1 or more), a range such as 3-6, or auto"
     )
     k_max: Annotated[Count, Field(ge=2)] | Literal["auto"] = Field(
         "auto", description="the largest number of clusters to try (2 or more), or auto"
@@ -87,6 +105,10 @@ class Options(ReadOptions):
     exclude: Texts = Field((), description="the columns to leave out altogether")
     label: Text | None = Field(None, description="a column of known groups to compare with")
     weight: Text | None = Field(None, description="a column that says how much each row counts")
+    per: Text | None = Field(None, description="a log's column, to make one row for each value")
+    amount: Text | None = Field(
+        None, description="a log's column of money, or a product such as Quantity*UnitPrice"
+    )
     categories: Texts = Field((), description="the numeric columns that are codes")
     missing: Literal["auto", "none"] | Codes | dict[Text, Codes] = Field(
         "auto",
@@ -105,11 +127,15 @@ class Options(ReadOptions):
         None, allow_inf_nan=False, description="a number; lower gives fewer affinity clusters"
     )
     title: Text | None = Field(None, description="the report's heading")
+    unit: Text | None = Field(None, description="what the rows are called, such as customers")
     names: Texts | dict[Count, Text] = Field(
         (), description="the clusters' names, in order or by cluster number"
     )
     show_rows: bool = Field(
         False, description="true to list typical and outlying rows in the report, or false"
+    )
+    shortlist: Count | None = Field(
+        None, description="the most columns that a short model may need (1 or more)"
     )
     previous: Text | None = Field(
         None, description="an earlier model.json, whose numbers, names and colours are kept"
@@ -120,6 +146,19 @@ class Options(ReadOptions):
     spark: Annotated[str, Field(min_length=1)] | None = Field(
         None, description="a Spark master for a table too large for memory, such as local[*]"
     )
+
+    @property
+    def fixed_k(self) -> int | None:
+        """k, if it is one number."""
+        return self.k if isinstance(self.k, int) else None
+
+    @property
+    def compared_ks(self) -> range | None:
+        """The values of k, if it is a range."""
+        if isinstance(self.k, int) or self.k == "auto":
+            return None
+        first, last = map(int, self.k.split("-"))
+        return range(first, last + 1)
 
 
 def command_line(data: str | None, settings: Mapping[str, Any], template: str | None = None) -> str:

@@ -6,7 +6,6 @@ from enum import Enum
 
 import numpy as np
 
-from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.traits import far_out
@@ -14,6 +13,7 @@ from kmeans_toolkit.preparation.features import numeric_values
 from kmeans_toolkit.preparation.missing_codes import find_codes
 from kmeans_toolkit.preparation.roles import other_reading
 from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.methods import Fitted
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.wording import listed, mention, percent
 
@@ -147,7 +147,7 @@ def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation)
         return None
     if separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
         return separation.index[0]
-    if not problem.rows.metric.straight_line:
+    if problem.distance.axes or not problem.rows.metric.straight_line:
         return None
     between = fit.centres.var(axis=0)
     decides = between.max() > 0.95 * between.sum()

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.numbering import Numbering
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.analysis.sampling import encoder_of
@@ -17,6 +16,7 @@ from kmeans_toolkit.explain.membership import Membership
 from kmeans_toolkit.explain.statistics import Task
 from kmeans_toolkit.model.encoding import Encoder
 from kmeans_toolkit.selection.coordinates import to_points
+from kmeans_toolkit.selection.methods import Fitted
 
 
 def explain_fit(
@@ -35,9 +35,10 @@ def explain_fit(
         frame,
         problem.columns,
         numbers,
-        to_points(rows),
+        to_points(problem.plain_rows),
         _point_columns(problem),
         distances=distances,
+        mapped=rows.data if problem.distance.axes else None,
         weights=rows.weights,
         names=numbering.names,
         show_rows=options.show_rows,

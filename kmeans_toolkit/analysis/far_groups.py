@@ -35,7 +35,8 @@ def caps_around_far_groups(problem: Problem) -> Preparation | None:
     if np.count_nonzero(beyond > _FAR) < fewest:
         return None
     loose = replace(
-        problem.prepared_by(uncapped), options=Options.parse({"seed": problem.options.seed})
+        problem.prepared_by(uncapped),
+        options=Options.parse({"seed": problem.options.seed, "scale": "robust"}),
     )
     fit, rows = fit_table(loose, choose_for(loose)).fit, loose.rows
     is_apart = beyond > np.maximum(_FAR, 3 * np.sqrt(rows.own_costs(fit.centres, fit.labels)))

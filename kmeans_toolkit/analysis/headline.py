@@ -65,7 +65,7 @@ def finding(analysis: Analysis) -> str:
         )
     natural = f"{analysis.recommended_k} {analysis.structure} groups"
     if k != analysis.recommended_k:
-        asked = " by affinity propagation" if analysis.options.method == "affinity" else asked
+        asked = f" by {analysis.method.label}" if analysis.method.finds_k else asked
         made = "kept as one group" if k == 1 else f"divided into {k} groups"
         return f"The {rows} are {made}{asked}. The data itself points to {natural}."
     if analysis.structure == "distinct":

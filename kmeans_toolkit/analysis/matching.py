@@ -70,7 +70,16 @@ def match_clusters(problem: Problem, labels: np.ndarray, previous: Model) -> Mat
     # A row that is as far from its centre as the next centre was belongs to some other group.
     near = distances <= np.maximum(_reaches(model), _gaps(model))[before]
     overlap = jaccard(now, np.where(near, before, model.k), labels.max() + 1, model.k + 1)
-    return Match(model, rows, now, before, unshifted, _pair(overlap[:, : model.k]))
+    successors = _pair(overlap[:, : model.k])
+    return Match(*_unmapped(prepared.matrix, rows, model), now, before, unshifted, successors)
+
+
+def _unmapped(matrix: np.ndarray, rows: Rows, model: Model) -> tuple[Model, Rows]:
+    """The model and the rows with a column for each feature, as they are without a learned map."""
+    if not model.distance.axes:
+        return model, rows
+    plain = model.unmapped()
+    return plain, plain.metric.hold(matrix, rows.weights if rows.weighted else None)
 
 
 def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:
@@ -93,13 +102,23 @@ def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:
         fewest_cells=1,
         pattern=None,
     )
-    ranges = model.distance.ranges
-    distance = replace(model.distance, ranges=ranges and tuple(ranges[place] for place in numbers))
-    centres = np.ascontiguousarray(model.metric.restore(model.centres)[:, kept])
-    centres = distance.metric(narrow.n_categorical).prepare(centres)
+    ranges, axes, levels = model.distance.ranges, model.distance.axes, model.distance.levels
+    owners = np.repeat(range(len(model.features)), [1] * count + list(levels)) if axes else ()
+    distance = replace(
+        model.distance,
+        ranges=ranges and tuple(ranges[place] for place in numbers),
+        axes=tuple(row for row, owner in zip(axes, owners, strict=True) if owner in kept),
+        levels=levels and tuple(levels[place - count] for place in kept[len(numbers) :]),
+    )
+    plain = model.unmapped()
+    centres = np.ascontiguousarray(plain.metric.restore(plain.centres)[:, kept])
+    own = distance.unmapped().metric(narrow.n_categorical).prepare(centres)
+    mapped = distance.metric(0).prepare(centres) if axes else centres[:, :0]
     clusters = tuple(
-        replace(cluster, centre=tuple(centre))
-        for cluster, centre in zip(model.clusters, centres.tolist(), strict=True)
+        replace(cluster, centre=tuple(centre), mapped=tuple(place))
+        for cluster, centre, place in zip(
+            model.clusters, own.tolist(), mapped.tolist(), strict=True
+        )
     )
     figures = model.baseline.means, model.baseline.spreads, model.baseline.blanks
     baseline = Baseline(*(tuple(figure[place] for place in kept) for figure in figures))
@@ -151,12 +170,12 @@ def _allowing_for_shift(
     placed = _in_place(best, now, model)
     explained = placed.all() and len(placed) == model.k
     if not explained and means_moved(model.baseline, matrix.mean(axis=0), len(matrix) / 2).any():
-        for cluster, was in _by_steady_columns(rows, now, model).items():
+        for cluster, was in _by_steady_columns(*_unmapped(matrix, rows, model), now).items():
             before[now == cluster], distances[now == cluster] = was, 0
     return before, distances
 
 
-def _by_steady_columns(rows: Rows, now: np.ndarray, model: Model) -> dict[int, int]:
+def _by_steady_columns(model: Model, rows: Rows, now: np.ndarray) -> dict[int, int]:
     """The earlier cluster of most of today's, if the columns that have not moved settle that."""
     count = len(model.preparation.numbers)
     values = model.metric.restore(rows.data)[:, :count]

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kmeans_toolkit.analysis.fitting import Fitted
 from kmeans_toolkit.analysis.matching import Match, match_clusters
 from kmeans_toolkit.analysis.moves import moves_of, reranked_columns, size_moved, table_moves
 from kmeans_toolkit.analysis.naming import given_names, names_since, still_holds
 from kmeans_toolkit.analysis.problem import Problem
-from kmeans_toolkit.engine.mixed import Gower
 from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.explain.changes import Comparison, Fate, Settings
 from kmeans_toolkit.model.saved import Model
+from kmeans_toolkit.selection.methods import Fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +73,7 @@ def _carry_over(
     for new in largest_first[ids[largest_first] == 0]:
         ids[new] = last_id = last_id + 1
 
-    exemplars = fitted.exemplars is not None or isinstance(previous.metric, Gower)
+    exemplars = fitted.exemplars is not None or bool(previous.distance.ranges)  # made by medoids
     fates = sorted(_fates(previous, match, exemplars), key=lambda fate: fate.number)
     given = names_since(problem.options, previous, last_id)
     names = {
@@ -125,5 +124,5 @@ def _settings(problem: Problem, previous: Model) -> Settings:
         added=tuple(name for name in now.features if name not in before.features),
         dropped=tuple(name for name in before.features if name not in now.features),
         other_scale=now.scale != before.scale,
-        other_distance=problem.distance.name != previous.distance.name,
+        other_distance=problem.distance.unmapped().name != previous.distance.unmapped().name,
     )

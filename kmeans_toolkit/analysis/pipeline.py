@@ -8,7 +8,7 @@ import numpy as np
 from kmeans_toolkit.analysis.caveats import find_caveats, noun_for
 from kmeans_toolkit.analysis.describing import explain_fit
 from kmeans_toolkit.analysis.far_groups import with_far_groups
-from kmeans_toolkit.analysis.fitting import Fitted, choose_for, fit_table, stability_of
+from kmeans_toolkit.analysis.fitting import choose_for, fit_table, in_best_distance
 from kmeans_toolkit.analysis.numbering import Numbering, number_clusters
 from kmeans_toolkit.analysis.problem import Problem, set_up
 from kmeans_toolkit.analysis.progress import Progress
@@ -22,6 +22,7 @@ from kmeans_toolkit.analysis.sampling import (
 )
 from kmeans_toolkit.analysis.source import Source, open_source
 from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
+from kmeans_toolkit.analysis.weighing import weigh_columns
 from kmeans_toolkit.engine.lloyd import too_few_rows
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.explain import Explanation
@@ -30,6 +31,7 @@ from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.model.saved import FORMAT, Model, SavedCluster, lengths, on_every_row, reach_of
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.methods import Fitted
 from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
 
 
@@ -42,10 +44,12 @@ class Study:
     stands_for: np.ndarray | None  # how many rows each drawn one stands for, if not only itself
     choice: Choice
     previous: Model | None
+    plain: tuple[Problem, Choice]  # before any distance was learned
 
     def under(self, options: Options) -> Self:
         """The same study under options that differ only in `k` or `names`."""
-        return replace(self, problem=replace(self.problem, options=options))
+        problem, choice = in_best_distance(replace(self.plain[0], options=options), self.plain[1])
+        return replace(self, problem=problem, choice=choice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +104,12 @@ def study_table(
     """The steps that do not depend on k: prepare the rows, and weigh the evidence for each k."""
     problem, stands_for = on_drawn_rows(set_up(source.sample, options), source)
     problem = with_far_groups(problem)
-    if options.k != "auto" and (distinct := problem.rows.distinct(options.k)) < options.k:
-        raise too_few_rows(options.k, distinct)
+    if (k := options.fixed_k) and (distinct := problem.rows.distinct(k)) < k:
+        raise too_few_rows(k, distinct)
     progress.begin("Choosing k")
     choice = choose_for(problem)
     choice = replace(choice, sampled=choice.sampled or stands_for is not None)
-    return Study(source, problem, stands_for, choice, previous)
+    return Study(source, problem, stands_for, choice, previous, (problem, choice)).under(options)
 
 
 def solve(study: Study, progress: Progress) -> Solution:
@@ -141,7 +145,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         silhouette, stability = _validate(study, fitted, numbering.ids)
 
     even = on_table(problem, source.sample)  # whose counts need no weights
-    model, noun = _model(even, solution), noun_for(choice)
+    model, noun = _model(even, study.problem, solution), noun_for(choice)
     counts = CellCounts.of(even.preparation, even.table.frame, even.prepared)
     prepared = preparation_steps(even.preparation, counts, sampled=study.stands_for is not None)
     caveats = find_caveats(even, choice, fitted, explanation, stability)
@@ -159,6 +163,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         model=model,
         choice=choice,
         explanation=explanation,
+        weighing=weigh_columns(model, explanation),
         silhouette=silhouette,
         stability=stability,
         exemplars=dict(zip(central, central_rows, strict=True)),
@@ -174,12 +179,16 @@ def _validate(study: Study, fitted: Fitted, ids: np.ndarray) -> tuple[Silhouette
     sample = problem.rows.subset(choice.sample, choice.sample_weights)
     labels = fitted.fit.labels[choice.sample]
     silhouette = Silhouette(silhouette_table(sample, [labels])[0], ids[labels], sample.weights)
-    scores = stability_of(sample, fitted, problem.options.seed)
+    scores = fitted.stability(sample, fitted.fit.centres, problem.options.seed)
     return silhouette, dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))
 
 
-def _model(problem: Problem, solution: Solution) -> Model:
-    numbering, centres = solution.numbering, solution.fitted.fit.centres.tolist()
+def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
+    numbering, fit = solution.numbering, solution.fitted.fit
+    centres, mapped = fit.centres, fit.centres[:, :0]
+    if problem.distance.axes:
+        plain = drawn.plain_rows
+        centres, mapped = plain.metric.centres(plain, fit.labels, fit.k), centres
     described = {cluster.number: cluster for cluster in solution.explanation.clusters}
     clusters = tuple(
         SavedCluster(
@@ -189,9 +198,10 @@ def _model(problem: Problem, solution: Solution) -> Model:
             centre=tuple(centre),
             reach=reach,
             named_by_user=numbering.named_by_user.get(number, False),
+            mapped=tuple(place),
         )
-        for number, centre, reach in zip(
-            numbering.ids.tolist(), centres, solution.reaches, strict=True
+        for number, centre, place, reach in zip(
+            numbering.ids.tolist(), centres.tolist(), mapped.tolist(), solution.reaches, strict=True
         )
     )
     baseline = Baseline.of(problem.preparation, problem.prepared)

@@ -1,11 +1,13 @@
 """From a source and options to rows that are ready to be clustered."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.saved import Distance
@@ -18,8 +20,7 @@ from kmeans_toolkit.preparation.features import (
 )
 from kmeans_toolkit.preparation.roles import Column, assign_roles
 from kmeans_toolkit.reading.table import Table, load_table
-
-_TAKE_RAW_VALUES = ("cosine", "kl", "emd", "iou")  # centring would change what they measure
+from kmeans_toolkit.selection.methods import METHODS
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +40,26 @@ class Problem:
         rows = metric.hold(metric.prepare(prepared.matrix), weights)
         return replace(self, preparation=preparation, prepared=prepared, rows=rows)
 
+    @cached_property
+    def plain_rows(self) -> Rows:
+        """The rows without any learned map."""
+        if not self.distance.axes:
+            return self.rows
+        metric = self.distance.unmapped().metric(self.preparation.n_categorical)
+        return metric.hold(self.prepared.matrix, self.rows.weights)
+
 
 def set_up(source: Any, options: Options) -> Problem:
-    if options.preference is not None and options.method != "affinity":
-        raise InputError("preference applies only to affinity propagation. Set method to affinity.")
-    if options.method == "affinity" and options.k != "auto":
-        raise InputError("Affinity propagation finds its own k. Drop k, and steer with preference.")
-    if options.metric in ("kl", "emd", "iou") and options.scale in ("standard", "rows"):
+    METHODS[options.method].check(options)
+    asked = find_metric("euclidean" if options.metric == "auto" else options.metric)
+    if not asked.takes_negatives and options.scale in ("standard", "rows"):
         raise InputError(
-            f"The {options.metric} metric cannot take the negative values that scale "
+            f"The {asked.label} metric cannot take the negative values that scale "
             f"{options.scale!r} makes. Set scale to none."
         )
     table = load_table(source, options)
     columns = assign_roles(table.frame, table.with_own_label(options))
-    raw = options.scale == "auto" and options.metric in _TAKE_RAW_VALUES
+    raw = options.scale in ("auto", "robust") and asked.needs_raw_values
     preparation = learn_preparation(table.frame, columns, "none" if raw else options.scale)
     prepared = preparation.apply(table.frame)
     distance = _distance(options, preparation, prepared.matrix)
@@ -72,7 +79,7 @@ def _distance(options: Options, preparation: Preparation, matrix: np.ndarray) ->
                 f"{preparation.categories[0].name!r}. Leave it out, or leave metric unset."
             )
         return Distance(options.metric)
-    if options.method == "medoids" and options.metric == "auto":
+    if METHODS[options.method].prefers_gower and options.metric == "auto":
         return Distance(
             "gower", ranges=tuple(float(span) or 1.0 for span in np.ptp(numbers, axis=0))
         )

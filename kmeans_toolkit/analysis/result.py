@@ -10,6 +10,7 @@ import pandas as pd
 from kmeans_toolkit.analysis.headline import headline
 from kmeans_toolkit.analysis.naming import given_names
 from kmeans_toolkit.analysis.source import Source
+from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.names import name_after_labels
 from kmeans_toolkit.model.saved import Model
@@ -18,6 +19,7 @@ from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.saving import SUMMARY_FORMAT, PathLike, saving_folder
 from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.methods import METHODS, Method
 from kmeans_toolkit.selection.silhouette import Silhouette
 
 
@@ -41,6 +43,8 @@ class Analysis:
         The evidence for each number of clusters.
     explanation : Explanation
         Each cluster's traits, rule and figures.
+    weighing : Weighing or None
+        Which columns made the clusters and which were set aside, if the distance was learned.
     silhouette : Silhouette
         Of the rows in `choice.sample`.
     stability : mapping
@@ -73,6 +77,7 @@ class Analysis:
     model: Model
     choice: Choice
     explanation: Explanation
+    weighing: Weighing | None
     silhouette: Silhouette
     stability: Mapping[int, float]
     exemplars: Mapping[int, Any]
@@ -104,6 +109,15 @@ class Analysis:
     def recommended_k(self) -> int:
         """The number of groups that the evidence supports: 1 if there are no natural ones."""
         return self.choice.k
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.options.method]
+
+    @property
+    def relatives(self) -> tuple[tuple[int, ...], ...]:
+        """Sets of groups that lie much closer to each other than to the rest: the coarser level."""
+        return () if self.structure == "none" else close_relatives(self.model)
 
     @property
     def alternatives(self) -> tuple[int, ...]:

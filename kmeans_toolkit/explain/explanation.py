@@ -21,7 +21,7 @@ from kmeans_toolkit.explain.profiles import (
     profile_categories,
     profile_numbers,
 )
-from kmeans_toolkit.explain.projection import Projection, project
+from kmeans_toolkit.explain.projection import Projection, part, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rules
 from kmeans_toolkit.explain.statistics import Plan, Statistics, Task, Totalling
 from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
@@ -66,6 +66,7 @@ class Explanation:
     separation: pd.Series
     breaks: tuple[float, ...]  # the borders between clusters, where one number decides them
     projection: Projection
+    parting: Projection | None  # the view in which the clusters part best, in a learned distance
     confusion: Confusion | None
     means: pd.DataFrame  # cluster by measurement: every numeric column, constant ones too
     sample: pd.DataFrame  # the measurements of the plotted rows, indexed by cluster number
@@ -125,6 +126,7 @@ def explain_clusters(
     point_columns: Sequence[str],
     *,
     distances: np.ndarray,
+    mapped: np.ndarray | None = None,
     weights: np.ndarray | None = None,
     names: Mapping[int, str],
     show_rows: bool = False,
@@ -148,6 +150,8 @@ def explain_clusters(
         The rows as they were clustered, for the map, and the names of those columns.
     distances : ndarray
         From each row to its centre.
+    mapped : ndarray, optional
+        The rows on the axes of a learned distance.
     weights : ndarray, optional
     names : mapping
         By cluster number. Other clusters are named after their traits.
@@ -231,6 +235,7 @@ def explain_clusters(
         confusion = confusion_of(shown, classes, counted, everyone.numbers, masses)
     has_breaks = len(features) == len(numeric) == 1 and not withheld.any()
     deviations = {name: (p.means - p.mean) / (p.spread or np.inf) for name, p in numeric.items()}
+    projection = project(points, point_columns, everyone, plotted.rows, rng)
     return Explanation(
         clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
         profiles=pd.DataFrame({p.name: centres(p)[0] for p in features}, index=numbers),
@@ -241,7 +246,8 @@ def explain_clusters(
         known=pd.DataFrame({p.name: p.known for p in features}, index=numbers),
         separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
         breaks=find_breaks(frame[features[0].name], everyone) if has_breaks else (),
-        projection=project(points, point_columns, everyone, plotted.rows, rng),
+        projection=projection,
+        parting=None if mapped is None else part(mapped, projection, everyone, plotted.rows),
         confusion=confusion,
         means=pd.DataFrame({n: statistics.numbers[n].means for n in measured}, index=numbers),
         sample=pd.DataFrame(

@@ -39,3 +39,18 @@ def project(
         explained=(float(found.shares[0]), float(found.shares[1])),
         loadings=pd.DataFrame(found.axes, index=list(columns), columns=["PC1", "PC2"]),
     )
+
+
+def part(
+    mapped: np.ndarray, plain: Projection, everyone: Membership, shown: np.ndarray
+) -> Projection:
+    """The first two axes of a learned distance. Two clusters need one, so PC1 is the other."""
+    lines = mapped[:, :2] - mapped[:, :2].mean(axis=0)
+    centres = np.column_stack([ratio(everyone.total(x), everyone.masses) for x in lines.T])
+    shares = lines.var(axis=0) / mapped.var(axis=0).sum()
+    return Projection(
+        points=np.hstack([lines[shown], plain.points])[:, :2],
+        centres=np.hstack([centres, plain.centres])[:, :2],
+        explained=(float(shares[0]), float(shares[1:].sum())),
+        loadings=plain.loadings.iloc[:0],
+    )

@@ -12,6 +12,7 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.engine.mapped import Mapped
 from kmeans_toolkit.engine.metrics import Prototypes, find_metric
 from kmeans_toolkit.engine.mixed import Gower
 from kmeans_toolkit.engine.rows import Metric, Rows
@@ -30,18 +31,44 @@ _NO_LABELS = np.empty(0, np.int32)
 
 @dataclass(frozen=True)
 class Distance:
-    """A metric's name, and what it learned from the table."""
+    """A metric's name, and what it learned from the table.
+
+    With `axes`, prepared rows are first mapped onto them. They have a row for each number, then one
+    for each of the `levels` of each category, the last of which is "other".
+    """
 
     name: str
-    mismatch: float = 1.0  # for "prototypes"
+    mismatch: float = 1.0  # for "prototypes", and for categories without the map
     ranges: tuple[float, ...] = ()  # for "gower"
+    axes: tuple[tuple[float, ...], ...] = ()  # for "euclidean"
+    levels: tuple[int, ...] = ()
 
     def metric(self, categorical: int) -> Metric:
+        if self.axes:
+            return Mapped(np.array(self.axes), self.levels)
         if self.name == "gower":
             return Gower(self.ranges, categorical)
         if self.name == "prototypes":
             return Prototypes(categorical, self.mismatch)
         return find_metric(self.name)
+
+    def check(self, preparation: Preparation) -> None:
+        ranges = len(preparation.numbers) if self.name == "gower" else 0
+        positive = (self.mismatch, *self.ranges)
+        if len(self.ranges) != ranges or not all(0 < x < math.inf for x in positive):
+            raise ValueError("the distance does not suit the features")
+        if self.axes:
+            axes, levels = np.array(self.axes), [len(c.levels) + 1 for c in preparation.categories]
+            if list(self.levels) != levels or len(axes) != len(preparation.numbers) + sum(levels):
+                raise ValueError("the map needs a row for each number and each level")
+            if self.name != "euclidean" or not axes.size or not (abs(axes) < 1e50).all():
+                raise ValueError("the map needs finite numbers, and the euclidean metric")
+        self.metric(preparation.n_categorical)
+
+    def unmapped(self) -> Self:
+        """The distance between prepared rows as they are."""
+        plain = "prototypes" if self.levels else self.name
+        return replace(self, name=plain, axes=(), levels=())
 
 
 @dataclass(frozen=True)
@@ -52,6 +79,7 @@ class SavedCluster:
     centre: tuple[float, ...]  # prepared, and in the form that the metric takes
     reach: float  # a row farther away than this fits no cluster
     named_by_user: bool | None = None  # format 1 did not record it
+    mapped: tuple[float, ...] = ()  # the centre on the distance's axes, if it has any
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +134,11 @@ class Model:
                 raise ValueError("a cluster needs a size and a reach")
         if len(self.baseline.means) != width:
             raise ValueError("the baseline needs one entry for each feature")
-        ranges = len(self.preparation.numbers) if self.distance.name == "gower" else 0
-        positive = (self.distance.mismatch, *self.distance.ranges)
-        if len(self.distance.ranges) != ranges or not all(0 < x < math.inf for x in positive):
-            raise ValueError("the distance does not suit the features")
-        self.distance.metric(self.preparation.n_categorical)
+        self.distance.check(self.preparation)
+        axes = len(self.distance.axes[0]) if self.distance.axes else 0
+        for cluster in self.clusters:
+            if len(cluster.mapped) != axes or not all(abs(x) < 1e150 for x in cluster.mapped):
+                raise ValueError("a centre needs one finite number for each axis of the map")
 
     def __repr__(self) -> str:
         return f"Model({self.k} clusters, {len(self.features)} features, {self.distance.name})"
@@ -127,13 +155,19 @@ class Model:
     def names(self) -> dict[int, str]:
         return dict(sorted((cluster.id, cluster.name) for cluster in self.clusters))
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
         return self.distance.metric(self.preparation.n_categorical)
 
     @property
     def centres(self) -> np.ndarray:
-        return np.array([cluster.centre for cluster in self.clusters])
+        """One for each cluster, in the form that `metric` takes."""
+        return np.array([cluster.mapped or cluster.centre for cluster in self.clusters])
+
+    def unmapped(self) -> Self:
+        """The same clusters without the learned map, so with centres in prepared units."""
+        clusters = tuple(replace(cluster, mapped=()) for cluster in self.clusters)
+        return replace(self, distance=self.distance.unmapped(), clusters=clusters)
 
     def predict(self, source: Any) -> pd.Series:
         """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""

@@ -9,7 +9,7 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.results import require
 from kmeans_toolkit.selection.choice import LOSS_LIMIT, Choice
-from kmeans_toolkit.selection.recommendation import BEYOND_DOUBT, FAINT
+from kmeans_toolkit.selection.dips import CLEAR
 
 CURVE_SIZE = (4.6, 2.6)
 _LINE, _PICK = style.PALETTE[0], style.PALETTE[5]
@@ -166,12 +166,9 @@ def dips(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     choice = _choice_of(result)
     pick, note = (choice.k, "") if choice.k > 1 else (None, "no k qualifies")
     ax = _curve(choice.weakest_dips, pick, note, "Weakest dip", ax)
-    for level, name in ((FAINT, "faint"), (BEYOND_DOUBT, "beyond doubt")):
-        ax.axhline(level, color=style.MUTED, lw=0.8, ls=":")
-        across = ax.get_yaxis_transform()
-        ax.text(
-            1, level, name, color=style.MUTED, size=8, ha="right", va="bottom", transform=across
-        )
+    ax.axhline(CLEAR, color=style.MUTED, lw=0.8, ls=":")
+    across = ax.get_yaxis_transform()
+    ax.text(1, CLEAR, "clear", color=style.MUTED, size=8, ha="right", va="bottom", transform=across)
     return ax
 
 

@@ -126,7 +126,7 @@ def _finding(analysis: Analysis) -> str:
         return found.reason
     if analysis.k_was_given:
         return f"k={analysis.k} was requested. {found.reason}"
-    if analysis.options.method == "affinity":
+    if analysis.method.finds_k:
         return f"Affinity propagation sets its own number of clusters. {found.reason}"
     return (
         f"{found.reason} It was cut into {analysis.k} segments for convenience: two to five are "

@@ -1,7 +1,7 @@
 """One recommendation for the number of clusters, with every criterion's own view."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -15,19 +15,24 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.selection import curves
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.exemplars import Affinity, propagate
-from kmeans_toolkit.selection.gap import Gap, measure_gap
-from kmeans_toolkit.selection.recommendation import Structure, recommend
+from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
+from kmeans_toolkit.selection.learning import Learner, Split
+from kmeans_toolkit.selection.recommendation import Structure, recommend, with_learned
 from kmeans_toolkit.selection.shape import is_wrong_shape
 from kmeans_toolkit.selection.silhouette import Silhouette
-from kmeans_toolkit.selection.sweeping import fewest_members, find_strays, fit_at, sample_of
+from kmeans_toolkit.selection.sweeping import (
+    FIRST_RANGE,
+    fewest_members,
+    find_strays_in_rounds,
+    originals,
+    sample_of,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FIRST_RANGE = 12
 SECOND_OPINION_ROWS = 200
 LOSS_LIMIT = 0.2
-_GAP_RANGE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,8 @@ class Choice:
     calinski_harabasz: np.ndarray = field(repr=False)
     gap: Gap | None = field(repr=False)
     affinity: Affinity = field(repr=False)
+    learner: Learner | None = field(default=None, repr=False)  # if other distances were tried
+    split: Split | None = field(default=None, repr=False)  # whose distance the curves are in
 
     @property
     def costs(self) -> np.ndarray:
@@ -73,6 +80,8 @@ class Choice:
         """k or, where there are no clusters, a number of segments that is worth describing."""
         if self.k > 1 or len(self.fits) == 1:
             return self.k
+        if self.learner and self.learner.finest:
+            return self.learner.finest.k
         for k in range(min(self.picks["elbow"] or 3, 5, len(self.fits)), 2, -1):
             labels = self.fits[k - 1].labels
             shares = np.bincount(labels, self.sample_weights) / self.sample_weights.sum()
@@ -89,11 +98,25 @@ class Choice:
             weights = rows.weights.copy()
             weights[self.strays] = 0
             pulling = rows.metric.hold(rows.data, weights)
-        fits = [search.fit(pulling, k, rng)]
-        if search.refine and k <= len(self.fits):
+        # In a learned distance, a tighter fit would leave the groups that it was learned from.
+        fits = [
+            search.settle(pulling, self.split.centres)
+            if self.split
+            else search.fit(pulling, k, rng)
+        ]
+        if not self.split and search.refine and k <= len(self.fits):
             fits.append(search.finish(pulling, self.fits[k - 1].centres))
         fit = min(fits, key=lambda candidate: candidate.inertia)
         return replace(fit, inertia=rows.total(rows.own_costs(fit.centres, fit.labels)))
+
+    def in_distance_of(self, split: Split, rows: Rows) -> Self:
+        """The same verdict, with every curve measured on `rows`, which `split` has mapped."""
+        with one_blas_thread():
+            evidence = Evidence(rows.subset(self.sample, self.sample_weights), split.seed)
+            evidence.extend(max(min(len(self.fits), FIRST_RANGE), split.k))
+            criteria = _criteria(evidence, np.random.default_rng(split.seed))
+        dips = np.append(self.weakest_dips, np.full(evidence.k_max, np.nan))[: evidence.k_max]
+        return replace(self, **criteria, weakest_dips=dips, split=split)
 
     def to_frame(self) -> "pd.DataFrame":
         """Every curve, by k."""
@@ -132,41 +155,55 @@ def sample_size(rows: Rows) -> int:
     return int(np.clip(round(2_500_000 / max(cells_in_a_row, 1), -3), 1_000, 10_000))
 
 
-def choose(rows: Rows, k_max: int | Literal["auto"], rng: np.random.Generator) -> Choice:
+def choose(
+    rows: Rows,
+    k_max: int | Literal["auto"],
+    rng: np.random.Generator,
+    blanks: np.ndarray | None = None,
+    learn: bool = False,
+) -> Choice:
+    """Weigh the evidence for each k. `blanks` marks filled cells; `learn` tries other distances."""
     with one_blas_thread():
         seed = int(rng.integers(2**31))
         numbers, sample = sample_of(rows, sample_size(rows), rng)
         sampled = len(numbers) < int(np.count_nonzero(rows.weights))
-        stray = _strays(sample, seed)
-        evidence = Evidence(sample.subset(np.flatnonzero(~stray)) if stray.any() else sample, seed)
+        original = originals(sample)
+        kept, copies = np.unique(original, return_counts=True)
+        if len(kept) < sample.count:
+            sample = sample.subset(kept, np.bincount(original, sample.weights)[kept])
+        stray = find_strays_in_rounds(sample, seed)
+        used, strays = numbers[kept[~stray]], numbers[np.isin(original, kept[stray])]
+        evidence = Evidence(
+            sample.subset(np.flatnonzero(~stray)) if stray.any() else sample,
+            seed,
+            None if blanks is None else blanks[used],
+            copies[~stray],
+        )
         if k_max == "auto":
             evidence.extend(min(FIRST_RANGE, max(2, evidence.rows.count // 3)))
             evidence.extend_while_rising()
         else:
             evidence.extend(k_max)
-        return _conclude(evidence, numbers[~stray], numbers[stray], sampled, rng)
+        criteria = _criteria(evidence, rng)
+        verdict = recommend(evidence, criteria["gap"])
+        plain_k, learner, labels = verdict.k, None, None
+        if learn and (learner := Learner.of(evidence, verdict.k)):
+            verdict = with_learned(verdict, learner)
+            labels = learner.finest.labels if learner.finest else None
+        return Choice(
+            **vars(verdict),
+            **criteria,
+            wrong_shape=evidence.euclidean and is_wrong_shape(evidence, plain_k, labels),
+            sample=used,
+            sample_weights=evidence.rows.weights,
+            sampled=sampled,
+            strays=strays,
+            learner=learner,
+        )
 
 
-def _strays(rows: Rows, seed: int) -> np.ndarray:
-    """Set far rows aside in rounds, since the farthest can hide others."""
-    stray = np.zeros(rows.count, bool)
-    for _ in range(4):
-        kept = np.flatnonzero(~stray)
-        rest = rows.subset(kept)
-        k = rest.distinct(min(FIRST_RANGE, max(2, rest.count // (3 * fewest_members(rest.count)))))
-        if not (found := find_strays(rest, fit_at(rest, k, seed))).any():
-            break
-        stray[kept[found]] = True
-    return stray
-
-
-def _conclude(
-    evidence: Evidence,
-    sample: np.ndarray,
-    strays: np.ndarray,
-    sampled: bool,
-    rng: np.random.Generator,
-) -> Choice:
+def _criteria(evidence: Evidence, rng: np.random.Generator) -> dict[str, Any]:
+    """The fields of a `Choice` that are measured in the evidence's distance."""
     rows, fits = evidence.rows, evidence.fits[: evidence.k_max]
     costs, gap, variance_ratio = costs_of(fits), None, np.full(len(fits), np.nan)
     notes = {
@@ -180,17 +217,13 @@ def _conclude(
     if rows.metric.straight_line:
         variance_ratio = curves.calinski_harabasz(costs, rows.count)
     else:
-        notes["calinski_harabasz"] = f"undefined for the {rows.metric.name} metric"
+        notes["calinski_harabasz"] = f"undefined for the {rows.metric.label} metric"
     if evidence.euclidean and len(fits) > 1:
-        gap = measure_gap(rows, fits[:_GAP_RANGE], evidence.seed)
+        gap = measure_gap(rows, fits[:GAP_RANGE], evidence.seed)
     else:
         notes["gap"] = (
             "undefined for sparse rows" if rows.metric.squared else notes["calinski_harabasz"]
         )
-    even_spread = gap
-    if gap is None and evidence.smooth is not None and len(fits) > 1:
-        even_spread = measure_gap(evidence.smooth, evidence.smooth_fits[:_GAP_RANGE], evidence.seed)
-    verdict = recommend(evidence, even_spread)
     affinity = propagate(rows, None, rng, SECOND_OPINION_ROWS)
     picks = {
         "elbow": curves.elbow(costs),
@@ -200,22 +233,12 @@ def _conclude(
         "information_loss": curves.information_loss(costs, fraction=LOSS_LIMIT),
         "affinity": affinity.k,
     }
-    return Choice(
-        k=verdict.k,
-        structure=verdict.structure,
-        reason=verdict.reason,
-        alternatives=verdict.alternatives,
-        picks=picks,
-        notes={name: note for name, note in notes.items() if picks[name] is None},
-        wrong_shape=evidence.euclidean and is_wrong_shape(evidence, verdict.k),
-        fits=tuple(fits),
-        sample=sample,
-        sample_weights=rows.weights,
-        sampled=sampled,
-        strays=strays,
-        row_silhouettes=evidence.row_silhouettes[: len(fits)],
-        weakest_dips=verdict.weakest_dips,
-        calinski_harabasz=variance_ratio,
-        gap=gap,
-        affinity=affinity,
-    )
+    return {
+        "picks": picks,
+        "notes": {name: note for name, note in notes.items() if picks[name] is None},
+        "fits": tuple(fits),
+        "row_silhouettes": evidence.row_silhouettes[: len(fits)],
+        "calinski_harabasz": variance_ratio,
+        "gap": gap,
+        "affinity": affinity,
+    }

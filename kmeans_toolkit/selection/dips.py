@@ -1,11 +1,13 @@
 """Whether rows thin out between neighbouring clusters, as they do between real groups."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from kmeans_toolkit.engine.distances import pairwise
 
+CLEAR = 3.5  # a strength that chance all but never gives
 _FOLDS = 5
 _NEIGHBOURS = 3
 _ROWS_TO_SEE_TAILS = 250
@@ -16,11 +18,21 @@ _EVEN_GAP = 1.8  # about the gap between the halves of an even spread, in their 
 
 
 @dataclass(frozen=True)
+class Dip:
+    """The ground between two neighbouring clusters."""
+
+    pair: tuple[int, int]
+    strength: float  # roughly, in standard errors: about 1 for an even spread of rows
+    depth: float  # the density in the dip, as a share of that in the thinner cluster
+    rows: float  # in two equal clusters that would give as much evidence
+
+
+@dataclass(frozen=True)
 class Dips:
     """One entry for each pair of neighbouring clusters."""
 
-    strengths: np.ndarray  # roughly, in standard errors: about 1 for an even spread of rows
-    depths: np.ndarray  # the density in the dip, as a share of that in the thinner cluster
+    strengths: np.ndarray
+    depths: np.ndarray
 
     @property
     def weakest(self) -> float:
@@ -28,10 +40,14 @@ class Dips:
 
 
 def measure_dips(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> Dips:
-    """Test each cluster against its nearest neighbours. Every cluster needs three rows or more."""
+    found = [(dip.strength, dip.depth) for dip in each_dip(points, weights, labels)]
+    return Dips(*np.array(found).T)
+
+
+def each_dip(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> Iterator[Dip]:
+    """Test each cluster against its neighbours, closest pair first. Each needs 3 rows or more."""
     members = [np.flatnonzero((labels == j) & (weights > 0)) for j in range(labels.max() + 1)]
     centres = np.array([weights[rows] @ points[rows] / weights[rows].sum() for rows in members])
-    tested = []
     for first, second in _neighbours(centres):
         rows = np.concatenate([members[first], members[second]])
         side = labels[rows] == second
@@ -41,20 +57,19 @@ def measure_dips(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) ->
             strength -= 3 * _hardness(
                 points, weights, centres[[first, second]], weights[rows].sum()
             )
-        tested.append((strength, depth))
-    return Dips(*np.array(tested).T)
+        yield Dip((first, second), strength, depth, 4 * side.sum() * (~side).mean())
 
 
 def _neighbours(centres: np.ndarray) -> list[tuple[int, int]]:
-    """Pairs of near centres with no other centre between them."""
+    """Pairs of near centres with no other centre between them: Gabriel's graph."""
     apart = pairwise(centres, centres)
     pairs = {
         (min(a, b), max(a, b))
         for a in range(len(centres))
-        for b in np.argsort(apart[a])[: _NEIGHBOURS + 1]
+        for b in np.argsort(apart[a])[: _NEIGHBOURS + 1].tolist()
         if a != b and (apart[a] + apart[b]).min() >= apart[a, b] * (1 - 1e-9)
     }
-    return sorted(pairs)
+    return sorted(pairs, key=lambda pair: (apart[pair], pair))
 
 
 def _held_out_places(pair: np.ndarray, side: np.ndarray) -> np.ndarray:

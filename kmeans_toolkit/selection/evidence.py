@@ -1,6 +1,7 @@
 """What the rows say about each k: the sweep, its silhouettes, and the dips between its clusters."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -20,24 +21,43 @@ _PROMISING = 3.5  # the median strength of dips that makes a wider search worthw
 class Evidence:
     """A sweep that can grow. It runs one k past `k_max`, so that the last k can be judged."""
 
-    def __init__(self, rows: Rows, seed: int, blanks: np.ndarray | None = None) -> None:
-        self.rows, self.seed = rows, seed
+    def __init__(
+        self,
+        rows: Rows,
+        seed: int,
+        blanks: np.ndarray | None = None,
+        copies: np.ndarray | int = 1,
+    ) -> None:
+        self.rows, self.seed, self._blanks = rows, seed, blanks
+        self.weights = rows.weights / copies  # as evidence, of which a row's copies give no more
         self.fits: list[Fit] = []
-        self.smooth_fits: list[Fit] = []  # the same fits, carried over to rows without ties
         self.row_silhouettes = np.empty((0, rows.count))
         self.k_max = 0
         self.euclidean = isinstance(rows, EuclideanRows) and rows.metric.squared
-        smooth = smooth_points(rows, seed, blanks)
-        self.points = main_axes(to_points(rows) if smooth is None else smooth)
-        self.smooth = None if smooth is None else Euclidean().hold(smooth, rows.weights)
+        self._smooth_fits: list[Fit] = []
         self._dips: dict[int, Dips | None] = {}
+
+    @cached_property
+    def smooth(self) -> Rows | None:
+        """The rows with their ties spread out, if they have any."""
+        smooth = smooth_points(self.rows, self.seed, self._blanks)
+        return None if smooth is None else Euclidean().hold(smooth, self.rows.weights)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return main_axes(to_points(self.rows) if self.smooth is None else self.smooth.data)
+
+    @property
+    def smooth_fits(self) -> list[Fit]:
+        """The same fits, carried over to the rows without ties."""
+        self._smooth_fits += map(self._smoothed, self.fits[len(self._smooth_fits) :])
+        return self._smooth_fits
 
     def extend(self, k_max: int) -> None:
         known, reach = len(self.fits), self.rows.distinct(k_max + 1)
         self.k_max = min(k_max, reach)
         self.fits = widen(self.rows, self.fits, reach, self.seed)
         if added := self.fits[known:]:
-            self.smooth_fits += [self._smoothed(fit) for fit in added]
             table = silhouette_table(self.rows, [fit.labels for fit in added])
             self.row_silhouettes = np.vstack([self.row_silhouettes, table])
 
@@ -78,7 +98,7 @@ class Evidence:
     def _test(self, fit: Fit) -> Dips | None:
         if fit.k == 1 or np.bincount(fit.labels).min() < fewest_members(self.rows.count):
             return None
-        return measure_dips(self.points, self.rows.weights, fit.labels)
+        return measure_dips(self.points, self.weights, fit.labels)
 
     def _smoothed(self, fit: Fit) -> Fit:
         if self.smooth is None:

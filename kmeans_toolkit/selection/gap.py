@@ -15,6 +15,8 @@ from kmeans_toolkit.linear import principal_axes
 
 Reference = Literal["pca", "box"]
 
+GAP_RANGE = 20  # the largest k whose gap is worth its time
+
 # Evenly spread rows have many equally good optima, so one start finds their cost.
 _SEARCH = Search(refine=False, tol=1e-3)
 

@@ -1,123 +1,222 @@
-"""Learn the distance along with the clusters: the likeliest mixtures at each k, from a few starts.
+"""Learn the distance along with the clusters, and keep it where the evidence supports it.
 
-This is discriminative k-means. Columns that carry no groups end up with little weight, and
-correlated ones count once.
+This is discriminative k-means. A mixture with one shared covariance gives a linear map, in which
+columns that carry no groups count for little, and correlated ones count once.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from kmeans_toolkit.engine.distances import pairwise
-from kmeans_toolkit.engine.euclidean import Euclidean
-from kmeans_toolkit.engine.search import Search
-from kmeans_toolkit.linear import principal_axes, widest_axes
+from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
+from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.errors import TooFewRows
+from kmeans_toolkit.selection import starts
+from kmeans_toolkit.selection.coordinates import to_points
+from kmeans_toolkit.selection.evidence import Evidence
 from kmeans_toolkit.selection.mixture import Mixture, fit_mixture
+from kmeans_toolkit.selection.splits import SLIGHT, Split
+from kmeans_toolkit.selection.stability import agreement, bootstrap
+from kmeans_toolkit.selection.sweeping import FIRST_RANGE, SEARCH, fewest_members, fit_at
 
-_MOST_AXES, _ROWS_FOR_AN_AXIS = 24, 8  # a covariance of more axes would be mostly noise
-_HUMPED_COLUMNS = 3
-_PAIRED_ROWS = 600
-_START = Search(refine=False, restarts=2, tol=1e-2)
-
-
-def search_space(points: np.ndarray) -> np.ndarray:
-    """Orthonormal axes: the main principal ones, and the columns that look most like two humps.
-
-    Groups in a few of many columns leave no trace in the principal axes.
-    """
-    count, columns = points.shape
-    most = max(min(_MOST_AXES, count // _ROWS_FOR_AN_AXIS), 2)
-    found = principal_axes(points, min(most, columns))
-    axes = found.axes[:, found.shares > 1e-9]
-    if columns <= most:
-        return axes
-    centred = points - found.mean
-    squares = centred**2
-    spreads = squares.mean(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):  # Pearson's bound: 1 for two points
-        humps = (squares**2).mean(axis=0) - (squares * centred).mean(axis=0) ** 2 / spreads
-        humped = np.argsort(humps / spreads**2)[:_HUMPED_COLUMNS]
-    for column in humped[spreads[humped] > 0]:
-        rest = np.eye(1, columns, column)[0] - axes @ axes[column]
-        if (length := np.linalg.norm(rest)) > 0.1:
-            axes = np.column_stack([axes, rest / length])
-    return axes
-
-
-def local_view(points: np.ndarray) -> np.ndarray:
-    """The rows on the axes along which near neighbours differ least, for the table's spread.
-
-    This is invariant coordinate selection, with Caussinus and Ruiz's pairwise scatter.
-    """
-    found = principal_axes(points)
-    white = found.scores(points)[:, found.shares > 1e-9]
-    white /= white.std(axis=0)
-    some = white[:: len(white) // _PAIRED_ROWS + 1]
-    apart = pairwise(some, some)
-    np.fill_diagonal(apart, np.inf)
-    # In many columns all rows are far apart, and too sharp a kernel would keep only a few pairs.
-    closeness = np.exp(-min(1, 4 / white.shape[1]) * (apart - apart.min()))
-    local = (some.T * closeness.sum(axis=1)) @ some - some.T @ closeness @ some
-    return white @ widest_axes(local)[1][:, ::-1]
+FEWEST_ROWS, MOST_ROWS = 30, 2_000
+_RESAMPLED_ROWS = 1_000
+_PATIENCE = 4  # values of k in a row that do not improve the BIC
+_SAME = 0.98  # with this share of rows in common, the plain distance does as well
+_WORTH_TELLING = 0.75  # of the variance that plain k-means explains; see `Split.explained`
+_MOST_SEGMENTS = 6
 
 
 class Learner:
-    """Mixtures of centred `points`, whose `weights` average 1."""
+    """The likeliest mixtures at each k, fitted to rows with their ties spread out."""
 
-    def __init__(self, points: np.ndarray, weights: np.ndarray, seed: int) -> None:
-        self.points, self.weights, self.seed = points, weights, seed
-        self._view = local_view(points)
+    def __init__(self, evidence: Evidence, plain_k: int) -> None:
+        self.evidence, self._plain_k, self.seed = evidence, plain_k, evidence.seed
+        self._chosen = np.sort(
+            np.random.default_rng([self.seed, 5]).permutation(evidence.rows.count)[:MOST_ROWS]
+        )
+        raw = to_points(evidence.rows)
+        smooth = (raw if evidence.smooth is None else evidence.smooth.data)[self._chosen]
+        self._space = starts.search_space(smooth)
+        self._origin = smooth.mean(axis=0) @ self._space
+        self._points = smooth @ self._space - self._origin
+        self._raw = raw @ self._space - self._origin
+        self._weights = evidence.weights[self._chosen] / evidence.weights[self._chosen].mean()
+        self._mixtures: dict[int, list[Mixture]] = defaultdict(list)
+        self._splits: dict[int, list[Split]] = defaultdict(list)
 
-    def fit(self, start: np.ndarray | None) -> Mixture | None:
-        return None if start is None else fit_mixture(self.points, self.weights, start)
-
-    def from_view(self, k: int) -> Mixture | None:
-        return self.fit(self._k_means(self._view[:, : min(k - 1, 3)], self.weights, k))
-
-    def from_split(self, coarser: Mixture) -> Mixture | None:
-        """The likeliest way to cut one cluster in two, each seen in its own view."""
-        best, start = 0.0, None
-        white = self.points @ coarser.whitening
-        for cluster in range(coarser.k):
-            members = np.flatnonzero(coarser.labels == cluster)
-            if len(members) < 10:
-                continue
-            for line in self._lines(white[members]):
-                gain, upper = _best_cut(line)
-                if gain > best:
-                    best, start = gain, coarser.labels.copy()
-                    start[members[upper]] = coarser.k
-        return self.fit(start)
-
-    def _lines(self, white: np.ndarray) -> Iterator[np.ndarray]:
-        yield principal_axes(white, 1).scores(white)[:, 0]
-        if len(white) >= _ROWS_FOR_AN_AXIS * white.shape[1] > _ROWS_FOR_AN_AXIS:
-            yield local_view(white[:, :])[:, 0]
-
-    def from_merge(self, finer: Mixture) -> Mixture | None:
-        """With the two closest clusters joined."""
-        centres = finer.means @ finer.whitening
-        apart = pairwise(centres, centres) + np.diag(np.full(finer.k, np.inf))
-        first, second = sorted(np.unravel_index(apart.argmin(), apart.shape))
-        labels = np.where(finer.labels == second, first, finer.labels)
-        return self.fit(labels - (labels > second))
-
-    def _k_means(self, points: np.ndarray, weights: np.ndarray, k: int) -> np.ndarray | None:
-        rows = Euclidean().hold(np.ascontiguousarray(points), weights)
-        if rows.distinct(k) < k:
+    @classmethod
+    def of(cls, evidence: Evidence, plain_k: int) -> Self | None:
+        """None where there is nothing to learn, or more clusters than it could learn from."""
+        if evidence.rows.count < FEWEST_ROWS or evidence.k_max < 2 or plain_k > FIRST_RANGE:
             return None
-        return _START.fit(rows, k, np.random.default_rng([self.seed, k])).labels
+        learner = cls(evidence, plain_k)
+        if learner._points.shape[1] < 2:
+            return None
+        learner._sweep(min(evidence.k_max, FIRST_RANGE))
+        return learner
+
+    @cached_property
+    def clear_levels(self) -> list[int]:
+        """The values of k at which some split shows groups by itself."""
+        return [k for k, at in sorted(self._splits.items()) if any(s.is_clear for s in at)]
+
+    @cached_property
+    def finest(self) -> Split | None:
+        """The finest split that the evidence supports, unless the plain distance does as well."""
+        has_groups = self._plain_k > 1 or self.clear_levels
+        for k in sorted(self._splits, reverse=True):
+            if k < self._plain_k or (k > _MOST_SEGMENTS and not has_groups):
+                continue
+            if counting := [split for split in self._splits[k] if self._counts(split)]:
+                best = max(counting, key=lambda split: (split.from_k_means, split.log_likelihood))
+                return None if k == self._plain_k and self._is_plain(best) else best
+        return None
+
+    def split_at(self, k: int) -> Split | None:
+        """The best supported split into k clusters, or None if the plain distance should serve."""
+        if self.finest and k == self.finest.k:
+            return None if self._is_plain(self.finest) else self.finest
+        if k == self._plain_k or not 2 <= k <= len(self._points) // fewest_members(
+            len(self._points)
+        ):
+            return None
+        splits = self._splits.get(k) if k in self._mixtures else self._beyond_the_sweep(k)
+        worthy = [
+            split
+            for split in splits or ()
+            if split.is_clear
+            or (split.explained >= _WORTH_TELLING and split.share_supported >= 0.5)
+        ]
+        best = max(
+            worthy, key=lambda s: (s.share_supported, s.from_k_means, s.explained), default=None
+        )
+        return None if best is None or self._is_plain(best) else best
+
+    def supports(self, last: int) -> np.ndarray:
+        """At k = 1 … `last`, the best support for a split's weakest dip. NaN if none is slight."""
+        best = np.full(last, np.nan)
+        for k, splits in self._splits.items():
+            found = [s.support(s.weakest) for s in splits if s.reaches(SLIGHT)]
+            best[k - 1] = max(found, default=np.nan)
+        return best
+
+    def stability(self, sample: Rows, centres: np.ndarray, seed: int) -> np.ndarray:
+        """Hennig's bootstrap of the mapped evidence, in which each resample learns its own map."""
+        some = np.random.default_rng(seed).permutation(len(self._points))[:_RESAMPLED_ROWS]
+        points, raw, k = self._points[some], self._raw[self._chosen[some]], len(centres)
+        labels = sample.labels(centres)[self._chosen[some]]
+
+        def relearn(drawn: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+            weights = weights / weights.mean()
+            own = np.unique(labels[drawn], return_inverse=True)[1]
+            tries = own, starts.k_means_start(points[drawn], weights, k, rng)
+            found = [fit_mixture(points[drawn], weights, t) for t in tries if t is not None]
+            if not (best := max(filter(None, found), key=_likelihood, default=None)):
+                return np.zeros(len(drawn), int)
+            axes = best.discriminants
+            return Euclidean().hold(raw[drawn] @ axes).labels(best.means @ axes)
+
+        return bootstrap(labels, self._weights[some], k, relearn, seed)
+
+    def _counts(self, split: Split) -> bool:
+        """Whether a split is clear, or has slight dips, a better BIC and much to tell."""
+        # Every k is one more chance for a slight dip to appear.
+        return split.is_clear or (
+            split.explained >= _WORTH_TELLING
+            and self._improves(split.components, split.log_likelihood)
+            and split.reaches(SLIGHT + np.log(split.k - 1) / 2)
+        )
+
+    def _improves(self, k: int, log_likelihood: float) -> bool:
+        count, axes = self._points.shape
+        coarser = max(map(_likelihood, self._mixtures[k - 1]))
+        return bool(log_likelihood - coarser > (axes + 1) / 2 * np.log(count))
+
+    def _is_plain(self, split: Split) -> bool:
+        fits = self.evidence.fits
+        return split.k <= len(fits) and agreement(split.labels, fits[split.k - 1].labels) >= _SAME
+
+    def _sweep(self, last: int) -> None:
+        """Upwards from each start, then downwards by merging the least separated clusters."""
+        self._try(np.zeros(len(self._points), int))
+        view, idle = starts.local_view(self._points), 0
+        for k in range(2, last + 1):
+            if not self._mixtures.get(k - 1) or idle == _PATIENCE:
+                break
+            rng = np.random.default_rng([self.seed, k])
+            self._try(self.evidence.smooth_fits[k - 1].labels[self._chosen], from_k_means=True)
+            self._try(starts.k_means_start(view[:, : min(k - 1, 3)], self._weights, k, rng))
+            self._try(starts.split_start(self._points, max(self._mixtures[k - 1], key=_likelihood)))
+            gains = (self._improves(k, m.log_likelihood) for m in self._mixtures.get(k, ()))
+            idle = 0 if any(gains) else idle + 1
+        for k in range(max(self._mixtures, default=0), 2, -1):
+            finer = max(self._mixtures[k], key=_likelihood)
+            self._try(starts.merged(finer.labels, closest := starts.closest_pair(finer)))
+            split = max(self._splits.get(k, ()), key=_likelihood, default=None)
+            if split and (split.components, split.weakest.pair) != (k, closest):
+                self._try(starts.merged(split.labels[self._chosen], split.weakest.pair))
+
+    def _beyond_the_sweep(self, k: int) -> list[Split]:
+        if self.evidence.rows.distinct(k) < k:
+            return []
+        start = fit_at(self.evidence.rows, k, self.seed).labels[self._chosen]
+        mixture = fit_mixture(self._points, self._weights, start)
+        split = self._split(mixture, True, start) if mixture else None
+        return [split] if split and split.k == k else []
+
+    def _try(self, start: np.ndarray | None, from_k_means: bool = False) -> None:
+        if start is None or not (mixture := fit_mixture(self._points, self._weights, start)):
+            return
+        known = self._mixtures[mixture.k]
+        is_new = all(agreement(mixture.labels, other.labels) < 1 for other in known)
+        known.append(mixture)
+        if is_new and (split := self._split(mixture, from_k_means)):
+            self._splits[split.k].append(split)
+
+    def _split(
+        self, mixture: Mixture, from_k_means: bool, plain: np.ndarray | None = None
+    ) -> Split | None:
+        """Lloyd's algorithm on the mixture's discriminants. Handfuls of rows are left out."""
+        fewest = fewest_members(len(self._points))
+        proper = np.bincount(mixture.labels, minlength=mixture.k) >= fewest
+        if (k := int(proper.sum())) < 2:
+            return None
+        kept, means = proper[mixture.labels], mixture.means[proper]
+        axes = replace(mixture, means=means).discriminants
+        points, weights = self._points[kept], self._weights[kept]
+        try:
+            fit = SEARCH.settle(Euclidean().hold(points @ axes, weights), means @ axes)
+        except TooFewRows:
+            return None
+        if np.bincount(fit.labels).min() < fewest:
+            return None
+        if plain is None:
+            plain = self.evidence.smooth_fits[k - 1].labels[self._chosen]
+        return Split(
+            axes=self._space @ axes,
+            centres=fit.centres + self._origin @ axes,
+            labels=Euclidean().hold(self._raw @ axes).labels(fit.centres),
+            seed=self.seed,
+            log_likelihood=mixture.log_likelihood,
+            components=mixture.k,
+            from_k_means=from_k_means,
+            explained=_between(points, weights, fit.labels)
+            / (_between(self._points, self._weights, plain) or np.inf),
+            tested=(points @ mixture.whitening, weights, fit.labels),
+        )
 
 
-def _best_cut(line: np.ndarray) -> tuple[float, np.ndarray]:
-    """The gain in log likelihood from the best cut of a line in two, and the rows above it."""
-    ordered = np.sort(line - line.mean())
-    count = len(ordered)
-    below = np.arange(1, count)
-    between = np.cumsum(ordered)[:-1] ** 2 * count / (below * (count - below))
-    left = (1 - between / (ordered @ ordered or 1)).clip(1e-6)
-    shares = below / count
-    gains = -np.log(left) / 2 + shares * np.log(shares) + (1 - shares) * np.log(1 - shares)
-    cut = int(gains[2:-2].argmax()) + 2
-    # An even bell loses about 0.19 a row by a hard cut; only the order of the gains matters.
-    return count * (gains[cut] + 0.2), line - line.mean() > ordered[cut]
+def _likelihood(fitted: Mixture | Split) -> float:
+    return fitted.log_likelihood
+
+
+def _between(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> float:
+    """The sum of squares between clusters."""
+    labels = np.unique(labels, return_inverse=True)[1]
+    masses = np.bincount(labels, weights)
+    means = cluster_means(Euclidean().hold(points, weights), labels, len(masses))
+    return float(masses @ ((means - masses @ means / masses.sum()) ** 2).sum(axis=1))

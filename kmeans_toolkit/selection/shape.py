@@ -8,13 +8,18 @@ from scipy.spatial import KDTree
 from kmeans_toolkit.engine.distances import pairwise
 from kmeans_toolkit.selection.coordinates import main_axes
 from kmeans_toolkit.selection.evidence import Evidence
+from kmeans_toolkit.selection.stability import agreement
 
 _AXES = 6
 _LEAST_SHARE = 0.05
+_PURE = 0.93  # the share of rows on which clusters that follow the islands agree with them
 
 
-def is_wrong_shape(evidence: Evidence, k: int) -> bool:
-    """Whether chains of near neighbours form a few large islands that k-means cuts across."""
+def is_wrong_shape(evidence: Evidence, k: int, learned: np.ndarray | None = None) -> bool:
+    """Whether chains of near neighbours form a few large islands that k-means cuts across.
+
+    `learned` gives the rows' clusters in a learned distance, which may follow the islands.
+    """
     if evidence.rows.count < 100 or evidence.points.shape[1] < 2:
         return False
     points = main_axes(evidence.points, _AXES)
@@ -25,13 +30,18 @@ def is_wrong_shape(evidence: Evidence, k: int) -> bool:
     for neighbours in (12, 8, 5):
         islands = _islands(nearest[:, :neighbours])
         if 2 <= islands.max() + 1 <= min(6, evidence.k_max) and (islands >= 0).mean() > 0.95:
+            if (
+                learned is not None
+                and agreement(learned[islands >= 0], islands[islands >= 0]) > _PURE
+            ):
+                return False
             return _defeat_k_means(islands, points, evidence, k)
     return False
 
 
 def _defeat_k_means(islands: np.ndarray, points: np.ndarray, evidence: Evidence, k: int) -> bool:
     count = islands.max() + 1
-    if _purity(_crossed(evidence.smooth_fits[count - 1].labels, islands)) > 0.93:
+    if _purity(_crossed(evidence.smooth_fits[count - 1].labels, islands)) > _PURE:
         return False
     middles = np.array([points[islands == island].mean(axis=0) for island in range(count)])
     interlocked = _purity(_crossed(pairwise(points, middles).argmin(axis=1), islands)) < 0.75

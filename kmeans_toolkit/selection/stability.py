@@ -9,6 +9,7 @@ from kmeans_toolkit.engine.threads import each
 from kmeans_toolkit.selection.sweeping import SEARCH, sample_of
 
 Refit = Callable[[Rows, int, np.random.Generator], np.ndarray]  # gives centres
+Recluster = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]  # gives labels
 
 RESAMPLES = 20
 # The lower ends of Hennig's grades for clusterboot. A doubtful cluster shows a pattern, but which
@@ -25,17 +26,35 @@ def measure_stability(
 ) -> np.ndarray:
     """For each cluster, the mean Jaccard overlap with its best match in a bootstrap sample."""
     rows = sample_of(rows, max(most_rows, 30 * len(centres)), np.random.default_rng(seed))[1]
-    k, labels = len(centres), rows.labels(centres)
+    k = len(centres)
+
+    def recluster(drawn: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        resample = rows.subset(drawn, weights)
+        return resample.labels(refit(resample, resample.distinct(k), rng))
+
+    return bootstrap(rows.labels(centres), rows.weights, k, recluster, seed)
+
+
+def bootstrap(
+    labels: np.ndarray, weights: np.ndarray, k: int, recluster: Recluster, seed: int
+) -> np.ndarray:
+    """Hennig's bootstrap. `recluster` gets the numbers and weights of a resample's rows."""
 
     def overlaps(number: int) -> np.ndarray:
         rng = np.random.default_rng([seed, 1, number])
-        drawn, times = np.unique(rng.integers(rows.count, size=rows.count), return_counts=True)
-        resample = rows.subset(drawn, rows.weights[drawn] * times)
-        again = resample.labels(refit(resample, resample.distinct(k), rng))
-        best = jaccard(labels[drawn], again, k, k, rows.weights[drawn]).max(axis=1)
+        drawn, times = np.unique(rng.integers(len(labels), size=len(labels)), return_counts=True)
+        again = recluster(drawn, weights[drawn] * times, rng)
+        best = jaccard(labels[drawn], again, k, k, weights[drawn]).max(axis=1)
         return np.ma.masked_array(best, np.bincount(labels[drawn], minlength=k) == 0)
 
     return np.ma.stack(each(overlaps, range(RESAMPLES))).mean(axis=0).filled(0)
+
+
+def agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of rows that lie in their cluster's best match, whichever way round is lower."""
+    both = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(both, (first, second), 1)
+    return float(min(both.max(axis=0).sum(), both.max(axis=1).sum()) / len(first))
 
 
 def jaccard(

@@ -11,6 +11,8 @@ from kmeans_toolkit.engine.seeding import plus_plus
 from kmeans_toolkit.engine.threads import each
 
 SEARCH = Search(most_swaps=5)
+FIRST_RANGE = 12
+_NO_CHANCE = 0.05  # the expected number of pairs of rows that are equal by chance
 
 
 def sample_of(rows: Rows, most: int, rng: np.random.Generator) -> tuple[np.ndarray, Rows]:
@@ -53,3 +55,37 @@ def find_strays(rows: Rows, fit: Fit) -> np.ndarray:
     found = rows.nearest(fit.centres[proper])
     usual = np.quantile(found.cost[~suspects], 0.9)
     return suspects & (found.cost > usual * (9 if rows.metric.squared else 3)) & (usual > 0)
+
+
+def find_strays_in_rounds(rows: Rows, seed: int) -> np.ndarray:
+    """Set far rows aside in rounds, since the farthest can hide others."""
+    stray = np.zeros(rows.count, bool)
+    for _ in range(4):
+        kept = np.flatnonzero(~stray)
+        rest = rows.subset(kept)
+        k = rest.distinct(min(FIRST_RANGE, max(2, rest.count // (3 * fewest_members(rest.count)))))
+        if not (found := find_strays(rest, fit_at(rest, k, seed))).any():
+            break
+        stray[kept[found]] = True
+    return stray
+
+
+def originals(rows: Rows) -> np.ndarray:
+    """For each row, the number of the first row of which it is a copy, or else its own.
+
+    Equal rows are copies only where the columns take so many values that chance would not make two
+    rows equal. A table with no more kinds of row than a sweep has clusters is left alone.
+    """
+    own = np.arange(rows.count)
+    if rows.is_sparse:
+        return own
+    data = np.ascontiguousarray(rows.data + 0.0)  # -0.0 becomes 0.0
+    _, first, kinds = np.unique(
+        data.view(f"V{data[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    if not FIRST_RANGE < len(first) < rows.count:
+        return own
+    pairs = len(first) * (len(first) - 1)
+    counts = (np.unique(column, return_counts=True)[1] for column in data[first].T)
+    coincidences = pairs / 2 * np.prod([(n @ (n - 1)) / pairs for n in counts])
+    return first[kinds] if coincidences < _NO_CHANCE else own

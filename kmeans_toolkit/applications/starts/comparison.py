@@ -12,6 +12,7 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.fitting import choose_for
 from kmeans_toolkit.analysis.problem import set_up
+from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.applications.starts.tracing import AS_GOOD, PLAIN, Trace, excess, follow
 from kmeans_toolkit.applications.starts.view import view_of
 from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows, to_start
@@ -167,10 +168,11 @@ def compare_on_table(
     """
     parsed = Options.parse(options)
     problem = set_up(source, parsed)
-    k = parsed.k if isinstance(parsed.k, int) else choose_for(problem).useful_k
+    k = parsed.k if isinstance(parsed.k, int) else choose_for(problem, learn=False).useful_k
     names = problem.preparation.features
     found = compare(problem.rows, k, runs, parsed.seed, names, most_rows=most_rows)
-    steps = problem.preparation.describe(problem.table.frame, problem.prepared)
+    counts = CellCounts.of(problem.preparation, problem.table.frame, problem.prepared)
+    steps = preparation_steps(problem.preparation, counts)
     return replace(found, name=problem.table.name, preparation=tuple(steps))
 
 

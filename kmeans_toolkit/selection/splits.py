@@ -1,0 +1,68 @@
+"""A mixture turned into k-means on mapped rows, and the evidence that its clusters are groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kmeans_toolkit.selection.dips import CLEAR, Dip, each_dip
+
+SLIGHT = 1.0  # the strength of a dip in a fixed direction through an even spread of rows
+_CARVING = 8  # the strength that a search finds in pure noise, for each axis per row
+_DEEP = 0.5  # skewed columns leave shallower dips than this in some direction or other
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Clusters in a distance of their own. Rows are those that the learner used."""
+
+    axes: np.ndarray  # a row for each column of the points, and a column for each discriminant
+    centres: np.ndarray  # on those axes
+    labels: np.ndarray  # of the evidence's rows
+    seed: int
+    log_likelihood: float
+    components: int  # in the mixture, where handfuls of far rows have their own
+    from_k_means: bool
+    explained: float  # the variance between its clusters, as a share of that under plain k-means
+    tested: tuple[np.ndarray, np.ndarray, np.ndarray] = field(repr=False)  # see `each_dip`
+
+    @property
+    def k(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def _dips(self) -> tuple[list[Dip], Iterator[Dip]]:
+        return [], each_dip(*self.tested)
+
+    def dips(self) -> Iterator[Dip]:
+        """Measured only as they are asked for, since most splits fail at their first."""
+        known, rest = self._dips
+        yield from known
+        for dip in rest:
+            known.append(dip)
+            yield dip
+
+    def support(self, dip: Dip) -> float:
+        """A dip's strength, less what learning the distance would find by chance."""
+        return dip.strength - _CARVING * self.tested[0].shape[1] / dip.rows
+
+    def reaches(self, least: float) -> bool:
+        return all(self.support(dip) >= least for dip in self.dips())
+
+    @property
+    def is_clear(self) -> bool:
+        return self.reaches(CLEAR) and self.shallowest <= _DEEP
+
+    @property
+    def weakest(self) -> Dip:
+        return min(self.dips(), key=self.support)
+
+    @property
+    def shallowest(self) -> float:
+        return max(dip.depth for dip in self.dips())
+
+    @property
+    def share_supported(self) -> float:
+        """The share of pairs of neighbours that have a dip at all."""
+        return float(np.mean([self.support(dip) >= SLIGHT for dip in self.dips()]))
