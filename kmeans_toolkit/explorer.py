@@ -71,7 +71,7 @@ class Explorer(widgets.VBox):
         )
         scales = get_args(Options.model_fields["scale"].annotation)
         self.scale = widgets.Dropdown(options=scales, value=options.scale, description="Scaling")
-        k = self._study.choice.useful_k if options.k == "auto" else options.k
+        k = options.fixed_k or self._study.choice.useful_k
         most = self._study.problem.rows.distinct(max(20, k, len(self._study.choice.fits)))
         self.k = widgets.IntSlider(k, min=1, max=most, description="k", continuous_update=False)
         self.out = widgets.Text(description="Folder", placeholder="reports/NAME")

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kmeans_toolkit.engine.coresets import coreset
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.lloyd import Fit, lloyd, too_few_rows
 from kmeans_toolkit.engine.one_column import exact_centres
 from kmeans_toolkit.engine.refinement import breathe, hartigan_moves, random_swap
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.engine.sampling import summarise
 from kmeans_toolkit.engine.seeding import Start, plus_plus
 
 _ONE_SWAP = 40_000  # rows × k at which a search gets one random swap; smaller tables get more
@@ -50,7 +50,7 @@ class Search:
     def _refined(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
         centres, searched = self.start(rows, k, rng), rows
         if rows.count > 2 * (enough := max(20_000, 200 * k)):  # search on a coreset
-            sample = rows.subset(*summarise(rows, centres, enough, rng))
+            sample = rows.subset(*coreset(rows, centres, enough, rng))
             searched = sample if sample.distinct(k) == k else rows
         search = self._with_robust_tolerance(searched, centres)
         return search.finish(rows, search._improve(searched, centres, rng).centres)

@@ -10,8 +10,8 @@ from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import gather
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.inputs import to_rows
-from kmeans_toolkit.engine.lanes import LANES, load, repeat, root, store
 from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.simd import SIMD_WIDTH, broadcast, load, sqrt, store
 from kmeans_toolkit.engine.threads import over_ranges
 from kmeans_toolkit.errors import InputError
 
@@ -77,9 +77,9 @@ def silhouette_table(rows: Rows, labelings: Sequence[np.ndarray]) -> np.ndarray:
     scores = np.empty(labels.shape)
 
     def score(first: int, last: int) -> None:
-        sums, lengths = np.empty((firsts[-1], LANES)), np.zeros((rows.count, LANES))
-        for start in range(first * LANES, last * LANES, LANES):
-            part = slice(start, min(start + LANES, rows.count))
+        sums, lengths = np.empty((firsts[-1], SIMD_WIDTH)), np.zeros((rows.count, SIMD_WIDTH))
+        for start in range(first * SIMD_WIDTH, last * SIMD_WIDTH, SIMD_WIDTH):
+            part = slice(start, min(start + SIMD_WIDTH, rows.count))
             if fused:
                 _euclidean_lengths(data, start, lengths)
             else:
@@ -89,7 +89,7 @@ def silhouette_table(rows: Rows, labelings: Sequence[np.ndarray]) -> np.ndarray:
                 lengths, ordered.weights, start, edges, slots, firsts, masses, sums, order, scores
             )
 
-    over_ranges(score, -(-rows.count // LANES), rows.work(rows.count))
+    over_ranges(score, -(-rows.count // SIMD_WIDTH), rows.work(rows.count))
     return scores
 
 
@@ -97,16 +97,16 @@ def silhouette_table(rows: Rows, labelings: Sequence[np.ndarray]) -> np.ndarray:
 def _euclidean_lengths(data: np.ndarray, start: int, lengths: np.ndarray) -> None:
     """The distance from every row to each of the sixteen from `start`."""
     rows, columns = data.shape
-    picked, tile = np.empty(LANES, np.intp), np.empty((columns, LANES))
-    for lane in range(LANES):
+    picked, tile = np.empty(SIMD_WIDTH, np.intp), np.empty((columns, SIMD_WIDTH))
+    for lane in range(SIMD_WIDTH):
         picked[lane] = min(start + lane, rows - 1)
     gather(data, picked, np.intp(0), np.zeros(columns), tile)
     for row in range(rows):
-        total = repeat(0.0)
+        total = broadcast(0.0)
         for column in range(columns):
-            difference = load(tile, column, 0) - repeat(data[row, column])
+            difference = load(tile, column, 0) - broadcast(data[row, column])
             total = total + difference * difference
-        store(root(total), lengths, row, 0)
+        store(sqrt(total), lengths, row, 0)
 
 
 @kernel
@@ -123,15 +123,15 @@ def _score_tile(
     scores: np.ndarray,
 ) -> None:
     for slot in range(len(sums)):
-        store(repeat(0.0), sums, slot, 0)
+        store(broadcast(0.0), sums, slot, 0)
     for cell in range(len(edges) - 1):
-        total = repeat(0.0)
+        total = broadcast(0.0)
         for row in range(edges[cell], edges[cell + 1]):
-            total = total + load(lengths, row, 0) * repeat(weights[np.uintp(row)])
+            total = total + load(lengths, row, 0) * broadcast(weights[np.uintp(row)])
         for labelling in range(slots.shape[1]):
             slot = slots[edges[cell], labelling]
             store(load(sums, slot, 0) + total, sums, slot, 0)
-    for row in range(start, min(start + LANES, len(order))):
+    for row in range(start, min(start + SIMD_WIDTH, len(order))):
         for labelling in range(slots.shape[1]):
             scores[labelling, order[row]] = _silhouette(
                 sums, row - start, masses, slots[row, labelling], weights[row], firsts, labelling

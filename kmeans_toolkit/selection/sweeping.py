@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kmeans_toolkit.engine.coresets import coreset
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.refinement import add_centres
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.engine.sampling import summarise
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import plus_plus
 from kmeans_toolkit.engine.threads import each
@@ -19,7 +19,7 @@ def sample_of(rows: Rows, most: int, rng: np.random.Generator) -> tuple[np.ndarr
     """The rows that have weight or, past `most`, a weighted sample that holds every cluster."""
     numbers = np.flatnonzero(rows.weights)
     if len(numbers) > most:
-        numbers, weights = summarise(rows, plus_plus(rows, 12, rng, greedy=False), most, rng)
+        numbers, weights = coreset(rows, plus_plus(rows, 12, rng, greedy=False), most, rng)
         return numbers, rows.subset(numbers, weights)
     return numbers, rows if len(numbers) == rows.count else rows.subset(numbers)
 

@@ -90,7 +90,7 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
     logger.info("Choosing k")
     places = topics.embed(counts, rng)
     choice = topics.choose_topics(places, settings.k_max, rng)
-    k = topics.distinct(counts, choice.useful_k) if settings.k == "auto" else settings.k
+    k = settings.fixed_k or topics.distinct(counts, choice.useful_k)
     logger.info("Clustering")
     rows, fit = topics.fit_topics(counts, places, k, settings.metric, rng)
     sizes, costs = np.bincount(fit.labels), rows.own_costs(fit.centres, fit.labels)

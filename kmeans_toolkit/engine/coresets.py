@@ -6,7 +6,7 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.seeding import draw
 
 
-def summarise(
+def coreset(
     rows: Rows, centres: np.ndarray, size: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A coreset by sensitivity sampling: the numbers of about `size` rows, and their weights.
