@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import hints
 from kmeans_toolkit.reading.hints import name_words
-from kmeans_toolkit.reading.measures import Measure, read_measure
+from kmeans_toolkit.reading.measures import SECONDS, Measure, read_measure
 from kmeans_toolkit.reading.numerals import (
     NO_NUMBER,
     NO_TEXT,
@@ -31,6 +31,7 @@ from kmeans_toolkit.wording import counted
 EXACT_IN_FLOAT = 2**53
 _SAMPLE = 200
 _STRAY_SHARE = 0.1
+_GOES_WITH = 0.5  # a correlation; how long a call takes seldom follows the hour so closely
 _INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234
 _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
@@ -87,7 +88,26 @@ def type_columns(
         typed[name] = replace(column, values=values, doubt=None)
     if is_guess:
         notes.append("Nothing in the table shows its decimal mark, so it was taken to be a point.")
-    return {name: _converted(column) for name, column in typed.items()}, notes
+    typed = {name: _converted(column) for name, column in typed.items()}
+    return typed | _other_durations(columns, typed), notes
+
+
+def _other_durations(
+    columns: Mapping[str, Cells], typed: Mapping[str, TypedColumn]
+) -> dict[str, TypedColumn]:
+    """Columns that could be times of day, but go with a duration as a race's splits do."""
+    known = [pd.Series(column.values) for column in typed.values() if column.unit == SECONDS]
+    found = {}
+    for name, cells in columns.items() if known else ():
+        if typed[name].values.dtype.kind == "O" and matches(cells[:_SAMPLE], r"^\d+:\d\d").any():
+            column = type_as_number(name, cells, SECONDS, ".")
+            with np.errstate(all="ignore"):
+                if column and any(
+                    other.corr(pd.Series(column.values), min_periods=10) > _GOES_WITH
+                    for other in known
+                ):
+                    found[name] = column
+    return found
 
 
 def decimal_mark(columns: Mapping[str, TypedColumn]) -> str:

@@ -32,6 +32,7 @@ _SPACED_CELL = {
 }
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _RULE = re.compile(r"(?=.*(?:---|===))[-=+|: ]+\s*|```\w*\s*")
+_LIST = re.compile(r"\[[-+.,\deE ]+\]")  # its commas separate no cells
 _WRAPPED = re.compile(r'"((?:[^"]|"")*+)"[,;\t]*(\s*)')
 HEAD_LINES = 200
 
@@ -87,6 +88,7 @@ def _find_separator(head: list[str]) -> str:
     """The separator that gives the most even rows, and the most cells that are numbers."""
     lines = [line for line in head if line.strip() and not line.startswith("# ")] or head
     lines = lines[: max(20, 200_000 // max(map(len, lines), default=1))]
+    lines = [_LIST.sub("[]", line) for line in lines]
     with_comma = [line for line in lines if "," in line]
     if with_comma and "," not in lines[0] and not np.isnan(rough_numbers(with_comma)).any():
         return NO_SEPARATOR  # one named column of numbers such as 1,5

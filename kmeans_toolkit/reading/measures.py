@@ -67,7 +67,8 @@ _FLAG = re.compile(r"[bcdefinprsuz]{1,3}")  # Eurostat's, which other offices fo
 _NO_VALUE = re.compile(r": ?[a-z]{1,3}|\[[a-z]\]")
 _UNDETECTED = re.compile(r"< ?(lo[dqr]|m?dl|rl)|bdl|not detected", re.IGNORECASE)
 _DURATION_NAME = re.compile(
-    r"\b(duration|elapsed|length|lap|pace|split|spent|sleep|total|avg|average|chip|gun|dauer)\b"
+    r"\b(duration|elapsed|length|lap|pace|split|spent|sleep|total|avg|average|chip|gun|"
+    r"overall|wait\w*|runtime|min(ute)?s|sec(ond)?s|dauer)\b"
 )
 _CLOCK_NAME = re.compile(
     r"\b(start\w*|begin\w*|end(ed)?|arr(iv\w+)?|dep(art\w*)?|open\w*|clos\w+|at|\w*stamp|clock|"

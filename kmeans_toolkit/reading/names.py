@@ -11,6 +11,7 @@ _MOST_ROWS = 4
 _COLUMNS = 200  # enough to judge a row by
 _FEWEST_LABELS = 3  # one or two odd words in a first row may be someone's answers
 _QUALTRICS = '{"ImportId"'  # starts each cell of the last row of its header
+_DIGIT = re.compile(r"\d")
 _FILLER = re.compile(rf"(?i)(open-ended )?response|unnamed: \d+(_level_\d+)?|{_QUALTRICS}.*")
 
 
@@ -78,9 +79,10 @@ def _parts(levels: np.ndarray) -> list[list[str]]:
 
 def _heads_groups(head: Sample, first: int, last: int) -> bool:
     """Whether the line above a header is part of it, and not a title."""
-    above, in_use = head.texts[first - 1], (head.texts[first:] != "").any(axis=0)
+    above, in_use = head.texts[first - 1], (head.texts[first - 1 :] != "").any(axis=0)
+    is_longer = head.sizes[first - 1] > head.sizes[first:].max()
     is_apart = head.lines[first] - head.lines[first - 1] > 1 + "".join(above).count("\n")
-    if is_apart or (~np.isnan(head.numbers[first - 1])).any() or (above[~in_use] != "").any():
+    if is_apart or (~np.isnan(head.numbers[first - 1])).any() or is_longer:
         return False
     above, levels = above[in_use], head.texts[first : last + 1, in_use]
     if len(above) < _FEWEST_LABELS or not (above[1:] != "").any() or _is_export_line(above):
@@ -106,7 +108,11 @@ def _continues(head: Sample, row: int) -> bool:
     has_groups = _has_groups(above, texts)
     if (texts == above).all() or (is_units(head, row) and not has_groups):
         return False
-    if any(text.startswith(_QUALTRICS) for text in (*texts, *below[0])):
+    is_filler = [bool(_FILLER.fullmatch(text)) for text in texts]
+    is_from_a_tool = any(is_filler) and (is_filler[0] or not texts[0])
+    if below[0, 0].startswith(_QUALTRICS) or (
+        is_from_a_tool and (texts != below[-1])[is_filler].all()
+    ):
         return True
     if (has_groups or not texts[0]) and len(below) > 1 and _names_the_index(head, row + 1):
         return True
@@ -117,7 +123,7 @@ def _continues(head: Sample, row: int) -> bool:
         return len(labels) > 1 or bool(lacks_an_id)
     is_numeric = head.is_numeric
     are_phrases = len(labels) > 1 and all(text.count(" ") > 1 for text in texts[is_numeric])
-    if is_numeric.any() and head.is_word[row, is_numeric].all():
+    if 2 * head.is_word[row, is_numeric].sum() > is_numeric.sum():
         return len(labels) >= _FEWEST_LABELS or are_phrases
     return sum(text.endswith("?") for text in labels) > 1
 
@@ -134,7 +140,8 @@ def _labels(head: Sample, row: int) -> set[str] | None:
             return None
         is_category = 3 * len(set(below)) <= len(below)
         is_question = text.endswith("?") and not any(cell.endswith("?") for cell in below)
-        if is_numeric[at] or is_category or form or is_question:
+        lacks_digits = not _DIGIT.search(text) and all(map(_DIGIT.search, below))
+        if is_numeric[at] or is_category or lacks_digits or is_question:
             labels.add(text)
     return labels
 
@@ -148,8 +155,10 @@ def _has_groups(above: np.ndarray, below: np.ndarray) -> bool:
 
 def _names_the_index(head: Sample, row: int) -> bool:
     """Whether a row only names the leading columns, as pandas writes it under several levels."""
-    count = int((head.texts[row] != "").sum())
-    if row < 2 or not 0 < count < len(head.texts[row]) or not head.is_word[row, :count].all():
+    in_use = (head.texts[row:] != "").any(axis=0)
+    texts, count = head.texts[:, in_use], int((head.texts[row] != "").sum())
+    if row < 2 or not 0 < count < in_use.sum() or not head.is_word[row, in_use][:count].all():
         return False
-    has_blank_corner = (head.texts[row - 2 : row, :count] == "").any(axis=0).all()
-    return bool(has_blank_corner and head.texts[row - 1, count:].all())
+    has_blank_corner = (texts[row - 2 : row, :count] == "").any(axis=0).all()
+    has_levels = has_blank_corner or _has_groups(texts[row - 2], texts[row - 1])
+    return bool(has_levels and texts[row - 1, count:].all())

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from kmeans_toolkit.reading.cells import TypedColumn
+from kmeans_toolkit.reading.frames import as_text
 from kmeans_toolkit.reading.numerals import NO_NUMBER, Cells, is_among
 
 TICKS = "ticks"  # stands for the unit of such a column
 _MARKS = {"x", "✓", "✔", "✔️", "☑", "☒", "✅", "checked", "selected"}
-_ANSWERS = {"1", "1.0", "y", "yes", "true", "on", "ja", "oui", "sí"}
+_ANSWERS = {"1", "y", "yes", "true", "on", "ja", "oui", "sí"}
 _UNTICKED = {"0", "0.0", "n", "no", "false", "unchecked", "not selected"}
 _FEWEST_ROWS = 20  # in fewer, an ordinary column may hold only one answer by chance
 
@@ -22,14 +23,19 @@ def find_ticks(columns: Mapping[str, TypedColumn], questions: Mapping[str, str])
     """The columns that hold only the option that they are named for, or a run of marked ones."""
     values = {name: _only_value(column) for name, column in columns.items()}
     found = []
-    for has_one, run in groupby(values, lambda name: bool(values[name])):
-        names = list(run) if has_one else []
-        marked = []
-        for name in names:
-            value = values[name]
-            if value in _MARKS or (value in _ANSWERS and len(columns[name].values) >= _FEWEST_ROWS):
+    # An option that nobody chose does not end the run.
+    filled = (name for name, value in values.items() if value != "")
+    for has_one, run in groupby(filled, lambda name: values[name] is not None):
+        marked, number = [], 1
+        for name in run if has_one else ():
+            value = str(values[name])
+            is_answer = value in _ANSWERS or (value.isdigit() and 0 <= int(value) - number <= 1)
+            if value in _MARKS or (is_answer and len(columns[name].values) >= _FEWEST_ROWS):
                 marked.append(name)
-            elif value != "1" and any(
+                number = (
+                    int(value) if value.isdigit() else 1
+                )  # some tools write the option's number
+            elif not value.isdigit() and any(
                 _ends_with(text, value) for text in (name, questions.get(name, ""))
             ):
                 found.append(name)
@@ -48,20 +54,13 @@ def _ends_with(heading: str, option: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(option)}[\])]?$", heading.lower()))
 
 
-def _only_value(column: TypedColumn) -> str:
-    """What every filled cell holds, in lower case. Blank if they differ."""
+def _only_value(column: TypedColumn) -> str | None:
+    """What every filled cell holds, in lower case. None if they differ."""
     values = column.values
     if column.removed is not None or values.dtype.kind not in "fO" or values.ndim > 1:
-        return ""
-    if values.dtype.kind == "f":
-        numbers = np.asarray(values)
-        if numbers[0] != 1 and not np.isnan(numbers[0]):  # settles nearly every column at once
-            return ""
-        return "1" if np.fmin.reduce(numbers) == np.fmax.reduce(numbers) == 1 else ""
-    for cells in (values[:_FEWEST_ROWS], values):
-        if (
-            len(distinct := [cell for cell in pd.unique(np.asarray(cells)) if not pd.isna(cell)])
-            > 1
-        ):
-            return ""
-    return str(distinct[0]).lower() if distinct else ""
+        return None
+    for cells in (values[:_FEWEST_ROWS], values):  # the first few settle nearly every column
+        distinct = pd.unique(np.asarray(cells))
+        if len(distinct := distinct[~pd.isna(distinct)]) > 1:
+            return None
+    return as_text(distinct[0]).lower() if len(distinct) else ""

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.reading.files import opening
@@ -60,15 +60,18 @@ class Sheet:
 def read_sheet(data: bytes, sheet: str | None) -> Sheet:
     """The named sheet, or else the first visible one that holds rows of numbers."""
     with opening("a workbook"):
+        has_merges = True
         if data.startswith(b"PK"):
             _check_archive(data)
+            # Calamine cannot tell them in OpenDocument files.
+            has_merges = "content.xml" not in zipfile.ZipFile(io.BytesIO(data)).namelist()
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown("sheet", sheet, book.sheet_names)
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         chosen, rows = book.sheet_names[0], list[list[Any]]()
         for name in visible if sheet is None else [sheet]:
-            found = _rows(book, name)
+            found = _rows(book, name, has_merges)
             with_numbers = (row for row in found if any(type(cell) in (int, float) for cell in row))
             has_numbers = len(list(islice(with_numbers, 3))) == 3
             if has_numbers or len(found) > len(rows):
@@ -82,14 +85,11 @@ def read_sheet(data: bytes, sheet: str | None) -> Sheet:
     return Sheet(rows, notes, hidden, _blank_unsolved(xml, rows))
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+def _rows(book: CalamineWorkbook, name: str, has_merges: bool) -> list[list[Any]]:
     """A sheet's cells, with a merged cell's value in each place that it covers."""
-    cells = book.get_sheet_by_name(name, load_merged_cells=True)
+    cells = book.get_sheet_by_name(name, load_merged_cells=has_merges)
     rows: list[list[Any]] = cells.to_python(skip_empty_area=False)
-    try:
-        ranges = cells.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return rows
+    ranges = cells.merged_cell_ranges if has_merges else []
     for (top, left), (bottom, right) in sorted(ranges, key=lambda r: r[1][1] > r[0][1]):
         if top < len(rows) and left < len(rows[top]):
             value, others = rows[top][left], rows[top][:left] + rows[top][left + 1 :]

@@ -182,6 +182,17 @@ def test_merged_cells_carry_their_value_but_a_title_stays_a_title(tmp_path):
     assert frame["Area"].tolist() == ["North", "North", "South", "South"]
 
 
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = "".join(f"<table:table-row>{cell.format(n)}</table:table-row>" for n in (4, 9, 2))
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<table:table table:name="data">{rows}</table:table>',
+    }
+    assert read_table(zipped(tmp_path / "a.ods", members))["column 1"].tolist() == [4, 9, 2]
+
+
 def test_pandas_levels_in_a_workbook(tmp_path):
     frame = FRAME.groupby("town").agg(["min", "max"])
     frame.to_excel(tmp_path / "a.xlsx")

@@ -39,6 +39,11 @@ HEADERS = {
         SHOPS,
         ["Respondent ID", "Online?", "Used? Shop A", "Used? Shop B", "Rate Price", "Rate Range"],
     ),
+    "surveymonkey, no groups": (
+        "ID,Cheap?,Good?\n,Response,Response",
+        WORDS,
+        ["ID", "Cheap?", "Good?"],
+    ),
     "surveymonkey in words": ("ID,Rate,\n,Price,Range", WORDS, ["ID", "Rate Price", "Rate Range"]),
     "pandas": (
         ",a,a,b,b\n,min,max,min,max\nid,,,,",
@@ -65,6 +70,11 @@ HEADERS = {
         NUMBERED,
         ["id", "a 1", "a 2", "b 1", "b 2"],
     ),
+    "pandas, three levels": (
+        ",a,a,a,a\nkind,x,x,y,y\nyear,2023,2024,2023,2024\nid,,,,",
+        NUMBERED,
+        ["id", "a x 2023", "a x 2024", "a y 2023", "a y 2024"],
+    ),
     "groups above": (
         ",Men,,Women,\nid,young,old,young,old",
         NUMBERED,
@@ -83,10 +93,11 @@ HEADERS = {
 }
 
 
+@pytest.mark.parametrize("end", ["\n", ",\n"])
 @pytest.mark.parametrize("form", HEADERS)
-def test_a_header_of_several_rows_gives_one_name_and_no_row(load, form):
+def test_a_header_of_several_rows_gives_one_name_and_no_row(load, form, end):
     header, rows, names = HEADERS[form]
-    table = load("\n".join([header, *rows]))
+    table = load("\n".join([header, *rows, ""]).replace("\n", end))
     assert (list(table.frame), len(table.frame)) == (names, 40)
     assert table.as_given().shape == table.frame.shape
 
@@ -129,7 +140,7 @@ def test_rows_of_years_are_data(load):
 
 
 @pytest.mark.parametrize(
-    "marks", [("x", "X"), ("✓", "✓"), ("1", "1"), ("Yes", "Yes"), ("Tea", "Milk")]
+    "marks", [("x", "X"), ("✓", "✓"), ("1", "1"), ("1", "2"), ("Yes", "Yes"), ("Tea", "Milk")]
 )
 def test_tick_boxes_are_flags(load, marks):
     rows = [f"{20 + n},{marks[0] * (n % 2)},{marks[1] * (n % 3 == 0)}" for n in range(20)]

@@ -128,6 +128,16 @@ def test_each_row_alone_gives_the_number_that_it_gave_in_its_table(load, cells):
     assert alone == whole.frame["x"].tolist()
 
 
+def test_a_time_that_goes_with_a_duration_is_one(load):
+    rows = [
+        f"1:{10 + n}:0{n % 2},{7 + n // 4}:{n + 10}:30,{8 + n * 7 % 11}:15:00" for n in range(12)
+    ]
+    assert load("\n".join(["Swim,Bike,Time", *rows])).units == {
+        "Swim": "seconds",
+        "Bike": "seconds",
+    }
+
+
 def test_a_known_category_is_no_measure(load):
     table = load(file_of(["0", "3+", "1"])).read_as({}, ["x"])
     assert (table.frame["x"].tolist(), table.units) == (["0", "3+", "1"], {})
@@ -165,6 +175,12 @@ def test_lists_of_one_length_are_an_embedding(tmp_path, form, suffix):
         again = load_table(tmp_path / out)
         assert again.source_columns == ["v", "n", "cluster"]
         np.testing.assert_array_equal(again.frame[list(parts)][:6], VECTORS)
+
+
+@pytest.mark.parametrize("sep", ";\t")
+def test_the_commas_of_a_list_separate_no_cells(load, sep):
+    frame = pd.DataFrame({"n": range(6), "v": VECTORS.tolist()})
+    assert load(frame.to_csv(sep=sep, index=False)).source_columns == ["n", "v"]
 
 
 @pytest.mark.parametrize(("length", "is_default"), [(7, False), (8, True)])
