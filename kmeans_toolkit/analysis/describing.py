@@ -12,7 +12,9 @@ from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.analysis.sampling import encoder_of
 from kmeans_toolkit.analysis.source import Assigned, Source
 from kmeans_toolkit.explain import Explanation, explain_clusters
+from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.profiling import Profiling
 from kmeans_toolkit.explain.statistics import Task
 from kmeans_toolkit.model.encoding import Encoder
 from kmeans_toolkit.selection.coordinates import to_points
@@ -41,12 +43,33 @@ def explain_fit(
         mapped=rows.data if problem.distance.axes else None,
         weights=rows.weights,
         names=numbering.names,
+        glossary=_glossary(problem),
         show_rows=options.show_rows,
         exemplars=numbering.by_number(fitted.exemplars),
         total=total,
-        rng=np.random.default_rng([options.seed, 2]),
+        rng=_generator(problem),
     )
     return replace(explanation, weighted=encoder.weight is not None)  # by the user, not by sampling
+
+
+def name_fit(problem: Problem, numbers: np.ndarray) -> dict[int, str]:
+    """Only the names that `explain_fit` would give to clusters of the problem's rows."""
+    profiling = Profiling.of(
+        _placed_rows(problem),
+        problem.columns,
+        Membership.of(numbers, problem.rows.weights),
+        _generator(problem),
+        show_rows=problem.options.show_rows,
+    )
+    return profiling.names(profiling.traits(), {}, _glossary(problem))
+
+
+def _generator(problem: Problem) -> np.random.Generator:
+    return np.random.default_rng([problem.options.seed, 2])
+
+
+def _glossary(problem: Problem) -> Glossary:
+    return Glossary(problem.table.questions, problem.table.value_labels)
 
 
 def _assign(

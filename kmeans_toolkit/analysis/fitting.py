@@ -19,7 +19,9 @@ def choose_for(problem: Problem, learn: bool = True) -> Choice:
     return choose(problem.rows, options.k_max, rng, problem.prepared.filled, learn)
 
 
-def in_best_distance(problem: Problem, choice: Choice) -> tuple[Problem, Choice]:
+def in_best_distance(
+    problem: Problem, choice: Choice, *, curves: bool = True
+) -> tuple[Problem, Choice]:
     """Both in the distance that was learned for the problem's k, if the evidence supports one."""
     split = choice.learner and choice.learner.split_at(problem.options.fixed_k or choice.useful_k)
     if not split:
@@ -27,7 +29,8 @@ def in_best_distance(problem: Problem, choice: Choice) -> tuple[Problem, Choice]
     distance, rows = _as_distance(split.axes, problem, choice.sample), problem.rows
     metric = distance.metric(problem.preparation.n_categorical)
     rows = metric.hold(metric.prepare(rows.data), rows.weights if rows.weighted else None)
-    return replace(problem, distance=distance, rows=rows), choice.in_distance_of(split, rows)
+    choice = choice.in_distance_of(split, rows) if curves else replace(choice, split=split)
+    return replace(problem, distance=distance, rows=rows), choice
 
 
 def fit_table(problem: Problem, choice: Choice) -> Fitted:

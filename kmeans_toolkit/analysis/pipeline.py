@@ -20,6 +20,7 @@ from kmeans_toolkit.analysis.sampling import (
     on_placed_rows,
     on_table,
 )
+from kmeans_toolkit.analysis.solutions import Rivals, validate
 from kmeans_toolkit.analysis.source import Source, open_source
 from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.analysis.weighing import weigh_columns
@@ -32,7 +33,6 @@ from kmeans_toolkit.model.saved import FORMAT, Model, SavedCluster, lengths, on_
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import Fitted
-from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +44,15 @@ class Study:
     stands_for: np.ndarray | None  # how many rows each drawn one stands for, if not only itself
     choice: Choice
     previous: Model | None
-    plain: tuple[Problem, Choice]  # before any distance was learned
+    rivals: Rivals  # which keep the problem and the choice from before any distance was learned
 
     def under(self, options: Options) -> Self:
         """The same study under options that differ only in `k` or `names`."""
-        problem, choice = in_best_distance(replace(self.plain[0], options=options), self.plain[1])
+        problem, choice = replace(self.rivals.problem, options=options), self.rivals.choice
+        ks, earlier = options.compared_ks, self.previous.k if self.previous else None
+        if not options.fixed_k:
+            choice = replace(choice, preferred_k=self.rivals.preferred(ks, earlier))
+        problem, choice = in_best_distance(problem, choice)
         return replace(self, problem=problem, choice=choice)
 
 
@@ -104,12 +108,18 @@ def study_table(
     """The steps that do not depend on k: prepare the rows, and weigh the evidence for each k."""
     problem, stands_for = on_drawn_rows(set_up(source.sample, options), source)
     problem = with_far_groups(problem)
-    if (k := options.fixed_k) and (distinct := problem.rows.distinct(k)) < k:
-        raise too_few_rows(k, distinct)
+    _check_k(problem)
     progress.begin("Choosing k")
     choice = choose_for(problem)
     choice = replace(choice, sampled=choice.sampled or stands_for is not None)
-    return Study(source, problem, stands_for, choice, previous, (problem, choice)).under(options)
+    rivals = Rivals(problem, choice, stands_for)
+    return Study(source, problem, stands_for, choice, previous, rivals).under(options)
+
+
+def _check_k(problem: Problem) -> None:
+    k = problem.options.fixed_k or max(problem.options.compared_ks or [1])
+    if (distinct := problem.rows.distinct(k)) < k:
+        raise too_few_rows(k, distinct)
 
 
 def solve(study: Study, progress: Progress) -> Solution:
@@ -142,7 +152,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
     fitted, numbering, explanation = solution.fitted, solution.numbering, solution.explanation
     progress.begin("Checking stability")
     with one_blas_thread():
-        silhouette, stability = _validate(study, fitted, numbering.ids)
+        silhouette, stability = validate(problem, choice, fitted, numbering.ids)
 
     even = on_table(problem, source.sample)  # whose counts need no weights
     model, noun = _model(even, study.problem, solution), noun_for(choice)
@@ -170,17 +180,8 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         steps=(*source.steps(problem.table), *prepared, *fitted.steps),
         warnings=(*even.table.skipped, *fitted.warnings, *(c.sentence(noun) for c in caveats)),
         changes=tell_changes(numbering.comparison, explanation.clusters, noun),
+        rivals=study.rivals,
     )
-
-
-def _validate(study: Study, fitted: Fitted, ids: np.ndarray) -> tuple[Silhouette, dict[int, float]]:
-    """Silhouettes and bootstrap stability, on the sample from which k was chosen."""
-    problem, choice = study.problem, study.choice
-    sample = problem.rows.subset(choice.sample, choice.sample_weights)
-    labels = fitted.fit.labels[choice.sample]
-    silhouette = Silhouette(silhouette_table(sample, [labels])[0], ids[labels], sample.weights)
-    scores = fitted.stability(sample, fitted.fit.centres, problem.options.seed)
-    return silhouette, dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))
 
 
 def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:

@@ -9,10 +9,13 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.headline import headline
 from kmeans_toolkit.analysis.naming import given_names
+from kmeans_toolkit.analysis.solutions import Candidate, Rivals
 from kmeans_toolkit.analysis.source import Source
 from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
 from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.findings import Outcome
 from kmeans_toolkit.explain.names import name_after_labels
+from kmeans_toolkit.explain.totals import Concentration
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.preparation.roles import Column
@@ -84,6 +87,7 @@ class Analysis:
     steps: tuple[str, ...]
     warnings: tuple[str, ...]
     changes: tuple[str, ...]
+    rivals: Rivals
 
     @property
     def k(self) -> int:
@@ -102,8 +106,8 @@ class Analysis:
 
     @property
     def k_was_given(self) -> bool:
-        """Whether `k` was set by the user."""
-        return self.options.k != "auto"
+        """Whether the user set `k` to one number."""
+        return self.options.fixed_k is not None
 
     @property
     def recommended_k(self) -> int:
@@ -158,6 +162,80 @@ class Analysis:
         ]
         heads = ["cluster", "name", "size", "share", "stability"]
         return pd.DataFrame(rows, columns=heads).set_index("cluster")
+
+    @property
+    def banner(self) -> pd.DataFrame:
+        """Every feature, descriptor and label by cluster, those that differ most first.
+
+        The index is (column, level): a line for each value of a category, or one with the level
+        "" for a mean. Figures from under three rows are NaN, unless `show_rows` is set.
+
+        These parts each have a column for every cluster number:
+
+        - `banner["value"]`: the weighted mean, or the share from 0 to 1, of the cells that are not
+          blank. The whole table's is under "all".
+        - `banner["index"]`: 100 × value / the whole's; NaN for a column with many negative values.
+        - `banner["base"]`: how many rows the value rests on, unweighted; also under "all".
+        - `banner["mark"]`: 1 or -1 where the cluster is above or below the rest beyond chance,
+          and otherwise 0. Features made the clusters, so they are never marked.
+
+        These are single columns: "role", "statistic" ("mean" or "share"), "question" and "scale"
+        (text, perhaps empty), "difference" (the share of the column's variance that lies between
+        clusters) and "complement" (true for the value of a pair that only mirrors the other).
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> banner = kt.analyze("iris", k=3).banner
+        >>> float(banner["value"].loc[("species", "setosa"), "all"].round(2))
+        0.33
+        """
+        return self.explanation.banner
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The label's rate or mean in each cluster, or None if its values are classes.
+
+        Without a label, it is that of a descriptor that is named like an outcome, such as churn.
+        """
+        return self.explanation.outcome
+
+    @property
+    def concentration(self) -> Concentration | None:
+        """The cluster that most exceeds its share of an amount, such as revenue, if one does."""
+        return self.explanation.concentration
+
+    @property
+    def solutions(self) -> pd.DataFrame:
+        """The solutions for a range of `k`, or else this one and up to two rivals, indexed by k.
+
+        The columns are "reported" (true for this one), "supported" (by the evidence, as groups),
+        "smallest_size", "smallest_share", "lowest_stability" and "silhouette"; then "clusters",
+        "names", "sizes", "shares" and "stabilities", as tuples with an entry for each cluster.
+        The other solutions are fitted on first use.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k="2-4").solutions.index.tolist()
+        [2, 3, 4]
+        """
+        return self.rivals.table(self._candidates(), self.k)
+
+    @property
+    def flows(self) -> pd.DataFrame:
+        """How rows move from each of the `solutions` to the next.
+
+        A line for each pair of clusters that share rows: "k", "cluster", "next_k", "next_cluster",
+        "rows", and their weighted "share" of the table.
+        """
+        return self.rivals.flows(self._candidates())
+
+    def _candidates(self) -> dict[int, Candidate]:
+        members = self.explanation.profiling.everyone
+        own = Candidate(self.clusters, self.silhouette.mean, members.numbers[members.codes])
+        ks = self.rivals.beside(self.k, self.options.compared_ks)
+        return {k: own if k == self.k else self.rivals.at(k) for k in ks}
 
     @property
     def roles(self) -> pd.DataFrame:

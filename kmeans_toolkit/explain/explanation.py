@@ -7,29 +7,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
 
-from kmeans_toolkit.explain.categories import Categories, as_floats, is_a_measure
+from kmeans_toolkit.explain.banner import banner_of
+from kmeans_toolkit.explain.categories import as_floats
 from kmeans_toolkit.explain.confusion import Confusion, confusion_of
+from kmeans_toolkit.explain.findings import Outcome, find_outcome
+from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership, too_few
-from kmeans_toolkit.explain.names import name_clusters, name_withheld
 from kmeans_toolkit.explain.profiles import (
     NumberProfile,
-    Profile,
-    are_years,
     centres,
-    profile_categories,
-    profile_numbers,
 )
+from kmeans_toolkit.explain.profiling import Profiling
 from kmeans_toolkit.explain.projection import Projection, part, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rules
-from kmeans_toolkit.explain.statistics import Plan, Statistics, Task, Totalling
-from kmeans_toolkit.explain.traits import Total, Trait, find_totals, find_traits
-from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, holds_numbers
+from kmeans_toolkit.explain.statistics import Statistics, Task, Totalling
+from kmeans_toolkit.explain.totals import Concentration, Total, find_concentration
+from kmeans_toolkit.explain.traits import Trait, find_traits
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.wording import Notation
 
-SEARCHED_ROWS = 10_000
 PLOTTED_ROWS = 2_500
 LISTED_ROWS = 3
 RULE_COLUMNS = 8  # a rule often needs a column that marks a neighbour, not the cluster itself
@@ -51,6 +49,11 @@ class Cluster:
     exemplar: str = ""  # likewise, the row that is the centre, where one is
     withheld: bool = False  # it has too few rows for its figures to be shared
 
+    @property
+    def concentration(self) -> Concentration | None:
+        """An amount of which it holds far more than its share, if there is one."""
+        return find_concentration(self.number, self.share, self.totals)
+
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
@@ -59,7 +62,7 @@ class Explanation:
     overall: pd.Series  # the same for all rows together
     deviations: pd.DataFrame  # numeric features' means, in standard deviations from overall
     spreads: pd.Series  # those standard deviations
-    notations: Mapping[str, Notation]
+    notations: Mapping[str, Notation]  # of every column that has means
     known: pd.DataFrame  # cluster by feature: how many cells each figure rests on
     # The share of each feature's variance between clusters, largest first. For numbers, it is that
     # of the values or of their ranks, whichever is larger.
@@ -71,14 +74,45 @@ class Explanation:
     means: pd.DataFrame  # cluster by measurement: every numeric column, constant ones too
     sample: pd.DataFrame  # the measurements of the plotted rows, indexed by cluster number
     sample_weights: np.ndarray  # how much of the table each plotted row stands for
-    plan: Plan
-    statistics: Statistics  # what `plan` found in every row
+    profiling: Profiling
+    glossary: Glossary
     weighted: bool
     show_rows: bool
 
     @property
     def rows(self) -> int:
         return sum(cluster.size for cluster in self.clusters)
+
+    @property
+    def statistics(self) -> Statistics:
+        return self.profiling.statistics
+
+    @cached_property
+    def banner(self) -> pd.DataFrame:
+        """See `Analysis.banner`."""
+        roles = {name: column.role for name, column in self.profiling.columns.items()}
+        numbers = [cluster.number for cluster in self.clusters]
+        found = self.profiling.profiles, roles, self.statistics, numbers, self.glossary
+        return banner_of(*found, show_rows=self.show_rows)
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        """See `Analysis.outcome`."""
+        columns = self.profiling.columns
+        named_so = [p for p in self.profiling.in_role("descriptor") if columns[p.name].is_outcome]
+        candidates = self.profiling.in_role("label") or named_so
+        return find_outcome(candidates, self.banner, self.confusion) if candidates else None
+
+    @property
+    def concentration(self) -> Concentration | None:
+        """See `Analysis.concentration`."""
+        quoted = max(self.clusters, key=lambda cluster: len(cluster.totals)).totals
+        order = [total.column for total in quoted]
+        return min(
+            filter(None, (cluster.concentration for cluster in self.clusters)),
+            key=lambda c: (c.column not in order[:1], c.share_of_rows - c.share_of_total),
+            default=None,
+        )
 
     @property
     def steps(self) -> pd.Series | None:
@@ -129,6 +163,7 @@ def explain_clusters(
     mapped: np.ndarray | None = None,
     weights: np.ndarray | None = None,
     names: Mapping[int, str],
+    glossary: Glossary | None = None,
     show_rows: bool = False,
     exemplars: Mapping[int, int] | None = None,
     total: Totalling | None = None,
@@ -155,6 +190,8 @@ def explain_clusters(
     weights : ndarray, optional
     names : mapping
         By cluster number. Other clusters are named after their traits.
+    glossary : Glossary, optional
+        The columns' questions and scale words.
     show_rows : bool
         Whether rows may be named, and figures from very few of them given.
     exemplars : mapping, optional
@@ -168,45 +205,29 @@ def explain_clusters(
     Explanation
     """
     everyone = Membership.of(np.asarray(labels), weights)
-    sample = everyone.sample(SEARCHED_ROWS, 200, rng)
+    profiling = Profiling.of(frame, columns, everyone, rng, total=total, show_rows=show_rows)
+    sample, plan, statistics = profiling.sample, profiling.plan, profiling.statistics
+    sizes, masses, measured = statistics.sizes, statistics.masses, profiling.measured
     plotted = everyone.sample(PLOTTED_ROWS, 20, rng)
-    numbers = pd.Index(everyone.numbers, name="cluster")
+    numbers, glossary = pd.Index(everyone.numbers, name="cluster"), glossary or Glossary()
 
     def over_frame(task: Task, _columns: Sequence[str]) -> Any:
         return task(frame, everyone)
 
-    total = total or over_frame
-    profiled, measured = _profiled(frame, columns), _measurements(frame, columns)
-    plan = _plan(frame, columns, profiled, measured)
-    statistics: Statistics = total(plan.measure, plan.columns)
-    sizes, masses = statistics.sizes, statistics.masses
-
-    def profile(name: str) -> Profile:
-        if name not in plan.categories:
-            return profile_numbers(frame[name], statistics.numbers[name], sample)
-        frequencies = statistics.categories[name]
-        return profile_categories(frame[name], plan.categories[name], frequencies, masses, sample)
-
-    def profiles_of(role: str) -> list[Profile]:
-        return [profile(column.name) for column in profiled if column.role == role]
-
-    features, descriptors = profiles_of("feature"), profiles_of("descriptor")
+    features, descriptors = profiling.in_role("feature"), profiling.in_role("descriptor")
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
     withheld = too_few(sizes, show_rows)
     traits_in = partial(find_traits, sample=sample, show_rows=show_rows)
-    traits = traits_in(features, limit=6, naming=True)
-    outcomes = traits_in(profiles_of("label"), limit=1)
+    traits = profiling.traits()
+    outcomes = traits_in(profiling.in_role("label"), limit=1)
     results = {column.name for column in columns if column.is_outcome}
     foremost = traits_in([p for p in descriptors if p.name in results], limit=2)
     described = traits_in([p for p in descriptors if p.name not in results], limit=4)
-    totals = find_totals([*features, *descriptors], everyone.k, show_rows=show_rows)
-    by_name = {profile.name: profile for profile in features}
-    tiny = zip(numbers[withheld].tolist(), sizes[withheld], strict=True)
-    given = {number: name_withheld(number, size) for number, size in tiny} | dict(names)
-    named = name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), given, by_name)
+    totals, by_name = profiling.totals(), profiling.profiles
+    named = profiling.names(traits, names, glossary)
     candidates = [[*(by_name[t.column] for t in own), *ranked[:RULE_COLUMNS]] for own in traits]
-    rules = find_rules(candidates, plan.categories, sizes, sample, total)
+    rules = find_rules(candidates, plan.categories, sizes, sample, total or over_frame)
 
     def cluster(code: int, number: int) -> Cluster:
         members = np.flatnonzero(everyone.codes == code) if show_rows else np.arange(0)
@@ -242,7 +263,7 @@ def explain_clusters(
         overall=pd.Series({p.name: centres(p)[1] for p in features}),
         deviations=pd.DataFrame(deviations, index=numbers),
         spreads=pd.Series({name: p.spread for name, p in numeric.items()}, dtype=float),
-        notations={name: profile.notation for name, profile in numeric.items()},
+        notations={n: p.notation for n, p in by_name.items() if isinstance(p, NumberProfile)},
         known=pd.DataFrame({p.name: p.known for p in features}, index=numbers),
         separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
         breaks=find_breaks(frame[features[0].name], everyone) if has_breaks else (),
@@ -255,59 +276,11 @@ def explain_clusters(
             index=numbers[plotted.codes],
         ),
         sample_weights=plotted.weights,
-        plan=plan,
-        statistics=statistics,
+        profiling=profiling,
+        glossary=glossary,
         weighted=weights is not None,
         show_rows=show_rows,
     )
-
-
-def _profiled(frame: pd.DataFrame, columns: Sequence[Column]) -> list[Column]:
-    """The columns that are compared between clusters."""
-    return [
-        column
-        for column in columns
-        if column.role in ("feature", "descriptor", "label")
-        if column.kind in ("number", "category") or is_datetime64_any_dtype(frame[column.name])
-    ]
-
-
-def _plan(
-    frame: pd.DataFrame,
-    columns: Sequence[Column],
-    profiled: Sequence[Column],
-    measured: Sequence[str],
-) -> Plan:
-    averaged = {c.name: _is_averaged(frame[c.name], c) for c in profiled}
-    labels = [column.name for column in columns if column.role == "label"][:1]
-    return Plan(
-        numbers=tuple(dict.fromkeys([*measured, *filter(averaged.get, averaged)])),
-        categories={n: Categories.learn(frame[n]) for n in averaged if not averaged[n]},
-        classes={name: Categories.learn(frame[name], banded=True) for name in labels},
-    )
-
-
-def _is_averaged(cells: pd.Series, column: Column) -> bool:
-    """Whether a column is described by its mean, and not by the shares of its values."""
-    if is_datetime64_any_dtype(cells):
-        return False
-    if column.role == "label":
-        return is_a_measure(cells)
-    if column.role == "descriptor" and column.kind == "category" and holds_numbers(cells):
-        levels = cells.dropna().unique().astype(float)
-        return len(levels) > 10 and are_years(levels)
-    return column.kind == "number"
-
-
-def _measurements(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
-    """Numeric columns that take part, and constant ones, such as an image's blank corners."""
-    return [
-        c.name
-        for c in columns
-        if c.role in ("feature", "descriptor")
-        or (c.role == "unused" and frame[c.name].nunique() == 1)
-        if holds_numbers(frame[c.name])
-    ]
 
 
 def _row_names(frame: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray) -> tuple[str, ...]:

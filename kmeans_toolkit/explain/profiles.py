@@ -8,10 +8,11 @@ import pandas as pd
 
 from kmeans_toolkit.explain.categories import Categories, as_floats
 from kmeans_toolkit.explain.membership import Membership, ratio
-from kmeans_toolkit.explain.statistics import Frequencies, Moments
+from kmeans_toolkit.explain.statistics import Frequencies, Moments, Statistics
 from kmeans_toolkit.wording import Notation, magnitude
 
 VISIBLE_GAP = 0.25  # in standard deviations, or as a share of an amount's overall mean
+FEW_NEGATIVES = 0.25  # refunds up to this share of the net sum leave a column an amount
 YES_AND_NO = {("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y")}
 
 
@@ -31,6 +32,7 @@ class NumberProfile:
     value_separation: float  # the share of the variance that lies between clusters
     rank_separation: float  # the same for the ranks, which a long tail cannot swamp
     notation: Notation
+    is_amount: bool  # it has few negative values or none, so that shares and ratios make sense
 
     @property
     def separation(self) -> float:
@@ -45,7 +47,8 @@ class CategoryProfile:
     codes: np.ndarray  # each sampled row's level, or -1
     levels: tuple[str, ...]
     named: int  # levels from here on are the pool of rare values
-    known: np.ndarray  # how many cells in each cluster are not blank
+    known: np.ndarray  # how many cells each cluster's shares rest on
+    masses: np.ndarray  # their weights
     counts: np.ndarray
     shares: np.ndarray
     dominance: np.ndarray  # the share among members minus the share among outsiders
@@ -78,7 +81,8 @@ def profile_numbers(column: pd.Series, moments: Moments, sample: Membership) -> 
         spread=spread if varies else 0.0,
         value_separation=float(between / squares) if varies else 0.0,
         rank_separation=rank_separation if varies else 0.0,
-        notation=_notation(sampled, spread if varies else mean * unit, not moments.has_negatives),
+        notation=_notation(sampled, spread if varies else mean * unit, not moments.negatives),
+        is_amount=bool(-moments.negatives <= FEW_NEGATIVES * sums.sum()),
     )
 
 
@@ -133,21 +137,28 @@ def profile_categories(
     column: pd.Series,
     categories: Categories,
     frequencies: Frequencies,
-    cluster_masses: np.ndarray,
+    statistics: Statistics,
     sample: Membership,
 ) -> CategoryProfile:
-    """Shares from the `frequencies` in every row. Blank cells count towards a cluster's mass."""
+    """Shares from the `frequencies` in every row, among the cells that are not blank.
+
+    Where a column has only one value, as a tick does, a blank is the other answer.
+    """
     pooling = categories.pool_rare(frequencies.counts.sum(axis=0))
-    table, masses = pooling.pooled(frequencies.masses), cluster_masses[:, None]
+    table, known = pooling.pooled(frequencies.masses), frequencies.known
+    masses = table.sum(axis=1, keepdims=True)
+    if len(categories.values) == 1:
+        known, masses = statistics.weighing, statistics.masses[:, None]
     shares, overall = ratio(table, masses), ratio(table.sum(axis=0), masses.sum())
     outside = ratio(table.sum(axis=0) - table, masses.sum() - masses)
-    between = np.nansum(masses * (shares - overall) ** 2) / masses.sum()
+    between = ratio(np.nansum(masses * (shares - overall) ** 2), masses.sum())
     return CategoryProfile(
         name=str(column.name),
         codes=pooling.codes(categories.slots(column.iloc[sample.rows])),
         levels=pooling.levels,
         named=pooling.named,
-        known=frequencies.known,
+        known=known,
+        masses=masses[:, 0],
         counts=pooling.pooled(frequencies.counts),
         shares=shares,
         dominance=np.nan_to_num(shares - outside),

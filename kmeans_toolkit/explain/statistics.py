@@ -28,7 +28,7 @@ class Moments:
     sums: np.ndarray  # weighted, in `unit`
     squares: np.ndarray  # of the deviations from the cluster's mean, weighted, in `unit` squared
     unit: float  # a power of two near the largest value, which keeps squares finite and is exact
-    has_negatives: bool
+    negatives: float  # the weighted sum of the negative values, in `unit`
 
     @classmethod
     def of(cls, cells: pd.Series, members: Membership) -> Self:
@@ -40,7 +40,8 @@ class Moments:
         masses, sums = members.total(known), members.total(filled)
         deviations = filled - np.nan_to_num(ratio(sums, masses))[members.codes]
         squares = members.total(deviations**2 * known)
-        return cls(members.count(known), masses, sums, squares, unit, bool(filled.min() < 0))
+        negatives = float(members.weights @ filled.clip(max=0))
+        return cls(members.count(known), masses, sums, squares, unit, negatives)
 
     @property
     def means(self) -> np.ndarray:
@@ -59,7 +60,7 @@ class Moments:
             sums=self.sums * mine + other.sums * theirs,
             squares=self.squares * mine**2 + other.squares * theirs**2 + between,
             unit=unit,
-            has_negatives=self.has_negatives or other.has_negatives,
+            negatives=self.negatives * mine + other.negatives * theirs,
         )
 
 
@@ -89,14 +90,23 @@ class Statistics:
 
     sizes: np.ndarray
     masses: np.ndarray
+    weighing: np.ndarray  # how many rows have some weight
+    squared_weights: np.ndarray
     numbers: Mapping[str, Moments]
     categories: Mapping[str, Frequencies]
     classes: Mapping[str, Frequencies]
+
+    @property
+    def efficiencies(self) -> np.ndarray:
+        """Kish's effective sample size for each row of a cluster: 1 if its weights are equal."""
+        return np.nan_to_num(ratio(self.masses**2, self.squared_weights * self.weighing))
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(
             self.sizes + other.sizes,
             self.masses + other.masses,
+            self.weighing + other.weighing,
+            self.squared_weights + other.squared_weights,
             {name: own + other.numbers[name] for name, own in self.numbers.items()},
             {name: own + other.categories[name] for name, own in self.categories.items()},
             {name: own + other.classes[name] for name, own in self.classes.items()},
@@ -124,6 +134,8 @@ class Plan:
         return Statistics(
             members.sizes,
             members.masses,
+            members.count(members.weights > 0),
+            members.total(members.weights),
             {name: Moments.of(frame[name], members) for name in self.numbers},
             frequencies(self.categories),
             frequencies(self.classes),

@@ -18,23 +18,10 @@ from kmeans_toolkit.explain.profiles import (
 )
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.preparation.scaling import stray_count
-from kmeans_toolkit.reading.hints import name_words
-from kmeans_toolkit.wording import is_sentence, is_worded, magnitude, mention, one_line, percent
+from kmeans_toolkit.wording import is_worded, magnitude, mention, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
-
-# Sums mean something for money and for counts of things, but not for ages, rates or lengths.
-ADDITIVE = frozenset({
-    "amount", "amt", "mnt", "spend", "spent", "spending", "revenue", "sales", "turnover", "profit",
-    "cost", "costs", "charges", "payments", "balance", "purchases", "orders", "transactions",
-    "visits", "clicks", "units", "quantity", "qty", "population",
-})  # fmt: skip
-NOT_ADDITIVE = frozenset({
-    "per", "rate", "ratio", "share", "pct", "prc", "percent", "average", "avg", "mean", "median",
-    "min", "max", "score", "index", "rank", "frequency", "density", "growth", "days", "since",
-    "unit",
-})  # fmt: skip
 
 Direction = Literal["high", "low", "none", "middle", "around", "category", "flag"]
 
@@ -71,14 +58,6 @@ class Trait:
     @property
     def sentence(self) -> str:
         return f"{self.subject} {self.inside_text} against {self.overall_text} overall"
-
-
-@dataclass(frozen=True)
-class Total:
-    """A cluster's share of a column's sum."""
-
-    column: str
-    share: float
 
 
 def find_traits(
@@ -261,26 +240,3 @@ def _distribution(profile: NumberProfile, code: int, sample: Membership) -> Dist
     return Distribution(
         tuple(edges.tolist()), tuple(inside.tolist()), tuple(overall.tolist()), ends
     )
-
-
-def find_totals(
-    profiles: Sequence[Profile], k: int, *, show_rows: bool, limit: int = 3
-) -> list[tuple[Total, ...]]:
-    """Each cluster's share of the same few columns: amounts that are most unevenly shared."""
-    amounts = [p for p in profiles if isinstance(p, NumberProfile) and _adds_up(p)]
-    amounts = sorted(amounts, key=lambda p: -p.separation)[:limit]
-    return [
-        tuple(
-            Total(p.name, float(p.totals[code]))
-            for p in amounts
-            if not too_few(p.known, show_rows)[code]
-        )
-        for code in range(k)
-    ]
-
-
-def _adds_up(profile: NumberProfile) -> bool:
-    words = set(name_words(profile.name))
-    named_so = bool(words & ADDITIVE) and not words & NOT_ADDITIVE and "%" not in profile.name
-    named_so &= not is_sentence(profile.name)  # a question may mention a cost, and be a rating
-    return named_so and profile.notation.positive and profile.separation > 0

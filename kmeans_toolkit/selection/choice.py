@@ -58,6 +58,7 @@ class Choice:
     affinity: Affinity = field(repr=False)
     learner: Learner | None = field(default=None, repr=False)  # if other distances were tried
     split: Split | None = field(default=None, repr=False)  # whose distance the curves are in
+    preferred_k: int | None = field(default=None, repr=False)  # once solutions have been weighed
 
     @property
     def costs(self) -> np.ndarray:
@@ -78,6 +79,8 @@ class Choice:
     @property
     def useful_k(self) -> int:
         """k or, where there are no clusters, a number of segments that is worth describing."""
+        if self.preferred_k:
+            return self.preferred_k
         if self.k > 1 or len(self.fits) == 1:
             return self.k
         if self.learner and self.learner.finest:
