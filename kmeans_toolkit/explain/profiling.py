@@ -22,7 +22,7 @@ from kmeans_toolkit.preparation.roles import Column
 SEARCHED_ROWS = 10_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Profiling:
     """The profiles of every feature, descriptor and label, and what they were made from."""
 
