@@ -19,6 +19,7 @@ from kmeans_toolkit.reading.measures import SECONDS, Measure, read_measure
 from kmeans_toolkit.reading.numerals import (
     NO_NUMBER,
     NO_TEXT,
+    TEXT,
     Cells,
     Numerals,
     is_among,
@@ -290,7 +291,7 @@ def without(column: TypedColumn, is_stray: np.ndarray, words: list[str]) -> Type
     return replace(
         column,
         values=np.where(is_stray, np.nan, column.values),
-        removed=pd.Series(words, index=np.flatnonzero(is_stray), dtype="str"),
+        removed=pd.Series(words, index=np.flatnonzero(is_stray), dtype=TEXT),
         remark=f"{remark}, and {column.remark}" if column.remark else remark,
     )
 
@@ -329,8 +330,8 @@ def text_column(cells: Cells) -> TypedColumn:
         others = cells.filter(~is_marker & matches(cells, "."))
         if matches(others, "^[A-Z]{2}$").any() and matches(others, "^[A-Z]{2,5}$").mean() > 0.9:
             is_marker = is_marker & ~is_among(cells, ("NA",))  # Namibia, or North America
-    values = pd.array(keep(cells, ~is_marker & ~is_among(cells, ("",))), dtype="str")
+    values = pd.array(keep(cells, ~is_marker & ~is_among(cells, ("",))), dtype=TEXT)
     if not is_marker.any():
         return TypedColumn(values)
-    markers = pd.array(cells.filter(is_marker), dtype="str")
+    markers = pd.array(cells.filter(is_marker), dtype=TEXT)
     return TypedColumn(values, removed=pd.Series(markers, index=np.flatnonzero(is_marker)))

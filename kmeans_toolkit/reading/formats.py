@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from kmeans_toolkit.reading.limits import (
     check_bytes,
     check_shape,
 )
+from kmeans_toolkit.reading.numerals import TEXT
 
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\S)""")
 
@@ -84,6 +86,7 @@ def read_parquet_folder(folder: Path) -> pd.DataFrame:
 def _arrow_frame(table: pa.Table) -> pd.DataFrame:
     table.validate(full=True)  # strings arrive unchecked
     frame = table.to_pandas(integer_object_nulls=True)
+    frame.attrs = json.loads((table.schema.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
     named = [level for level, name in enumerate(frame.index.names) if name is not None]
     if named or frame.index.inferred_type == "string":
         frame = frame.reset_index(named or None, allow_duplicates=True)
@@ -144,8 +147,9 @@ def read_npy(data: bytes) -> pd.DataFrame:
         shape, _, dtype = read_header(file)
         check_bytes(math.prod(shape) * dtype.itemsize)
         frame = from_array(np.load(io.BytesIO(data), allow_pickle=False))
-        for _, cells in frame.select_dtypes("str").items():
-            text_cells(cells).validate(full=True)  # strings arrive unchecked
+        for _, cells in frame.items():
+            if cells.dtype.kind == "O":
+                text_cells(cells).validate(full=True)  # strings arrive unchecked
         return frame
 
 
@@ -163,7 +167,7 @@ def read_arff(text: bytes) -> pd.DataFrame:
         cells = list(csv.reader(lines, quotechar=mark, escapechar="\\", skipinitialspace=True))
         if any(len(row) != len(attributes) or row[0].startswith("{") for row in cells):
             raise ValueError
-    frame = pd.DataFrame(cells, columns=[name.strip("'\"") for name, _ in attributes], dtype="str")
+    frame = pd.DataFrame(cells, columns=[name.strip("'\"") for name, _ in attributes], dtype=TEXT)
     nominal = frame.columns[[kind == "{" for _, kind in attributes]]
     return frame.mask(frame == "?").astype(dict.fromkeys(nominal, "category"))
 

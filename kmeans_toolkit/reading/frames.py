@@ -12,14 +12,14 @@ import pyarrow as pa
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.cells import EXACT_IN_FLOAT, TypedColumn, without
 from kmeans_toolkit.reading.limits import check_shape
-from kmeans_toolkit.reading.numerals import Cells
+from kmeans_toolkit.reading.numerals import TEXT, Cells
 
 _SHARED_TYPES = {
     "integer": "Int64",
     "floating": "float64",
     "mixed-integer-float": "float64",
     "boolean": "boolean",
-    "string": "str",
+    "string": TEXT,
 }
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.cells import EXACT_IN_FLOAT
 from kmeans_toolkit.reading.frames import text_cells, unique_names, with_stored_types
-from kmeans_toolkit.reading.numerals import Cells, keep
+from kmeans_toolkit.reading.numerals import TEXT, Cells, keep
 
 Stamp: TypeAlias = tuple[int, int, int] | None
 
@@ -87,7 +87,7 @@ def stored_frame(
 
 def _text(cells: Cells) -> pd.api.extensions.ExtensionArray:
     is_filled = pc.binary_length(cells).to_numpy() != 0
-    return pd.array(keep(cells, is_filled), dtype="str")
+    return pd.array(keep(cells, is_filled), dtype=TEXT)
 
 
 def _names(header: list[str]) -> list[str]:

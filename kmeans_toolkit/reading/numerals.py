@@ -5,10 +5,13 @@ from string import ascii_lowercase
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 Cells: TypeAlias = pa.ChunkedArray
+with pd.option_context("future.infer_string", True):
+    TEXT = pd.Series([""]).dtype  # pandas 3 calls it "str", which in pandas 2 makes a blank "nan"
 
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 NO_TEXT = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", *_SHEET_ERRORS)
@@ -59,7 +62,8 @@ def is_among(cells: Cells, words: frozenset[str] | tuple[str, ...]) -> np.ndarra
 
 def keep(cells: Cells, wanted: np.ndarray) -> Cells:
     """The same cells, missing except where `wanted`."""
-    return cells if wanted.all() else pc.if_else(wanted, cells, pa.scalar(None, cells.type))
+    # In pyarrow 18, if_else with a scalar garbles a slice of text.
+    return cells if wanted.all() else cells.take(pa.array(np.arange(len(cells)), mask=~wanted))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from kmeans_toolkit.reading.delimited import HEAD_LINES, split_text
 from kmeans_toolkit.reading.frames import text_cells, unique_names
 from kmeans_toolkit.reading.layout import TOTAL, cut_table
 from kmeans_toolkit.reading.limits import check_bytes, check_shape
-from kmeans_toolkit.reading.numerals import NO_TEXT, Cells
+from kmeans_toolkit.reading.numerals import NO_TEXT, TEXT, Cells
 from kmeans_toolkit.reading.subtotals import find_subtotals
 
 SUFFIXES = (".csv", ".tsv", ".txt")
@@ -91,7 +91,7 @@ def _read(path: Path) -> Plain | None:
             sep=sep,
             header=0,
             names=names,
-            dtype={name: "str" for name in names if name not in decimals},
+            dtype={name: TEXT for name in names if name not in decimals},
             na_values=dict.fromkeys(decimals, ("", *NO_TEXT)),
             keep_default_na=False,
             quoting=csv.QUOTE_NONE,

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.frames import arrow_numbers, as_text, text_cells
-from kmeans_toolkit.reading.numerals import Cells, matches
+from kmeans_toolkit.reading.numerals import TEXT, Cells, matches
 from kmeans_toolkit.reading.table import Table
 
 _DELIMITED, _JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
@@ -123,7 +123,7 @@ def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
         cells = arrow_numbers(series).cast(pa.string()).fill_null("")
         cells = cells if decimal == "." else pc.replace_substring(cells, ".", decimal)
     else:
-        cells = text_cells(series.astype("str") if series.dtype.kind in "bM" else series)
+        cells = text_cells(series.astype(TEXT) if series.dtype.kind in "bM" else series)
         cells = cells.cast(pa.string())
         if (is_formula := _are_formulas(cells)).any():
             cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
@@ -178,7 +178,7 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
     for name in frame.select_dtypes("category"):  # categories can be any objects
-        frame[name] = frame[name].astype("str")
+        frame[name] = frame[name].astype(TEXT)
     frame.to_parquet(path, index=False)
 
 

@@ -16,11 +16,12 @@ import pytest
 import xlsxwriter
 
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table, read_table
 
 FRAME = pd.DataFrame(
     {"town": ["Oslo", "Zürich", "Rome", "Bern"], "n": [3, 1, 9, 4], "x": [1.5, 2.25, np.nan, 7]}
-)
+).astype({"town": TEXT})
 CSV = FRAME.to_csv(index=False)
 
 

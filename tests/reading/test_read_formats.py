@@ -12,12 +12,13 @@ import pyarrow.parquet
 import pytest
 
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table, read_table
 from kmeans_toolkit.reading.writing import write_csv
 
 FRAME = pd.DataFrame(
     {"zip": ["01234", "98765", "00001"], "n": [1, 2, 5], "x": [1.234, 2.5, np.nan]}
-)
+).astype({"zip": TEXT})
 WRITERS = {
     "xlsx": lambda path: FRAME.to_excel(path, index=False, startrow=2, startcol=1),
     "parquet": FRAME.to_parquet,
@@ -165,7 +166,7 @@ def test_text_in_a_frame_takes_the_decimal_mark_but_numbers_do_not():
 )
 def test_column_types(tmp_path, values, dtype):
     table = load_table(pd.DataFrame({"x": values, "n": [1, 2]}))
-    assert str(table.frame["x"].dtype) == dtype
+    assert table.frame["x"].dtype == (TEXT if dtype == "str" else dtype)
     assert len(table.fingerprint) == 12
     write_csv(table.as_given(), tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").shape == (2, 2)

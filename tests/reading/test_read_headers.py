@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reading.writing import write_table
 
@@ -130,7 +131,7 @@ def test_years_are_a_header_above_values_of_any_size(load, size, years):
     rng = np.random.default_rng(1)
     values = (size * rng.lognormal(0, 1, (40, 1)) * (1 + np.arange(len(years)) / 50)).round()
     frame = pd.DataFrame(values, columns=list(map(str, years))).astype(int)
-    frame.insert(0, "country", [f"Land {n}" for n in range(40)])
+    frame.insert(0, "country", pd.array([f"Land {n}" for n in range(40)], TEXT))
     pd.testing.assert_frame_equal(load(frame.to_csv(index=False)).frame, frame)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import plain
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table
 
 ROWS = 400
@@ -39,7 +40,7 @@ def test_a_plain_file_takes_the_short_cut(sep, tmp_path, monkeypatch):
     assert outcome(path, monkeypatch, 10**9) == outcome(path, monkeypatch, 0)
     assert plain.read_plain(path)
     read = load_table(path).frame
-    pd.testing.assert_frame_equal(read, frame)
+    pd.testing.assert_frame_equal(read, frame.astype({"town": TEXT}))
     read.loc[0, "a"] = 1  # the frame is the caller's to change
 
 

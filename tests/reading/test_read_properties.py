@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table, read_table
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -51,6 +52,6 @@ def test_any_bytes_give_a_table_or_one_line(path, content):
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_a_saved_table_comes_back(path, rows, repeats, sep, decimal, line_end):
-    frame = pd.DataFrame(rows * repeats, columns=["who", "count", "amount"])
+    frame = pd.DataFrame(rows * repeats, columns=["who", "count", "amount"]).astype({"who": TEXT})
     frame.to_csv(path, index=False, sep=sep, decimal=decimal, lineterminator=line_end)
     pd.testing.assert_frame_equal(read_table(path), frame)

@@ -8,6 +8,7 @@ import pytest
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import limits
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import load_table
 
 NAMES = "town,size,rate\n"
@@ -74,7 +75,9 @@ SAME_AS_CLEAN = {
 
 @pytest.mark.parametrize("form", SAME_AS_CLEAN)
 def test_reads_like_the_clean_file(load, form):
-    pd.testing.assert_frame_equal(load(SAME_AS_CLEAN[form]).frame, pd.DataFrame(EXPECTED))
+    pd.testing.assert_frame_equal(
+        load(SAME_AS_CLEAN[form]).frame, pd.DataFrame(EXPECTED).astype({"town": TEXT})
+    )
 
 
 @pytest.mark.parametrize(
