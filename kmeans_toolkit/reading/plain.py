@@ -85,6 +85,11 @@ def _read(path: Path) -> Plain | None:
     if notes or 2 * len(decimals) <= len(names):
         return None
 
+    with path.open("rb") as file:
+        file.readline()
+        while block := file.read(2**18):
+            if b'"' in block or b"\0" in block:  # quotes, or the padding of a fixed-width export
+                return None
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = pd.read_csv(
             path,
@@ -114,11 +119,10 @@ def _read(path: Path) -> Plain | None:
 
 
 def _is_unusual(frame: pd.DataFrame, decimals: list[str]) -> bool:
-    """Whether there may be quotes, padding, infinities, or short or empty rows."""
+    """Whether there may be infinities, or short or empty rows."""
     last = frame.iloc[:, -1]
     return bool(
-        any(frame[name].str.contains('["\\x00]').any() for name in frame if name not in decimals)
-        or any(np.isinf(frame[name].to_numpy()).any() for name in decimals)
+        any(np.isinf(frame[name].to_numpy()).any() for name in decimals)
         or (last.isna() if last.name in decimals else last.fillna("").str.strip() == "").any()
     )
 
