@@ -351,7 +351,7 @@ class Analysis:
         """
         summary = json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n"
         with saving_folder(folder) as draft:
-            self.source.write_labels(self.labels, draft / self.source.labels_name)
+            self.source.write_labels(self.model, self.labels, draft / self.source.labels_name)
             (draft / "summary.json").write_text(summary, "utf-8")
             (draft / "model.json").write_bytes(self.model.to_json())
 

@@ -66,8 +66,8 @@ class Source(Protocol):
     def place(self, model: Model) -> Any:
         """`Model.place` of every row."""
 
-    def write_labels(self, labels: Any, path: Path) -> None:
-        """Write the table's rows with what `labels` gave."""
+    def write_labels(self, model: Model, labels: Any, path: Path) -> None:
+        """Write the table's rows with what `labels` gave, and the clusters' names."""
 
 
 class InMemory:
@@ -105,8 +105,8 @@ class InMemory:
     def place(self, model: Model) -> pd.DataFrame:
         return model.place(self.sample)
 
-    def write_labels(self, labels: pd.Series, path: Path) -> None:
-        write_table(self.sample, {"cluster": labels}, path)
+    def write_labels(self, model: Model, labels: pd.Series, path: Path) -> None:
+        write_table(self.sample, model.with_names(labels.to_frame("cluster")), path)
 
 
 def open_source(data: Any, options: Options) -> tuple[Source, Options]:

@@ -89,21 +89,22 @@ class Scores:
     table: Table
     placement: pd.DataFrame = field(repr=False)  # see `Model.place`
     warnings: tuple[str, ...]
+    model: "Model"
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The input's columns, with numbers as numbers, then those of `Model.place`."""
-        return with_columns(self.table.frame, dict(self.placement.items()))
+        """The input's columns, with numbers as numbers, then those that `save` adds."""
+        return with_columns(self.table.frame, self.model.with_names(self.placement))
 
     def save(self, path: PathLike) -> None:
-        """Write the input's cells as they were typed, then the columns of `Model.place`.
+        """Write the input's cells as they were typed, then `Model.place` with `cluster_name`.
 
         Parameters
         ----------
         path : str or path
             Its suffix names the format. Only earlier, unedited scores are replaced.
         """
-        added = dict(self.placement.items())
+        added = self.model.with_names(self.placement)
         save_file(path, "scores", lambda draft: write_table(self.table, added, draft), _is_scores)
 
 
@@ -200,7 +201,15 @@ class Model:
             if count:
                 verb = "is" if count == 1 else "are"
                 warnings.append(f"{count:,} of {counted(len(placed), 'row')} {verb} {fate}.")
-        return Scores(table, placed, tuple(warnings))
+        return Scores(table, placed, tuple(warnings), self)
+
+    def with_names(self, placed: pd.DataFrame) -> dict[str, pd.Series]:
+        """The columns that a file gains: those given, with `cluster_name` beside `cluster`."""
+        numbers = placed["cluster"]
+        codes = pd.Index(list(self.names)).get_indexer(numbers.fillna(0).to_numpy(int))
+        names = pd.array(list(self.names.values()), "string").take(codes, allow_fill=True)
+        named = {"cluster": numbers, "cluster_name": pd.Series(names, numbers.index)}
+        return named | dict(placed.items())
 
     def _read(self, table: Table) -> pd.DataFrame:
         """The table's values, in the units that the model learned."""

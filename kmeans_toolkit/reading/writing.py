@@ -218,28 +218,30 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(frame):
-            _write_cell(sheet, 0, column, name)
+            write_cell(sheet, 0, column, name)
         for row, cells in enumerate(_rows(frame), 1):
             for column, cell in enumerate(cells):
                 if isinstance(cell, str) and len(cell) > _SHEET_LETTERS:
                     raise InputError(
                         f"Row {row:,} of {frame.columns[column]!r} is too long for a cell. {fix}"
                     )
-                _write_cell(sheet, row, column, cell)
+                write_cell(sheet, row, column, cell)
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
+def write_cell(sheet: Any, row: int, column: int, cell: Any, style: Any = None) -> None:
     """Text is written as a string by name, so that it never becomes a formula or a link."""
     if isinstance(cell, bool):
-        sheet.write_boolean(row, column, cell)
+        sheet.write_boolean(row, column, cell, style)
     elif isinstance(cell, float) or (
         isinstance(cell, int | Decimal) and abs(cell) < 10**_SHEET_DIGITS
     ):
-        sheet.write_number(row, column, cell)
+        sheet.write_number(row, column, cell, style)
     elif isinstance(cell, date) and not getattr(cell, "tzinfo", None) and cell.year > 1900:
-        sheet.write_datetime(row, column, cell)
+        sheet.write_datetime(row, column, cell, style)
     elif text := as_text(_plain(cell)):
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+            sheet.write_rich_string(
+                row, column, text[:1], text[1:2], text[2:], *filter(None, [style])
+            )
         else:
-            sheet.write_string(row, column, text)
+            sheet.write_string(row, column, text, style)

@@ -29,6 +29,7 @@ from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
 from kmeans_toolkit.spark.table import SparkTable, Typing
 
+_NAMED = {"cluster": "int", "cluster_name": "string"}
 _PLACEMENT = {
     "cluster": "int",
     "distance": "double",
@@ -132,24 +133,25 @@ class SparkSource:
         )
 
     def labels(self, model: Model, drawn: pd.Series) -> Any:
-        typing = self._typing
-
-        def label(batch: pa.Table) -> dict[str, pd.Series]:
-            return {"cluster": model.predict(Table(typing.frame(batch, model.features)))}
-
-        return self._table.with_columns({"cluster": "int"}, label)
+        return self._with_columns({"cluster": "int"}, model, model.predict)
 
     def place(self, model: Model) -> Any:
+        return self._with_columns(_PLACEMENT, model, model.place)
+
+    def write_labels(self, model: Model, labels: Any, path: Path) -> None:
+        with plain_errors():
+            write_parquet(self._with_columns(_NAMED, model, model.predict), path, self.rows)
+
+    def write_scores(self, model: Model, path: Path) -> None:
+        write_parquet(self._with_columns(_NAMED | _PLACEMENT, model, model.place), path, self.rows)
+
+    def _with_columns(self, types: dict[str, str], model: Model, place: Callable) -> Any:
         typing = self._typing
 
-        def place(batch: pa.Table) -> Any:
-            return model.place(Table(typing.frame(batch, model.features)))
+        def compute(batch: pa.Table) -> dict[str, pd.Series]:
+            return model.with_names(pd.DataFrame(place(Table(typing.frame(batch, model.features)))))
 
-        return self._table.with_columns(_PLACEMENT, place)
-
-    def write_labels(self, labels: Any, path: Path) -> None:
-        with plain_errors():
-            write_parquet(labels, path, self.rows)
+        return self._table.with_columns(types, compute)
 
 
 def _encode(typing: Typing, encoder: Encoder, batch: pa.Table) -> EncodedBatch:
@@ -176,5 +178,5 @@ def score_on_spark(
     table = open_table(data, master, options)
     source = SparkSource(table, options, seed=0)
     warnings = model.score(source.sample).warnings
-    source.write_labels(source.place(model), out)
+    source.write_scores(model, out)
     return [("In a sample: " if table.sampled_share < 1 else "") + text for text in warnings]

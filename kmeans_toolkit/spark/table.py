@@ -24,7 +24,12 @@ from kmeans_toolkit.spark.session import context_of, without_row_numbers
 _BATCH_CELLS = 400_000
 _PARTITION_CELLS = 16_000_000
 _SAMPLE_CELLS = 5_000_000
-_ARROW_TYPES = {"int": pa.int32(), "double": pa.float64(), "boolean": pa.bool_()}
+_ARROW_TYPES = {
+    "int": pa.int32(),
+    "double": pa.float64(),
+    "boolean": pa.bool_(),
+    "string": pa.string(),
+}
 
 
 class SparkTable:
