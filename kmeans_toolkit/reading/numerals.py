@@ -1,5 +1,6 @@
 """The ways people write a number, and the ways they leave one out."""
 
+import warnings
 from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import TypeAlias
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Cells: TypeAlias = pa.ChunkedArray
-with pd.option_context("future.infer_string", True):
+with warnings.catch_warnings(action="ignore"), pd.option_context("future.infer_string", True):
     TEXT = pd.Series([""]).dtype  # pandas 3 calls it "str", which in pandas 2 makes a blank "nan"
 
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")

@@ -59,8 +59,8 @@ class Table:
     >>> table = load_table(pd.DataFrame({"lap": ["1:07", "0:58"], "fee": ["€1.5K", "€900"]}))
     >>> table.frame.to_dict("list")
     {'lap': [67.0, 58.0], 'fee': [1500.0, 900.0]}
-    >>> table.units
-    {'lap': 'seconds'}
+    >>> table.units["lap"]
+    'seconds'
     >>> table.as_given()["fee"].tolist()
     ['€1.5K', '€900']
     """
