@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 _WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
 # Negations and extremes: an abridged name without one could say the opposite of the full name.
 _PIVOTAL = re.compile(r"(?i)(no|not|non|never|without|low|high|least|most|\w+n['’]t)[\W_]*")
+# Not "companies", "boxes", "heroes", "shelves", "staff" or "census", whose singulars differ.
+_PLAIN_PLURAL = re.compile(r"(?<![iosxzhv]e)(?<![siu])s$")
 MOST_WORDS_IN_A_TERM = 5  # a longer column name is a question or a statement
 
 
@@ -43,6 +46,25 @@ class Notation:
         return f"{value + 0.0:{',' if self.grouped else ''}.15g}".replace("-", "−")
 
 
+@dataclass(frozen=True)
+class Unit:
+    """What the rows are called, in the plural."""
+
+    many: str = "rows"
+
+    @property
+    def singular(self) -> str | None:
+        """The word for one, where dropping an "s" is sure to give it."""
+        return self.many[:-1] if _PLAIN_PLURAL.search(self.many) else None
+
+    @property
+    def one(self) -> str:
+        return self.singular or "row"
+
+    def count(self, count: int) -> str:
+        return f"{count:,} {self.one if count == 1 else self.many}"
+
+
 def magnitude(value: float) -> int:
     """The power of ten of the first digit."""
     return math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
@@ -71,6 +93,11 @@ def listed(items: Iterable[object], last: str = "and", limit: int = 8) -> str:
 def one_line(text: object) -> str:
     """The whole text, with single spaces for line breaks and whatever cannot be printed."""
     return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+
+
+def breadth(text: str) -> int:
+    """The room that text takes, in Latin letters. A Chinese character takes two."""
+    return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
 
 
 def shorten(text: object, limit: int = 60) -> str:

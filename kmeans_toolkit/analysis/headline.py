@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
-from kmeans_toolkit.wording import counted, listed
+from kmeans_toolkit.wording import Unit, counted, listed, mention, one_line
 
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
@@ -47,21 +47,22 @@ def headline(analysis: Analysis) -> str:
 
 
 def finding(analysis: Analysis) -> str:
-    """Whether the table has groups, and how many."""
-    k, rows = analysis.k, counted(analysis.rows_clustered, "row")
+    """Whether the table has groups, and how many, in one sentence."""
+    k, rows = analysis.k, unit(analysis).count(analysis.rows_clustered)
     asked = ", as requested" if analysis.k_was_given else ""
     if analysis.wrong_shape:
         made = (
             f"The {counted(k, noun(analysis))} below {'ignores' if k == 1 else 'cut across'} them"
         )
-        return f"The {rows} form separate shapes that are not round. {made}, and may mislead."
+        shapes = f"The {rows} form separate shapes that are not round"
+        return f"{shapes}. {made}, and may mislead."
     if analysis.structure == "none":
-        found = f"No natural groups were found among the {rows}."
+        found = f"No natural groups were found among the {rows}"
         if k == 1:
-            return f"{found} They are described here as one."
+            return f"{found}, so they are described here as one."
         return (
-            f"{found} The {k} segments below{asked and asked + ','} are a convenient division of "
-            "a continuum: useful as shorthand, but other borders would serve about as well."
+            f"{found}, so these {k} segments{asked and asked + ','} are a convenient division of "
+            "a continuum."
         )
     natural = f"{analysis.recommended_k} {analysis.structure} groups"
     if k != analysis.recommended_k:
@@ -69,18 +70,39 @@ def finding(analysis: Analysis) -> str:
         made = "kept as one group" if k == 1 else f"divided into {k} groups"
         return f"The {rows} are {made}{asked}. The data itself points to {natural}."
     if analysis.structure == "distinct":
-        return f"The {rows} fall into {natural}, with few rows in between."
+        return f"The {rows} fall into {natural}, with few in between."
     return (
-        f"The {rows} fall into {natural}. {'They' if k == 2 else 'Some'} shade into one another, "
-        "so a row near a border could belong to either side."
+        f"The {rows} fall into {natural}, {'which' if k == 2 else 'some of which'} shade into one "
+        "another, so those near a border could belong to either side."
     )
+
+
+def kinship(analysis: Analysis) -> str:
+    """The coarser level, if some groups are much closer to each other than to the rest."""
+    if not (families := analysis.relatives):
+        return ""
+    others = "".join(f", as are {listed(family)}" for family in families[1:])
+    return f"Groups {listed(families[0])} are close relatives{others}."
+
+
+def basis(analysis: Analysis) -> str:
+    """Which columns made the clusters and which were set aside, where that was learned."""
+    if (weighing := analysis.weighing) is None:
+        return ""
+    made, aside = (listed(map(mention, s), limit=6) for s in (weighing.made, weighing.set_aside))
+    said = f"The {noun(analysis)}s were made by {made}"
+    if not aside:
+        return f"{said}, and no column was set aside."
+    verb = "was" if len(weighing.set_aside) == 1 else "were"
+    return f"{said}; {aside} {verb} set aside, as telling little about them."
 
 
 def trust(analysis: Analysis) -> str:
     """How repeatable the clusters are, and what else qualifies the finding."""
-    sentences = [_repeatability(analysis)]
+    sentences = [kinship(analysis), _repeatability(analysis)]
     if analysis.rows_clustered < FEW_ROWS:
-        sentences.append(f"With only {analysis.rows_clustered} rows, treat all this as a sketch.")
+        few = unit(analysis).count(analysis.rows_clustered)
+        sentences.append(f"With only {few}, treat all this as a sketch.")
     others = sorted(set(analysis.alternatives) - {1, analysis.k, analysis.recommended_k})
     if analysis.recommended_k == analysis.options.k_max:
         sentences.append(
@@ -89,7 +111,7 @@ def trust(analysis: Analysis) -> str:
     if others and analysis.structure != "none" and not analysis.wrong_shape:
         sentences.append(f"A split into {listed(others, 'or')} is also reasonable.")
     if unplaced := analysis.rows - analysis.rows_clustered:
-        sentences.append(f"Another {counted(unplaced, 'row')} could not be placed.")
+        sentences.append(f"Another {unit(analysis).count(unplaced)} could not be placed.")
     return " ".join(filter(None, sentences))
 
 
@@ -102,7 +124,8 @@ def _repeatability(analysis: Analysis) -> str:
         for level, outcome in ON_RESAMPLING.items()
         if (numbers := [number for number in grades if grades[number] == level])
     ]
-    said = f"When the analysis was repeated on resampled rows, {'; '.join(outcomes)}."
+    repeated = f"When the analysis was repeated on resampled {unit(analysis).many}"
+    said = f"{repeated}, {'; '.join(outcomes)}."
     if analysis.structure == "none" and min(analysis.stability.values()) >= FAIRLY_STABLE:
         return f"{said} That makes the division repeatable, not natural."
     return said
@@ -127,6 +150,11 @@ def as_graded(stability: float) -> str:
     """Two decimals, never rounded up into a better grade."""
     rounded = round(stability, 2)
     return f"{rounded if grade(rounded) == grade(stability) else rounded - 0.01:.2f}"
+
+
+def unit(analysis: Analysis) -> Unit:
+    """What the rows are called."""
+    return Unit(one_line(analysis.options.unit or "") or "rows")
 
 
 def noun(analysis: Analysis) -> str:

@@ -19,10 +19,13 @@ from kmeans_toolkit.plots.results import (
     sampled,
     top_features,
 )
-from kmeans_toolkit.wording import abridge, counted, percent
+from kmeans_toolkit.wording import abridge, breadth, counted, percent
 
 MOST_IN_A_KEY = 12
-CURVES_SIZE = (6.0, 3.2)
+MOST_STACKED = 50  # beyond this, colours repeat and layers are too thin to see
+CURVES_SIZE = (4.8, 3.0)
+# Inches: a character at 9 points, what a heat map needs beside its names, and its greatest width.
+_LETTER, _AROUND, _WIDEST = 0.08, 0.5, 16
 
 
 def sizes(result: Result, ax: Axes | None = None) -> Axes:
@@ -158,7 +161,7 @@ def curves(result: Result, ax: Axes | None = None) -> Axes:
     for number, means in explanation.shareable_profiles[names].dropna(how="all").iterrows():
         ax.plot(steps, means, color=style.colour(number), linewidth=1.8)
         farthest = deviations.loc[number].abs().fillna(-1).argmax()
-        style.badge(ax, steps[farthest], means.iloc[farthest], number, size=8)
+        style.badge(ax, steps[farthest], means.iloc[farthest], number)
     style.number_ticks(ax.xaxis, 7, integer=explanation.steps is None)
     style.number_ticks(ax.yaxis)
     style.title_axes(ax, "Column", "Average")
@@ -200,10 +203,16 @@ def confusion(result: Result, ax: Axes | None = None) -> Axes:
 def _heat_map(
     ax: Axes | None, rows: list[str], numbers: pd.Index, texts: list[list[str]], cell_width: float
 ) -> Axes:
-    ax = style.axes(ax, (2.4 + cell_width * len(numbers), 0.9 + 0.32 * len(rows)))
-    for (y, x), text in np.ndenumerate(np.array(texts)):
+    """Labelled axes, with the cells' figures if there is room. Otherwise, shading must do."""
+    names = _LETTER * max(breadth(line) for row in rows for line in style.wrap(row).split("\n"))
+    cell = _LETTER * (max(len(text) for line in texts for text in line) + 1)
+    width = names + _AROUND + max(cell, cell_width) * len(numbers)
+    ax = style.axes(ax, (min(width, _WIDEST), 0.9 + 0.32 * len(rows)))
+    room = (ax.figure.bbox.width / ax.figure.dpi - names - _AROUND) / len(numbers)
+    for (y, x), text in np.ndenumerate(np.array(texts if room >= 0.99 * cell else [[]])):
         ax.text(x, y, text, ha="center", va="center", size=9, color=style.INK, in_layout=False)
-    style.name_ticks(ax.xaxis, numbers)
+    every = int(_LETTER * (len(str(max(numbers))) + 1) / max(room, 1e-3)) + 1
+    ax.set_xticks(range(0, len(numbers), every), map(str, numbers[::every]))
     style.name_ticks(ax.yaxis, rows)
     style.title_axes(ax, "Cluster")
     return ax
@@ -290,6 +299,8 @@ def stack(ax: Axes, result: Result, column: str, by: By, bins: int) -> None:
     """Draw a stacked histogram, tallest layer first, so that each layer is one artist."""
     edges, table = _binned(result, column, by, bins)
     layers = zip(table.cumsum(axis=0), colouring(result, by).colours, strict=True)
+    if len(table) > MOST_STACKED:
+        layers = zip([table.sum(axis=0)], [style.EVERYONE], strict=True)
     for tops, colour in reversed(list(layers)):
         ax.fill_between(edges, [*tops, 0], step="post", color=colour, linewidth=0)
     ax.set_ylim(bottom=0)

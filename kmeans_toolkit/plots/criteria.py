@@ -168,7 +168,7 @@ def dips(result: Analysis | Choice, ax: Axes | None = None) -> Axes:
     ax = _curve(choice.weakest_dips, pick, note, "Weakest dip", ax)
     ax.axhline(CLEAR, color=style.MUTED, lw=0.8, ls=":")
     across = ax.get_yaxis_transform()
-    ax.text(1, CLEAR, "clear", color=style.MUTED, size=8, ha="right", va="bottom", transform=across)
+    ax.text(1, CLEAR, "clear", color=style.MUTED, size=9, ha="right", va="bottom", transform=across)
     return ax
 
 
@@ -226,7 +226,7 @@ def silhouette_rows(
     for number in numbers:
         members = rows.clusters == number
         height = rows.weights[members].sum() / rows.weights.sum()
-        steps = np.linspace(0, 1, 60)
+        steps = np.linspace(0, 1, np.clip(1200 // len(numbers), 3, 60))
         values = np.quantile(
             rows.values[members], 1 - steps, weights=rows.weights[members], method="inverted_cdf"
         )

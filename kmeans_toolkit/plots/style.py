@@ -13,10 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from kmeans_toolkit.wording import one_line
+from kmeans_toolkit.wording import breadth, one_line
 
 INK, MUTED, RULE, EVERYONE = "#1c1f23", "#5b626b", "#d5d9de", "#c6cbd1"
 SIZE = (4.8, 3.9)  # inches: half a page on a desktop, and still legible across a phone
+
+Margins = tuple[float, float, float, float]  # inches: left, bottom, right and top
+MARGINS = (0.7, 0.5, 0.1, 0.26)  # enough for brief numbers and titles of one line
 
 # From Okabe and Ito's and Paul Tol's schemes, which survive the common kinds of colour blindness.
 PALETTE = (
@@ -49,9 +52,15 @@ def ink_on(background: str) -> str:
     return "#000000" if luminance > 0.2 else "#ffffff"
 
 
-def blank_axes(size: tuple[float, float] = SIZE) -> Axes:
-    """Axes that pyplot does not know of: a notebook will not show them unasked."""
-    return Figure(figsize=size, layout="constrained").add_subplot()
+def blank_axes(size: tuple[float, float] = SIZE, margins: Margins | None = None) -> Axes:
+    """Axes that pyplot does not know of: a notebook will not show them unasked.
+
+    Fixed `margins` halve the time that saving takes, as the labels need not be measured.
+    """
+    if margins is None:
+        return Figure(figsize=size, layout="constrained").add_subplot()
+    left, bottom, right, top = np.array(margins) / (size * 2)
+    return Figure(figsize=size).add_axes((left, bottom, 1 - left - right, 1 - bottom - top))
 
 
 def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
@@ -66,7 +75,8 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
 
 def wrap(text: object, width: int = 44) -> str:
     """The whole text, on as many lines as it takes."""
-    return textwrap.fill(one_line(text), width)
+    line = one_line(text)
+    return textwrap.fill(line, max(width * len(line) // (breadth(line) or 1), 1))
 
 
 def title_axes(ax: Axes, x: str = "", y: str = "", size: float = 9.5) -> None:

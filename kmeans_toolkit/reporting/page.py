@@ -9,6 +9,7 @@ from nbconvert.filters import strip_ansi, text_base64
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 CONTENTS_SLOT = "<!-- kt-contents -->"  # left by a header that asks for a contents list
+_STYLESHEET = re.compile(r"(?s)<style data-kt>.*?</style>")  # every section carries a copy
 
 
 def render_page(notebook: Any, fallback_title: str) -> str:
@@ -29,7 +30,8 @@ def render_page(notebook: Any, fallback_title: str) -> str:
     body = re.sub(r"(?is)<script\b.*?</script\s*>", "", body)
     heading = re.search(r"(?is)<h1\b[^>]*>(.*?)</h1>", body)
     title = Markup(heading[1]).striptags() if heading else fallback_title
-    return str(macros.page(title, Markup(body)))
+    style = Markup(found[0] if (found := _STYLESHEET.search(body)) else "")
+    return str(macros.page(title, style, Markup(_STYLESHEET.sub("", body))))
 
 
 def _markdown(source: str, attachments: Any = None) -> Markup:

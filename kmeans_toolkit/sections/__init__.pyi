@@ -12,6 +12,7 @@ from .header import summary as summary
 from .header import warnings as warnings
 from .layout import Header as Header
 from .layout import Section as Section
+from .paper import methods as methods
 from .provenance import appendix as appendix
 from .provenance import preparation as preparation
 from .reasons import choice as choice

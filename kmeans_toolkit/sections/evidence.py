@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from kmeans_toolkit.analysis.headline import noun, some_clusters
+from kmeans_toolkit.analysis.headline import noun, some_clusters, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.confusion import Confusion
@@ -12,8 +12,18 @@ from kmeans_toolkit.explain.profiles import quoted_level, visibly_apart
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, SEQUENTIAL, blank_axes
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
-from kmeans_toolkit.sections.layout import Block, Section, badge, figure, fold, share_bar, table
-from kmeans_toolkit.wording import abridge, counted, listed, mention, one_line, percent
+from kmeans_toolkit.sections.groups import detailed, the_rest
+from kmeans_toolkit.sections.layout import (
+    MOST_DETAILED,
+    Block,
+    Section,
+    badge,
+    figure,
+    fold,
+    share_bar,
+    table,
+)
+from kmeans_toolkit.wording import abridge, listed, mention, one_line, percent
 
 SHOWN_COLUMNS, FOLDED_COLUMNS = 15, 85
 CLUSTERS_ACROSS = 10
@@ -48,24 +58,24 @@ def separation(analysis: Analysis) -> Section:
         caption += " A column of categories shows its commonest value."
     if not explanation.show_rows and explanation.withheld.any(axis=None):
         caption += f" A dash stands where fewer than {FEWEST_CELLS} cells are known."
-    body = _profile_tables(explanation, names[:shown], caption)
+    body = _profile_tables(analysis, names[:shown], caption)
     if analysis.k > 2 * CLUSTERS_ACROSS:
         body = [body[0], fold(f"The other {word}s", *body[1:])]
-    if explanation.steps is not None:
+    if explanation.steps is not None and analysis.k <= MOST_DETAILED:
         lines = curves(explanation, blank_axes(CURVES_SIZE))
         alt = f"Line chart of each {word}’s average across the columns."
         body.insert(
-            0, figure(lines, alt, "Averages, column by column. The dotted line is all rows.")
+            0, figure(lines, alt, "Averages, column by column. The dotted line is the overall one.")
         )
     if folded:
         every = len(folded) + shown == len(names)
         more = f"The {'other' if every else 'next'} {len(folded)} of {len(names):,} columns"
-        body.append(fold(more, *_profile_tables(explanation, folded, "")))
+        body.append(fold(more, *_profile_tables(analysis, folded, "")))
     return Section(
         "separation",
         "What sets them apart",
         _what_separates(explanation, word) if analysis.k > 1 else "",
-        body,
+        [*body, the_rest(analysis)],
         help=[
             f"“Explained” is the share of a column’s variance that lies between the {word}s. At "
             f"100%, a row’s {word} tells you its value; at 0% it tells you nothing. Where the "
@@ -108,8 +118,9 @@ def _uninformative(explanation: Explanation, columns: pd.Index) -> list[str]:
     return [name for name in columns if not differs(name)]
 
 
-def _profile_tables(explanation: Explanation, names: list[str], caption: str) -> list[Block]:
-    profiles, overall = explanation.shareable_profiles, explanation.shareable_overall
+def _profile_tables(analysis: Analysis, names: list[str], caption: str) -> list[Block]:
+    explanation, numbers = analysis.explanation, [c.number for c in detailed(analysis)]
+    profiles, overall = explanation.shareable_profiles.loc[numbers], explanation.shareable_overall
 
     def written(name: str) -> list[str]:
         """Each cluster's figure, and then everyone's."""
@@ -121,7 +132,7 @@ def _profile_tables(explanation: Explanation, names: list[str], caption: str) ->
 
     texts = pd.DataFrame({name: written(name) for name in names})
     cells = texts[:-1].set_axis(profiles.index)
-    deviations = explanation.shareable_deviations.reindex(columns=names).fillna(0).T
+    deviations = explanation.shareable_deviations.reindex(index=numbers, columns=names).fillna(0).T
     shades = deviations.map(lambda z: to_hex(DIVERGING(0.5 + z / 4)) if abs(z) > 0.1 else "")
     explained = [share_bar(share, MUTED) for share in explanation.separation[names]]
     margins: dict[str, list] = {
@@ -170,15 +181,17 @@ def confusion(analysis: Analysis) -> Section:
     counts = found.shareable_table(analysis.explanation.show_rows)
     totals = counts.sum(axis=1)
     shades = counts.div(totals, axis=0).map(lambda share: to_hex(SEQUENTIAL(float(share))))
-    caption = f"Rows by {label} and {word}. The darker a cell, the more of its line it holds."
+    counts = counts.loc[:, counts.columns.isin([c.number for c in detailed(analysis)])]
+    caption = f"The number of {unit(analysis).many} by {label} and {word}."
+    caption += " The darker a cell, the more of its line it holds."
     if found.binned:
         caption += f" The values of {label} are cut into bands."
     if analysis.explanation.weighted:
         caption += " These counts and the scores are not weighted."
-    if hidden := found.table.columns.difference(counts.columns).tolist():
+    if hidden := found.table.columns.difference(shades.columns).tolist():
         caption += f" Not shown, as too few rows have a label: {some_clusters(analysis, hidden)}."
     if blank := analysis.rows_clustered - int(found.table.sum().sum()):
-        caption += f" Left out: {counted(blank, 'row')} with no label."
+        caption += f" Left out: {unit(analysis).count(blank)} with no label."
     return Section(
         "confusion",
         "Against the known labels",

@@ -1,23 +1,41 @@
 """The sections that are mostly pictures: the map and the pairplot."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.headline import noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, histogram
 from kmeans_toolkit.plots.results import By, sampled
-from kmeans_toolkit.plots.scatter import MAP_SIZE, pairplot, pca
-from kmeans_toolkit.plots.style import blank_axes
-from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side, table
+from kmeans_toolkit.plots.scatter import (
+    MAP_SIZE,
+    coordinates_of,
+    ground,
+    pairplot,
+    parting,
+    pca,
+    step_of,
+)
+from kmeans_toolkit.plots.style import MARGINS, blank_axes
+from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side
 from kmeans_toolkit.wording import listed, mention, one_line, percent
+
+View = Callable[..., Axes]
+VIEWS: dict[View, str] = {
+    ground: "Places on the ground",
+    parting: "The view in which the {}s part best",
+    pca: "The first two principal components",
+}
 
 
 def maps(analysis: Analysis) -> Section:
-    """The PCA map, by cluster and by label; for a single numeric column, its histogram.
+    """The PCA map, by cluster and by label, and the view in which the clusters part best.
+
+    Places are drawn with north up, and a single numeric column as its histogram.
 
     Parameters
     ----------
@@ -34,9 +52,11 @@ def maps(analysis: Analysis) -> Section:
     >>> import kmeans_toolkit as kt
     >>> section = kt.sections.maps(kt.analyze("iris", k=3))
     """
-    explanation, word = analysis.explanation, noun(analysis)
-    if len(explanation.separation) == 1 and explanation.telling(1):
+    explanation, word, rows = analysis.explanation, noun(analysis), unit(analysis)
+    if _has_one_column(analysis):
         return _one_column(analysis)
+    drawn = [_map(analysis, view, "cluster") for view in _views(analysis)]
+    drawn += [_map(analysis, _views(analysis)[0], "label") for _ in list(_colourings(analysis))[1:]]
     kept = sum(explanation.projection.explained)
     if kept > 0.995:
         caveat = "so next to nothing is hidden"
@@ -44,14 +64,14 @@ def maps(analysis: Analysis) -> Section:
         caveat = "so it is a fair picture"
     else:
         caveat = f"so {word}s that overlap here may lie apart in directions that it cannot show"
-    drawn: list[Block] = [
-        figure(
-            pca(explanation, blank_axes(MAP_SIZE), by=by, loadings=4 * (by == "cluster")),
-            f"Scatter plot of the rows on two principal components, coloured by {what}.",
-            f"Coloured by {what}. Numbers mark the {word}s’ centres.{_sampling(analysis)}",
+    finding = f"The flat view keeps {percent(kept)} of the variation between {rows.many}, {caveat}."
+    if coordinates_of(analysis):
+        finding = f"Where the {rows.many} lie, with north up and in true proportions."
+    elif explanation.parting:
+        finding = (
+            f"The first view is the one in which the {word}s part best. The second shows how "
+            f"{rows.many} differ most, and keeps {percent(kept)} of their variation."
         )
-        for by, what in _colourings(analysis)
-    ]
     uncoloured = ""
     if (found := explanation.confusion) and len(found.table) > MOST_IN_A_KEY:
         uncoloured = (
@@ -60,13 +80,52 @@ def maps(analysis: Analysis) -> Section:
     return Section(
         "maps",
         "The map",
-        f"This flat view keeps {percent(kept)} of the variation between rows, {caveat}.",
-        [side_by_side(*drawn, _loadings(explanation.projection.loadings)), note(uncoloured)],
+        finding,
+        [side_by_side(*drawn), note(uncoloured)],
         help=[
-            "Each point is a row, and similar rows lie close together. The axes are the first two "
-            "principal components (PCA): the blends of the prepared columns along which rows "
-            "differ most. An arrow points the way in which a column grows.",
+            f"Each point is a {rows.one}, and similar ones lie close together. Numbers mark the "
+            f"{word}s’ centres.",
+            "PC1 and PC2 are the first two principal components (PCA): the blends of the prepared "
+            f"columns along which {rows.many} differ most. An arrow points the way in which a "
+            "column grows." * (pca in _views(analysis)),
+            f"The view in which the {word}s part best was chosen for that, so it flatters them."
+            * (parting in _views(analysis)),
         ],
+    )
+
+
+def main_picture(analysis: Analysis) -> Block:
+    """The one figure that shows the clusters best."""
+    if _has_one_column(analysis):
+        return _histogram(analysis, "cluster", noun(analysis))
+    return _map(analysis, _views(analysis)[0], "cluster")
+
+
+def _has_one_column(analysis: Analysis) -> bool:
+    return len(analysis.explanation.separation) == 1 and bool(analysis.explanation.telling(1))
+
+
+def _views(analysis: Analysis) -> list[View]:
+    """The maps to draw, the most telling first."""
+    views: list[View] = [parting, pca] if analysis.explanation.parting else [pca]
+    if coordinates_of(analysis):
+        return [ground, *views[: len(analysis.features) > 2]]
+    return views
+
+
+def _map(analysis: Analysis, view: View, by: By) -> Block:
+    what = dict(_colourings(analysis))[by]
+    ax = view(analysis, blank_axes(MAP_SIZE, MARGINS if by == "cluster" else None), by=by)
+    title = VIEWS[view].format(noun(analysis))
+    said = f"{title}, coloured by {what}."
+    return figure(ax, f"Scatter plot. {said}", said + _sampling(analysis))
+
+
+def _histogram(analysis: Analysis, by: By, what: str) -> Block:
+    return figure(
+        histogram(analysis, blank_axes((4.8, 3.6)), by=by),
+        f"Histogram of {one_line(analysis.features[0])}, coloured by {what}.",
+        f"Coloured by {what}. The end bars include any values that lie beyond them.",
     )
 
 
@@ -74,28 +133,9 @@ def _one_column(analysis: Analysis) -> Section:
     explanation = analysis.explanation
     (column,) = explanation.telling(1)
     breaks = listed(map(explanation.notations[column].exact, explanation.breaks))
-    drawn = [
-        figure(
-            histogram(explanation, blank_axes((5.2, 3.6)), by=by),
-            f"Histogram of {one_line(column)}, coloured by {what}.",
-            f"Coloured by {what}. The end bars include any values that lie beyond them.",
-        )
-        for by, what in _colourings(analysis)
-    ]
+    drawn = [_histogram(analysis, by, what) for by, what in _colourings(analysis)]
     finding = f"The {noun(analysis)}s are ranges of {mention(column)}, divided at {breaks}."
     return Section("maps", "The map", finding if breaks else "", [side_by_side(*drawn)])
-
-
-def _loadings(loadings: pd.DataFrame) -> Block:
-    heaviest = [loadings[axis].abs().nlargest(4).index for axis in loadings]
-    chosen = loadings.loc[heaviest[0].union(heaviest[1], sort=False)]
-    texts = chosen.map(lambda weight: f"{round(weight, 2) + 0.0:.2f}".replace("-", "−"))
-    return table(
-        texts.rename_axis("Column"),
-        "Loadings: the columns that weigh most in each axis, from −1 to 1.",
-        numeric=texts.columns,
-        headings=["Across (PC1)", "Up (PC2)"],
-    )
 
 
 def pairs(analysis: Analysis) -> Section:
@@ -118,14 +158,18 @@ def pairs(analysis: Analysis) -> Section:
     """
     explanation, word = analysis.explanation, noun(analysis)
     columns = explanation.telling(4)
-    if len(columns) < 2:
+    if len(columns) < 2 or set(columns) == set(coordinates_of(analysis) or ()):
         return Section()
     names = listed(map(mention, columns))
+    shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})
+    jittered = " Equal values are spread out, so that every one shows." * bool(
+        shown.apply(step_of).any()
+    )
     drawn = [
         figure(
             pairplot(explanation, by=by).figure,
             f"Scatter plots of each pair of {names}, coloured by {what}.",
-            f"Coloured by {what}.{_sampling(analysis)}",
+            f"Coloured by {what}.{jittered}{_sampling(analysis)}",
         )
         for by, what in _colourings(analysis)
     ]
@@ -133,7 +177,6 @@ def pairs(analysis: Analysis) -> Section:
         finding = f"The {len(columns)} columns that separate the {word}s best, two at a time."
     else:
         finding = "The numeric columns, two at a time."
-    shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})
     return Section(
         "pairs",
         "Pairs of columns",
@@ -168,4 +211,4 @@ def _colourings(analysis: Analysis) -> Iterator[tuple[By, str]]:
 
 def _sampling(analysis: Analysis) -> str:
     shown, rows = len(analysis.explanation.sample), analysis.rows_clustered
-    return f" A sample of {shown:,} of the {rows:,} rows is shown." if shown < rows else ""
+    return f" A sample of {shown:,} of the {unit(analysis).count(rows)} is shown." * (shown < rows)

@@ -1,12 +1,18 @@
 """Who is in each cluster: one overview table, then a card apiece."""
 
-from markupsafe import Markup
-
-from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun, some_clusters
+from kmeans_toolkit.analysis.headline import (
+    STABILITY_SCALE,
+    as_graded,
+    grade,
+    noun,
+    some_clusters,
+    unit,
+)
 from kmeans_toolkit.analysis.result import Analysis
+from kmeans_toolkit.explain.explanation import Cluster
 from kmeans_toolkit.explain.traits import Distribution
-from kmeans_toolkit.sections.layout import Section, render
-from kmeans_toolkit.wording import counted, one_line, percent
+from kmeans_toolkit.sections.layout import MOST_DETAILED, Section, note, render
+from kmeans_toolkit.wording import one_line, percent
 
 GOOD_RULE = 0.8
 STABLE = {
@@ -39,18 +45,19 @@ def overview(analysis: Analysis, *, traits: int = 3) -> Section:
     >>> section = kt.sections.overview(kt.analyze("iris", k=3))
     """
     clusters, word = analysis.explanation.clusters, noun(analysis)
-    weighted = analysis.explanation.weighted
+    weighted, rows = analysis.explanation.weighted, unit(analysis)
     smallest, largest = (pick(clusters, key=lambda c: c.share) for pick in (min, max))
     if len(clusters) == 1:
-        finding = f"All {counted(largest.size, 'row')} are in one {word}."
+        finding = f"All {rows.count(largest.size)} are in one {word}."
     elif largest.share <= 1.25 * smallest.share:
         ends = (percent(c.share) if weighted else f"{c.size:,}" for c in (smallest, largest))
-        sizes = f"{' to '.join(dict.fromkeys(ends))} {'of the weight' if weighted else 'rows'}"
+        sizes = f"{' to '.join(dict.fromkeys(ends))} {'of the weight' if weighted else rows.many}"
         finding = f"The {word}s are much the same size, at {sizes} each."
     else:
         finding = (
             f"The largest {word}, “{one_line(largest.name)}”, holds {percent(largest.share)} of "
-            f"the {'weight' if weighted else 'rows'}; the smallest holds {percent(smallest.share)}."
+            f"the {'weight' if weighted else rows.many}; "
+            f"the smallest holds {percent(smallest.share)}."
         )
     italics = " A line in italics is about the label, which played no part in the clustering."
     averages = "weighted averages" if weighted else "averages"
@@ -58,10 +65,13 @@ def overview(analysis: Analysis, *, traits: int = 3) -> Section:
         "overview",
         "At a glance",
         finding,
-        [overview_table(analysis, traits)],
+        [
+            render("groups", "overview", detailed(analysis), word, weighted, rows, traits),
+            the_rest(analysis),
+        ],
         help=[
             f"Figures are {averages} in the table’s own units, with missing cells left out. "
-            f"“Overall” is every row together, this {word} included."
+            f"“Overall” is every {rows.one} together, this {word} included."
             + italics
             * any(c.outcome for c in clusters),
             f"A name sums up how a {word} differs from the others, and need not fit each member. "
@@ -70,9 +80,19 @@ def overview(analysis: Analysis, *, traits: int = 3) -> Section:
     )
 
 
-def overview_table(analysis: Analysis, traits: int = 3) -> Markup:
-    found = analysis.explanation
-    return render("groups", "overview", found.clusters, noun(analysis), found.weighted, traits)
+def detailed(analysis: Analysis) -> list[Cluster]:
+    """The clusters that the page describes: all of them or, of very many, the largest."""
+    largest = sorted(analysis.explanation.clusters, key=lambda c: -c.share)[:MOST_DETAILED]
+    return sorted(largest, key=lambda c: c.number)
+
+
+def the_rest(analysis: Analysis) -> str:
+    """Where to find the clusters that `detailed` leaves out."""
+    said = (
+        f"These are the {MOST_DETAILED} largest of the {analysis.k:,} {noun(analysis)}s. "
+        "The workbook, profiles.xlsx, has them all."
+    )
+    return note(said if analysis.k > MOST_DETAILED else "")
 
 
 def cards(analysis: Analysis) -> Section:
@@ -94,7 +114,7 @@ def cards(analysis: Analysis) -> Section:
     >>> section = kt.sections.cards(kt.analyze("iris", k=3))
     """
     explanation, word = analysis.explanation, noun(analysis)
-    clusters = explanation.clusters
+    clusters, rows = explanation.clusters, unit(analysis)
     if len(clusters) == 1:
         return Section("cards", "Who is in each", f"With one {word}, there is nothing to compare.")
     useful = [
@@ -115,29 +135,30 @@ def cards(analysis: Analysis) -> Section:
             "card",
             cluster,
             weighted=explanation.weighted,
+            unit=rows,
             stability=_stability(analysis, cluster.number),
             outline=_outline,
         )
-        for cluster in clusters
+        for cluster in detailed(analysis)
     ]
     return Section(
         "cards",
         "Who is in each",
         finding,
-        [render("groups", "cards", drawn, word)],
+        [render("groups", "cards", drawn, word, rows), the_rest(analysis)],
         help=[
             f"Each small chart shows how the {word}’s members spread over a column, in colour, "
-            "against all rows, in grey. Each shape is drawn to its own height, and the ends "
-            "include the few values that lie beyond them.",
+            f"against all {rows.many}, in grey. Each shape is drawn to its own height, and the "
+            "ends include the few values that lie beyond them.",
             "“Also stands out” draws on columns that had no say in forming the "
             f"{word}s. It shows what goes together, not what causes what."
             if any(c.outcome or c.descriptors for c in clusters)
             else "",
-            f"A rule is right when a row that meets it is in the {word}. Rules are scored on this "
-            "table, and may do a little worse on new rows.",
+            f"A rule is right when those who meet it are in the {word}. Rules are scored on this "
+            f"table, and may do a little worse on new {rows.many}.",
             f"Stability is the overlap (Jaccard index) between a {word} and its closest match when "
-            f"the analysis is repeated on resampled rows. {STABILITY_SCALE} Stable means "
-            "repeatable, which even an arbitrary cut can be.",
+            f"the analysis is repeated on resampled {rows.many}. {STABILITY_SCALE} "
+            "Stable means repeatable, which even an arbitrary cut can be.",
         ],
     )
 

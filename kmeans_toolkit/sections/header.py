@@ -2,12 +2,20 @@
 
 from markupsafe import Markup
 
-from kmeans_toolkit.analysis.headline import finding, headline, trust
+from kmeans_toolkit.analysis.headline import basis, finding, headline, noun, trust, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.sections.groups import overview_table
-from kmeans_toolkit.sections.layout import Header, Section, bullets, note, render, subheading
+from kmeans_toolkit.sections.figures import main_picture
+from kmeans_toolkit.sections.layout import (
+    Header,
+    Section,
+    bullets,
+    note,
+    render,
+    side_by_side,
+    subheading,
+)
 from kmeans_toolkit.wording import counted, shorten
 
 __all__ = ["answer", "headline", "summary", "warnings"]
@@ -19,7 +27,7 @@ CHANGED = "Since the previous model"
 def answer(analysis: Analysis) -> Header:
     """The top of the page: the finding, how far to trust it, and each cluster's share.
 
-    It carries the stylesheet. In a report it also lists the page's sections.
+    In a report it also lists the page's sections.
 
     Parameters
     ----------
@@ -36,7 +44,6 @@ def answer(analysis: Analysis) -> Header:
     >>> import kmeans_toolkit as kt
     >>> section = kt.sections.answer(kt.analyze("iris", k=3))
     """
-    explanation = analysis.explanation
     notice = render("groups", "notice", len(analysis.warnings))
     return Header(
         anchor="answer",
@@ -44,8 +51,8 @@ def answer(analysis: Analysis) -> Header:
         title=analysis.options.title or _heading(analysis),
         finding=finding(analysis),
         body=[
-            render("groups", "trust", trust(analysis), notice),
-            render("groups", "shares", explanation.clusters, explanation.weighted, MOST_IN_THE_KEY),
+            _key(analysis),
+            render("groups", "trust", f"{basis(analysis)} {trust(analysis)}".strip(), notice),
             note(analysis.table.credit or ""),
         ],
         contents=True,
@@ -53,7 +60,7 @@ def answer(analysis: Analysis) -> Header:
 
 
 def summary(analysis: Analysis) -> Header:
-    """The answer, the warnings and the overview in one, for a notebook.
+    """The answer, the warnings, each cluster's name and the main picture, for a notebook.
 
     Parameters
     ----------
@@ -76,7 +83,7 @@ def summary(analysis: Analysis) -> Header:
         body=[
             headline(analysis),
             bullets(analysis.warnings, "warnings") if analysis.warnings else "",
-            overview_table(analysis),
+            side_by_side(_key(analysis), main_picture(analysis)),
         ],
         compact=True,
     )
@@ -109,6 +116,14 @@ def warnings(analysis: Analysis) -> Section:
     return Section("warnings", "Before you rely on this", body=body)
 
 
+def _key(analysis: Analysis) -> Markup:
+    """A strip of the clusters' shares, and their names."""
+    found = analysis.explanation
+    return render(
+        "groups", "shares", found.clusters, found.weighted, unit(analysis), MOST_IN_THE_KEY
+    )
+
+
 def _changes(analysis: Analysis) -> Markup:
     """Each change beside its cluster's colour. The sentence itself gives the name."""
     about = [change.cluster if isinstance(change, Change) else None for change in analysis.changes]
@@ -117,7 +132,7 @@ def _changes(analysis: Analysis) -> Markup:
 
 def _kicker(analysis: Analysis) -> str:
     columns = counted(len(analysis.explanation.separation), "column")
-    size = f"{counted(analysis.rows, 'row')}, compared on {columns}"
+    size = f"{unit(analysis).count(analysis.rows)}, compared on {columns}"
     return " · ".join(filter(None, ["Cluster report", _name(analysis), size]))
 
 
@@ -126,13 +141,18 @@ def _name(analysis: Analysis) -> str:
 
 
 def _heading(analysis: Analysis) -> str:
-    name = _name(analysis) or "the table"
+    """What was made. Whether it is natural is for the sentence below to say."""
+    name, k, rows = _name(analysis) or "the table", analysis.k, unit(analysis)
     if analysis.wrong_shape:
         return f"Shapes in {name} that k-means cannot follow"
-    if analysis.structure == "none":
-        return f"No natural groups in {name}"
-    if analysis.k == analysis.recommended_k:
-        return f"{analysis.k} {analysis.structure} groups in {name}"
-    if analysis.k == 1:
+    if k == 1:
         return f"All of {name} as one group"
-    return f"A split of {name} into {analysis.k} groups"
+    natural = analysis.structure != "none" and k == analysis.recommended_k
+    kind = f"{analysis.structure} groups" if natural else f"{noun(analysis)}s"
+    if not analysis.options.unit:
+        return f"{k:,} {kind} in {name}"
+    return (
+        f"{k:,} {kind} of {rows.many}"
+        if natural or not rows.singular
+        else f"{k:,} {rows.singular} {kind}"
+    )

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,12 @@ from kmeans_toolkit.plots import style
 from kmeans_toolkit.wording import counted, one_line, percent, shorten
 
 Block = str  # a paragraph's text, or Markup from one of the functions below
+MOST_DETAILED = 50  # clusters; a page that gave more would be neither read nor small enough to send
+
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+# Arabic or Hebrew words, with the digits and brackets between them.
+_WORDS = rf"[{_RIGHT_TO_LEFT}](?:[{_RIGHT_TO_LEFT}\u200c\d _./%-]*[{_RIGHT_TO_LEFT}])?"
+_TAG_OR_PHRASE = re.compile(rf"<[^>]*>|({_WORDS}(?: ?\({_WORDS}\))?)")
 
 
 @cache
@@ -50,11 +57,23 @@ def render(
     return Markup(getattr(module, macro)(*args, **kwargs))
 
 
+@cache
+def stylesheet() -> str:
+    """The style element. Every section carries it, and a report's page keeps one copy."""
+    return str(render("layout", "stylesheet"))
+
+
+def _finished(html: Markup) -> str:
+    """Add the style, and isolate right-to-left names, which would reorder the figures nearby."""
+    return stylesheet() + _TAG_OR_PHRASE.sub(lambda m: f"<bdi>{m[1]}</bdi>" if m[1] else m[0], html)
+
+
 @dataclass(frozen=True, repr=False)
 class Section:
     """A title, the finding in a sentence or two, what shows it, and folded help on reading it.
 
     With no title it renders nothing. `folded` hides everything but the title until it is opened.
+    `opens_part` sets it apart as the start of the page's next part.
     """
 
     anchor: str = ""
@@ -63,16 +82,17 @@ class Section:
     body: Sequence[Block] = ()
     help: Sequence[Block] = ()
     folded: bool = False
+    opens_part: bool = False
 
     def _repr_html_(self) -> str:
-        return str(render("layout", "section", self)) if self.title else ""
+        return _finished(render("layout", "section", self)) if self.title else ""
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
         """The HTML, with the entry from which a report's page builds its contents list."""
         return {"text/html": self._repr_html_()}, self._metadata()
 
     def _metadata(self) -> dict[str, Any]:
-        entry = {"anchor": self.anchor, "title": self.title}
+        entry = {"anchor": self.anchor, "title": self.title, "opens_part": self.opens_part}
         return {"kt_section": entry} if self.anchor and self.title else {}
 
     def __repr__(self) -> str:
@@ -81,14 +101,14 @@ class Section:
 
 @dataclass(frozen=True, repr=False)
 class Header(Section):
-    """The top of a page: the stylesheet, a line above the heading, the answer and the contents."""
+    """The top of a page: a line above the heading, the answer and the contents."""
 
     kicker: str = ""
     contents: bool = False  # whether a report lists its sections here
     compact: bool = False  # a smaller heading, for a result shown among a notebook's cells
 
     def _repr_html_(self) -> str:
-        return str(render("layout", "header", self))
+        return _finished(render("layout", "header", self))
 
     def _metadata(self) -> dict[str, Any]:
         return {}
@@ -177,6 +197,11 @@ def subheading(text: str) -> Markup:
 def note(text: str) -> Markup:
     """A line of small print, or nothing."""
     return render("layout", "note", text) if text else Markup()
+
+
+def over(text: str, below: str) -> Markup:
+    """A cell's text, with small print under it."""
+    return render("layout", "over", text, below)
 
 
 def code(text: str) -> Markup:

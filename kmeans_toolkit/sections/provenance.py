@@ -9,11 +9,11 @@ from pathlib import PureWindowsPath
 
 import pandas as pd
 
-from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.headline import basis, noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.options import COMMAND_VARIABLE
-from kmeans_toolkit.sections.layout import Section, bullets, code, facts, render, table
-from kmeans_toolkit.wording import counted, listed, one_line, shorten
+from kmeans_toolkit.sections.layout import Block, Section, bullets, code, facts, render, table
+from kmeans_toolkit.wording import Unit, counted, listed, one_line, shorten
 
 ROLES = {
     "feature": "Clustered on",
@@ -24,11 +24,12 @@ ROLES = {
     "unused": "Not used",
 }
 MOST_LISTED, SHORT_NAME = 40, 26  # a longer name may be abridged in a plot
+MOST_IN_FULL = 200
 LIBRARIES = ("kmeans-toolkit", "numpy", "pandas", "scikit-learn", "numba")
 
 
 def preparation(analysis: Analysis) -> Section:
-    """The steps from the file to the clustered matrix, and each column's role.
+    """The steps from the file to the clustered matrix, each column's role, and the PCA loadings.
 
     Parameters
     ----------
@@ -60,13 +61,15 @@ def preparation(analysis: Analysis) -> Section:
         dtype=object,
     )
     used, columns = len(analysis.explanation.separation), len(analysis.columns)
-    rows = _used_of(analysis.rows_clustered, analysis.rows, "row")
-    steps = dict.fromkeys([*analysis.table.notes, *analysis.steps])
+    rows = _used_of(analysis.rows_clustered, analysis.rows, unit(analysis))
+    steps = dict.fromkeys(
+        filter(None, [*analysis.table.notes, *analysis.steps, _learning(analysis)])
+    )
     return Section(
         "preparation",
         "What was done to the data",
-        f"The {word}s were formed from {rows} and {_used_of(used, columns, 'column')}.",
-        [bullets(steps) if steps else "", table(roles.set_index("Role"))],
+        f"The {word}s were formed from {rows} and {_used_of(used, columns, Unit('columns'))}.",
+        [bullets(steps) if steps else "", table(roles.set_index("Role")), _loadings(analysis)],
         help=[
             f"Only the columns that were clustered on decide which {word} a row is in. To change "
             "a column’s role, use the features, exclude, label and weight options.",
@@ -74,18 +77,43 @@ def preparation(analysis: Analysis) -> Section:
     )
 
 
+def _learning(analysis: Analysis) -> str:
+    said = (
+        "The distance was learned along with the clusters, so that columns that carry no groups "
+        "count for little, and correlated ones count once."
+    )
+    return f"{said} {basis(analysis)}" if analysis.weighing else ""
+
+
+def _loadings(analysis: Analysis) -> Block:
+    loadings = analysis.explanation.projection.loadings
+    if len(loadings) < 2:
+        return ""
+    heaviest = [loadings[axis].abs().nlargest(4).index for axis in loadings]
+    chosen = loadings.loc[heaviest[0].union(heaviest[1], sort=False)]
+    texts = chosen.map(lambda weight: f"{weight:z.2f}".replace("-", "−"))
+    return table(
+        texts.rename_axis("Loadings"),
+        "The columns that weigh most in each principal component, from −1 to 1.",
+        numeric=texts.columns,
+        headings=["Across (PC1)", "Up (PC2)"],
+    )
+
+
 def _name_lines(names: list[str]) -> list[str]:
-    """A list that is cut only if every name is short. Questions get a line each."""
+    """Questions get a line each. Names that a plot may abridge are listed at greater length."""
     long = [name for name in names if len(name) > SHORT_NAME]
     if any(" " in name for name in long):
-        return names
-    return [listed(names, limit=len(names) if long else MOST_LISTED)]
+        more = len(names) - MOST_IN_FULL
+        return names[:MOST_IN_FULL] + [f"and {more:,} more"] * (more > 0)
+    return [listed(names, limit=MOST_IN_FULL if long else MOST_LISTED)]
 
 
-def _used_of(used: int, total: int, thing: str) -> str:
+def _used_of(used: int, total: int, things: Unit) -> str:
     if used < total:
-        return f"{used:,} of the {counted(total, thing)}"
-    return {1: f"the one {thing}", 2: f"both {thing}s"}.get(total, f"all {counted(total, thing)}")
+        return f"{used:,} of the {things.count(total)}"
+    few = {1: f"the one {things.one}", 2: f"both {things.many}"}
+    return few.get(total, f"all {things.count(total)}")
 
 
 def appendix(analysis: Analysis) -> Section:
@@ -114,7 +142,7 @@ def appendix(analysis: Analysis) -> Section:
         for name, value in changed.items()
     ]
     versions = [f"{library} {version(library)}" for library in LIBRARIES]
-    size = f"{counted(analysis.rows, 'row')}, {counted(len(analysis.columns), 'column')}"
+    size = f"{unit(analysis).count(analysis.rows)}, {counted(len(analysis.columns), 'column')}"
     entries = {
         "Data": f"{analysis.table.name} ({size})",
         "Fingerprint": code(analysis.table.fingerprint),

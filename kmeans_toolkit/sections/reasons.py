@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots import criteria
-from kmeans_toolkit.plots.style import blank_axes
+from kmeans_toolkit.plots.style import MARGINS, blank_axes
+from kmeans_toolkit.sections.groups import detailed, the_rest
 from kmeans_toolkit.sections.layout import (
     Block,
     Section,
@@ -74,7 +75,7 @@ def choice(analysis: Analysis) -> Section:
     found = analysis.choice
 
     def drawn(plot: Callable[..., Axes], name: str, caption: str) -> Block:
-        ax = plot(analysis, blank_axes(criteria.CURVE_SIZE))
+        ax = plot(analysis, blank_axes(criteria.CURVE_SIZE, MARGINS))
         verdict = ax.get_title("right")
         return figure(ax, f"Chart: {name}{verdict and ', ' + verdict}.", f"{name}. {caption}")
 
@@ -87,11 +88,6 @@ def choice(analysis: Analysis) -> Section:
         curves.append(
             drawn(criteria.gap, "Gap statistic", "Bars, if visible, are a standard error.")
         )
-    more = [
-        drawn(criteria.splits, "How clusters split", "Discs and bands show shares of the rows.")
-    ]
-    if found.picks["calinski_harabasz"]:
-        more.append(drawn(criteria.calinski_harabasz, "Calinski-Harabasz", "Higher is better."))
     body = [_picks(analysis), _rows_searched(analysis), side_by_side(*curves)]
     if alternatives := list(_alternatives(analysis)):
         body += [subheading("Other ways to cut it"), bullets(alternatives)]
@@ -103,8 +99,9 @@ def choice(analysis: Analysis) -> Section:
         body += [
             subheading(f"How firm the {noun(analysis)}s are"),
             side_by_side(_stability_table(analysis), rows),
+            the_rest(analysis),
         ]
-    body.append(fold("More evidence, by k", side_by_side(*more), _by_k(found.to_frame().head(40))))
+    body.append(fold("The figures, by k", _by_k(found.to_frame().head(40))))
     return Section("why-k", "Why this k", _finding(analysis), body, help=_HELP)
 
 
@@ -158,6 +155,13 @@ def _rows_searched(analysis: Analysis) -> str:
     sentences = [f"{scope}."]
     if used < analysis.rows_clustered:
         sentences.append(f"The final clusters hold all {analysis.rows_clustered:,} rows.")
+    if analysis.weighing:
+        sentences.append(
+            "Elbow, silhouette, gap and stability were all measured in the learned distance that "
+            "made the clusters, and each resample learned it anew."
+        )
+    else:
+        sentences.append("Every criterion was measured in the distance that made the clusters.")
     if found.affinity.rows_used < used:
         sentences.append(f"Affinity propagation saw a summary of {found.affinity.rows_used} rows.")
     return " ".join(sentences)
@@ -196,7 +200,7 @@ def _stability_table(analysis: Analysis) -> Block:
             f"{as_graded(score)}, {grade(score)}",
             f"{means[number]:.2f}".replace("-", "−") if number in means else "–",
         )
-        for number, score in analysis.stability.items()
+        for number, score in ((c.number, analysis.stability[c.number]) for c in detailed(analysis))
     }
     frame = pd.DataFrame(rows, index=["Stability", "Silhouette"]).T
     return table(frame.rename_axis(noun(analysis).capitalize()), numeric=["Silhouette"])

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kmeans_toolkit.analysis.headline import noun
+from kmeans_toolkit.analysis.headline import noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots.series import CURVE_SIZE, cluster_curve, compared_rows
 from kmeans_toolkit.plots.style import LITERAL, blank_axes, wrap
 from kmeans_toolkit.sections.layout import Section, figure, side_by_side
-from kmeans_toolkit.wording import counted, mention
+from kmeans_toolkit.wording import mention
 
 MOST_CURVES = 24
 
@@ -40,7 +40,7 @@ def curves(analysis: Analysis) -> Section:
         ax.set_ylim(limits.min(), limits.max())
         ax.set_title(wrap(f"{c.number}. {c.name}", 48), loc="left", size=10, **LITERAL)
         peak = mention(str(means.loc[c.number].idxmax()))
-        said = f"{counted(c.size, 'row')}, highest at {peak}."
+        said = f"{unit(analysis).count(c.size)}, highest at {peak}."
         drawn.append(figure(ax, f"The mean curve of {word} {c.number}.", said))
     which = f"{len(clusters)} of the {word}s" if len(means) > len(clusters) else f"each {word}"
     return Section(
