@@ -31,6 +31,8 @@ from kmeans_toolkit.explain.changes import tell_changes
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.model.saved import FORMAT, Model, SavedCluster, lengths, on_every_row, reach_of
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.preparation.logs.owners import log_warnings
+from kmeans_toolkit.preparation.logs.summary import recipe_of
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import Fitted
 
@@ -97,7 +99,7 @@ def analyze(source: Any, **options: Any) -> Analysis:
     with Progress(steps=5) as progress:
         progress.begin("Reading and preparing the table")
         previous = Model.load(parsed.previous) if parsed.previous else None
-        table, parsed = open_source(source, parsed)
+        table, parsed = open_source(source, parsed, previous)
         with table.working():
             return conclude(study_table(table, parsed, previous, progress), progress)
 
@@ -178,7 +180,12 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         stability=stability,
         exemplars=dict(zip(central, central_rows, strict=True)),
         steps=(*source.steps(problem.table), *prepared, *fitted.steps),
-        warnings=(*even.table.skipped, *fitted.warnings, *(c.sentence(noun) for c in caveats)),
+        warnings=(
+            *log_warnings(even.table.frame),
+            *even.table.skipped,
+            *fitted.warnings,
+            *(c.sentence(noun) for c in caveats),
+        ),
         changes=tell_changes(numbering.comparison, explanation.clusters, noun),
         rivals=study.rivals,
     )
@@ -207,5 +214,11 @@ def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
     )
     baseline = Baseline.of(problem.preparation, problem.prepared)
     return Model(
-        FORMAT, problem.preparation, problem.distance, clusters, baseline, numbering.last_id
+        FORMAT,
+        problem.preparation,
+        problem.distance,
+        clusters,
+        baseline,
+        numbering.last_id,
+        recipe=recipe_of(problem.table),
     )

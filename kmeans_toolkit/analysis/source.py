@@ -16,6 +16,12 @@ from kmeans_toolkit.model.encoding import Encoder
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import Prepared
+from kmeans_toolkit.preparation.logs.summary import (
+    Log,
+    Summary,
+    with_earlier_recipe,
+    with_identifiers,
+)
 from kmeans_toolkit.reading.table import Table, load_table
 from kmeans_toolkit.reading.writing import write_table
 from kmeans_toolkit.spark import is_spark
@@ -58,7 +64,7 @@ class Source(Protocol):
         """The sum of `task` over every batch of these columns, once it has been assigned."""
 
     def steps(self, drawn: Table) -> tuple[str, ...]:
-        """Sentences on which figures come from which rows."""
+        """Sentences on how the rows were made, and which figures come from which of them."""
 
     def labels(self, model: Model, drawn: pd.Series) -> Any:
         """Every row's cluster."""
@@ -97,7 +103,7 @@ class InMemory:
         return task(*drawn)
 
     def steps(self, drawn: Table) -> tuple[str, ...]:
-        return ()
+        return self.sample.steps if isinstance(self.sample, Summary) else ()
 
     def labels(self, model: Model, drawn: pd.Series) -> pd.Series:
         return drawn
@@ -106,13 +112,27 @@ class InMemory:
         return model.place(self.sample)
 
     def write_labels(self, model: Model, labels: pd.Series, path: Path) -> None:
-        write_table(self.sample, model.with_names(labels.to_frame("cluster")), path)
+        write_table(
+            with_identifiers(self.sample), model.with_names(labels.to_frame("cluster")), path
+        )
 
 
-def open_source(data: Any, options: Options) -> tuple[Source, Options]:
-    """Open a table in memory or on Spark. The options come back in a form that may be shared."""
+def open_source(
+    data: Any, options: Options, previous: Model | None = None
+) -> tuple[Source, Options]:
+    """Open a table in memory or on Spark. The options come back in a form that may be shared.
+
+    A log becomes its summary, if `per` or the `previous` model says that it is one.
+    """
     if options.spark or is_spark(data):
         from kmeans_toolkit.spark.source import open_on_spark
 
-        return open_on_spark(data, options)
-    return InMemory(load_table(data, options)), options
+        opened, options = open_on_spark(data, options, previous)
+        return InMemory(opened) if isinstance(opened, Table) else opened, options
+    earlier, features = (previous.recipe, previous.features) if previous else (None, ())
+    if isinstance(data, Summary) or not (options.per or options.amount or earlier):
+        return InMemory(load_table(data, options)), options
+    log = Log.load(data, options)
+    options = with_earlier_recipe(options, log.names, earlier, features)
+    table = log.as_table(data) if options.per is None else log.summarised(options, earlier)
+    return InMemory(table), options

@@ -21,7 +21,9 @@ from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
 from kmeans_toolkit.model.migration import FORMAT, in_percent_points, migrate
 from kmeans_toolkit.preparation.cleaning import as_numbers
 from kmeans_toolkit.preparation.features import Preparation, Prepared
-from kmeans_toolkit.reading.table import Table, load_table
+from kmeans_toolkit.preparation.logs.recipe import Recipe
+from kmeans_toolkit.preparation.logs.summary import table_for, with_identifiers
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.reading.writing import with_columns, write_table
 from kmeans_toolkit.saving import PathLike, save_file
 from kmeans_toolkit.wording import counted
@@ -105,7 +107,8 @@ class Scores:
             Its suffix names the format. Only earlier, unedited scores are replaced.
         """
         added = self.model.with_names(self.placement)
-        save_file(path, "scores", lambda draft: write_table(self.table, added, draft), _is_scores)
+        table = with_identifiers(self.table)
+        save_file(path, "scores", lambda draft: write_table(table, added, draft), _is_scores)
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,6 +122,7 @@ class Model:
     baseline: Baseline
     last_id: int  # the highest number ever given, so that a later run never reuses one
     percent_points: bool = False  # made by a release that read the text 21% as 21
+    recipe: Recipe | None = None  # how a log becomes rows, if the model was made from one
 
     def __post_init__(self) -> None:
         width, ids = len(self.features), [cluster.id for cluster in self.clusters]
@@ -172,7 +176,7 @@ class Model:
 
     def predict(self, source: Any) -> pd.Series:
         """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
-        frame = self._read(load_table(source))
+        frame = self._read(table_for(source, self.recipe, self.features))
         prepared = self.preparation.apply(frame)
         labels = self._rows(prepared).labels(self.centres) if len(prepared.matrix) else _NO_LABELS
         return on_every_row(self._ids()[labels], prepared, frame.index, "cluster")
@@ -181,12 +185,12 @@ class Model:
         """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
         0 on a border, 1 at the centre) and whether it `fits_no_cluster`.
         """
-        frame = self._read(load_table(source))
+        frame = self._read(table_for(source, self.recipe, self.features))
         return self._place(frame, self.preparation.apply(frame))
 
     def score(self, source: Any) -> Scores:
         """The table with the columns of `place`, and what has drifted since the model was made."""
-        frame = self._read(table := load_table(source))
+        frame = self._read(table := table_for(source, self.recipe, self.features))
         prepared = self.preparation.apply(frame)
         placed = self._place(frame, prepared)
         warnings = [

@@ -1,12 +1,14 @@
 """Read Parquet and CSV into Spark, and have the executors write Parquet."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 import pyarrow.parquet
 
 from kmeans_toolkit.errors import InputError
@@ -104,9 +106,7 @@ def _open_csv(lines: Any, place: str, name: str, options: ReadOptions) -> SparkT
 
 def write_parquet(frame: Any, folder: Path, rows: int) -> None:
     """Write a Parquet folder. One that was written earlier is replaced only by a whole one."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".kt-", dir=folder.parent) as staging:
-        draft, old = Path(staging, "new").resolve(), Path(staging, "old")
+    with _replacing(folder) as draft:
         frame.write.parquet(f"file:{draft.as_posix()}")
         written = sum(pyarrow.parquet.read_metadata(p).num_rows for p in draft.glob("*.parquet"))
         if written != rows:
@@ -114,6 +114,22 @@ def write_parquet(frame: Any, folder: Path, rows: int) -> None:
                 f"Only {written:,} of {rows:,} rows reached {str(folder)!r}. "
                 "Give an out folder that the driver and every executor share."
             )
+
+
+def write_collected(frame: pd.DataFrame, folder: Path) -> None:
+    """Write rows that are on the driver, as `write_parquet` would."""
+    with _replacing(folder) as draft:
+        draft.mkdir()
+        frame.to_parquet(draft / "part-00000.parquet", index=False)
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[Path]:
+    """The path for a draft, which takes the folder's place if nothing fails."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".kt-", dir=folder.parent) as staging:
+        draft, old = Path(staging, "new").resolve(), Path(staging, "old")
+        yield draft
         (draft / _MARKER).touch()
         try:
             if folder.exists():

@@ -22,8 +22,10 @@ from kmeans_toolkit.model.encoding import Encoder
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, ReadOptions, shareable
 from kmeans_toolkit.preparation.features import Prepared
+from kmeans_toolkit.preparation.logs.summary import Summary, with_earlier_recipe
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.spark.files import check_replaceable, open_table, write_parquet
+from kmeans_toolkit.spark.files import check_replaceable, open_table, write_collected, write_parquet
+from kmeans_toolkit.spark.logs import log_on_spark
 from kmeans_toolkit.spark.rows import EncodedBatch, SparkRows, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
@@ -161,12 +163,21 @@ def _encode(typing: Typing, encoder: Encoder, batch: pa.Table) -> EncodedBatch:
 
 
 @plain_errors()
-def open_on_spark(data: Any, options: Options) -> tuple[SparkSource, Options]:
-    """The table, and the options as a page may show them: without the master's address."""
+def open_on_spark(
+    data: Any, options: Options, previous: Model | None
+) -> tuple[SparkSource | Summary, Options]:
+    """The table, or a log's summary, and the options without the master's address."""
+    table = open_table(data, options.spark, options)
+    options = options.model_copy(update={"spark": options.spark and shareable(options.spark)})
+    earlier = previous.recipe if previous else None
+    options = with_earlier_recipe(
+        options, table.names, earlier, previous.features if previous else ()
+    )
+    if options.per is not None:
+        return log_on_spark(table, options).summarised(options, earlier), options
     if "method" in options.changed():  # only the default is Lloyd's algorithm
         raise InputError(f"The {options.method} method cannot run on Spark. Use kmeans.")
-    source = SparkSource(open_table(data, options.spark, options), options, options.seed)
-    return source, options.model_copy(update={"spark": options.spark and shareable(options.spark)})
+    return SparkSource(table, options, options.seed), options
 
 
 @plain_errors()
@@ -176,6 +187,10 @@ def score_on_spark(
     """Write the rows with the columns of `Model.place`. Returns a sample's warnings."""
     check_replaceable(out, data)
     table = open_table(data, master, options)
+    if model.recipe and not model.recipe.is_summary(table.names, model.features):
+        scores = model.score(log_on_spark(table, options).summarised_by(model.recipe))
+        write_collected(scores.frame.reset_index(), out)
+        return list(scores.warnings)
     source = SparkSource(table, options, seed=0)
     warnings = model.score(source.sample).warnings
     source.write_scores(model, out)

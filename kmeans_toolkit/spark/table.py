@@ -3,7 +3,7 @@
 import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -17,7 +17,8 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.preparation.cleaning import SAMPLE_ROWS
 from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
-from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, Numerals, is_among, keep, matches
+from kmeans_toolkit.reading.lines import decimal_marks, is_text_type, written_numbers
+from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, is_among, keep, matches
 from kmeans_toolkit.reading.table import PERCENT_COLUMNS, Table, type_frame
 from kmeans_toolkit.spark.session import context_of, without_row_numbers
 
@@ -56,6 +57,25 @@ class SparkTable:
         sampled = self.frame.sample(float(self.sampled_share), own_seed)
         return sampled.toArrow().rename_columns(self.names)
 
+    def checked_sample(self, options: ReadOptions, seed: int) -> pa.Table:
+        """The sample, unless it shows that the text was decoded wrongly."""
+        sample, is_guessed = self.sample(seed), self.sep and not options.encoding
+        if is_guessed and any(matches(cells, "\ufffd").any() for cells in sample.columns):
+            raise InputError("The file is not UTF-8 text. Set the encoding option.")
+        return sample
+
+    def partitioned_by(self, name: str) -> Self:
+        """The same rows, with those that agree in this column in one partition."""
+        shuffled = copy(self)
+        shuffled.frame = self.frame.repartition(self._partitions, f"c{self.names.index(name)}")
+        return shuffled
+
+    @property
+    def _partitions(self) -> int:
+        """Each task has a fixed cost, so small partitions are joined."""
+        cells = self.count * len(self.names)
+        return max(self.context.defaultParallelism, cells // _PARTITION_CELLS)
+
     def map(self, task: Callable[[Iterator[pa.Table]], Iterable[Any]]) -> Any:
         """An RDD of what `task` makes of each partition's batches."""
         from pyspark import RDD
@@ -68,9 +88,7 @@ class SparkTable:
                 for made in task(_gathered(batches, names)):
                     yield pa.record_batch({"made": pa.array([pickle.dumps(made, 5)], pa.binary())})
 
-        # Each task has a fixed cost, so small partitions are joined.
-        most = max(self.context.defaultParallelism, self.count * len(names) // _PARTITION_CELLS)
-        pickles = _map_in_arrow(self.frame.coalesce(most), run, "made binary")
+        pickles = _map_in_arrow(self.frame.coalesce(self._partitions), run, "made binary")
         # DataFrame.rdd would spell the bytes out as text, which takes most of each pass.
         as_bytes = getattr(pickles._jdf, "as")(
             self.context._jvm.org.apache.spark.sql.Encoders.BINARY()
@@ -131,18 +149,11 @@ class Typing:
     @classmethod
     def learn(cls, table: SparkTable, options: ReadOptions, seed: int) -> tuple[Self, Table]:
         """The typing, and the typed sample."""
-        sample = table.sample(seed)
-        is_guessed = table.sep and not options.encoding
-        if is_guessed and any(matches(cells, "\ufffd").any() for cells in sample.columns):
-            raise InputError("The file is not UTF-8 text. Set the encoding option.")
-        typed, marks, blanks = type_frame(to_frame(sample), options, table.sep), {}, {}
+        sample = table.checked_sample(options, seed)
+        typed, blanks = type_frame(to_frame(sample), options, table.sep), {}
+        marks = decimal_marks(sample, typed.frame)
         for name, cells in typed.frame.items():
-            stored = sample[name]
-            is_written = _is_text(stored) or pa.types.is_decimal(stored.type)
-            for mark in ".," if is_written and cells.dtype.kind in "if" else "":
-                if np.array_equal(_numbers(stored, mark), cells, equal_nan=True):
-                    marks[name] = mark
-                    break
+            is_written = is_text_type(sample[name].type) or pa.types.is_decimal(sample[name].type)
             if name not in marks and (is_written or cells.dtype == "str"):
                 blanks[name] = frozenset({"", *NO_TEXT} - set(cells.dropna().unique()))
         return cls(marks, blanks, typed.percent_columns), replace(typed, name=table.name)
@@ -155,27 +166,10 @@ class Typing:
 
     def _column(self, name: str, cells: Cells) -> Any:
         if name in self.marks:
-            return _numbers(cells, self.marks[name])
+            return written_numbers(cells, self.marks[name])
         if name not in self.blanks:
             return cells.to_pandas()
-        if not _is_text(cells):
+        if not is_text_type(cells.type):
             cells = text_cells(cells.to_pandas(integer_object_nulls=True))
         cells = pc.utf8_trim_whitespace(cells)
         return pd.array(keep(cells, ~is_among(cells, self.blanks[name])), dtype="str")
-
-
-def _is_text(cells: Cells) -> bool:
-    return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-
-
-def _numbers(cells: Cells, mark: str) -> np.ndarray:
-    """Text or decimals as numbers, with NaN for a cell that holds no finite one."""
-    cells = cells.cast(pa.string())  # Arrow rounds a decimal correctly only by way of its digits
-    for kind in (pa.int64(), pa.float64()) if mark == "." else ():
-        with suppress(pa.ArrowInvalid):
-            cells[:100].cast(kind)  # fails early: Arrow is slow to reject a long column
-            values = cells.cast(kind).to_numpy()
-            if not np.isinf(values).any():
-                return values
-    values = Numerals.of(pc.utf8_trim_whitespace(cells)).plain(mark).cast(pa.float64()).to_numpy()
-    return np.where(np.isinf(values), np.nan, values)

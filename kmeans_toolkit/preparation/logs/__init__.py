@@ -1,0 +1,1 @@
+"""From a log, with many lines for each customer, to a table with one row for each."""
