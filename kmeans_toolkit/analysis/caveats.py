@@ -9,23 +9,52 @@ import numpy as np
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.traits import far_out
-from kmeans_toolkit.preparation.features import numeric_values
-from kmeans_toolkit.preparation.missing_codes import find_codes
-from kmeans_toolkit.preparation.roles import other_reading
+from kmeans_toolkit.preparation.cleaning import sample_rows
+from kmeans_toolkit.preparation.learning import known_values
+from kmeans_toolkit.preparation.missing_codes import TOP_OF_SCALE
+from kmeans_toolkit.preparation.number_roles import other_reading
+from kmeans_toolkit.preparation.reasons import Reason
+from kmeans_toolkit.preparation.word_scales import BATTERY
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import Fitted
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.wording import listed, mention, percent
 
 _MOST_MISSING = 0.1  # the share of cells filled in, or of rows left out, that needs no warning
+_MOSTLY_LEVEL = 0.8  # of the differences between clusters; the rest is no story of its own
+# Nobody expects these to be clustered on, so they do not count as left out.
+_NOT_MISSED = {
+    Reason.EMPTY,
+    Reason.CONSTANT,
+    Reason.NAMED_ID,
+    Reason.ROW_NUMBER,
+    Reason.SURVEY_RECORD,
+    Reason.SAMPLING_WEIGHT,  # which has a warning of its own
+    Reason.EXCLUDED,
+    Reason.CHOSEN_CATEGORY,
+    Reason.CHOSEN_LABEL,
+    Reason.CHOSEN_WEIGHT,
+}
 
 
 class Concern(Enum):
     """What can be wrong. Each value is its sentence, with gaps for the facts in a `Caveat`."""
 
+    MOST_LEFT_OUT = (
+        "Most columns were left out: the {noun}s rest on {used:,} of {total:,}, and not on "
+        "{columns}. If those should count, name the columns to cluster on in features."
+    )
+    UNUSED_WEIGHT = (
+        "What looks like a sampling weight ({columns}) was not used, so every row counts the "
+        "same. Set weight to that column, and sizes and averages will be weighted."
+    )
+    ONLY_LEVEL = (
+        "The {noun}s differ mainly in how high they rate everything, which may be a habit of "
+        "answering. Set scale to rows, to group by what each row rates above its own average."
+    )
     POSSIBLE_CODES = (
         "Repeated values far from the rest were kept as real: {codes}. "
-        "If they stand for “missing”, empty those cells."
+        "If they stand for “missing”, list them in the missing option."
     )
     OTHER_READINGS = (
         "Judging by range alone, {readings}. The numbers were used as measures; exclude any "
@@ -74,6 +103,8 @@ class Caveat:
     columns: tuple[str, ...] = ()
     clusters: tuple[int, ...] = ()
     share: float = 0.0
+    used: int = 0  # of `total` columns
+    total: int = 0
     codes: tuple[tuple[str, float], ...] = ()  # a column, and a value that may mean "missing"
     readings: tuple[tuple[str, str], ...] = ()  # a column, and what else it could hold
 
@@ -85,8 +116,11 @@ class Caveat:
             clusters=f"{noun.capitalize()}{'s' * several} {listed(self.clusters, limit=8)}",
             hold="hold" if several else "holds",
             do="do" if several else "does",
+            noun=noun,
+            used=self.used,
+            total=self.total,
             share=percent(self.share),
-            codes=listed((f"{code:.0f} in {mention(c)}" for c, code in self.codes), limit=5),
+            codes=listed((f"{code:.15g} in {mention(c)}" for c, code in self.codes), limit=5),
             readings=listed((f"{mention(c)} could hold {r}" for c, r in self.readings), limit=5),
         )
 
@@ -104,6 +138,7 @@ def find_caveats(
     stability: Mapping[int, float],
 ) -> Iterator[Caveat]:
     """What a reader should know before relying on these clusters."""
+    yield from _unused_columns(problem)
     yield from _ambiguous_numbers(problem)
     if choice.wrong_shape:
         yield Caveat(Concern.WRONG_SHAPE)
@@ -112,6 +147,8 @@ def find_caveats(
     if column := _deciding_column(problem, fitted, explanation):
         unscaled = problem.preparation.scale == "none" and problem.rows.metric.straight_line
         yield Caveat(Concern.ONE_UNSCALED_COLUMN if unscaled else Concern.ONE_COLUMN, (column,))
+    if problem.preparation.scale != "rows" and _differ_only_in_level(explanation):
+        yield Caveat(Concern.ONLY_LEVEL)
     if tiny := [c.number for c in explanation.clusters if c.size < min(5, explanation.rows / 20)]:
         yield Caveat(Concern.TINY_CLUSTERS, clusters=tuple(tiny))
     if shaky := [n for n, score in stability.items() if score < FAIRLY_STABLE and n not in tiny]:
@@ -124,20 +161,48 @@ def find_caveats(
         yield Caveat(Concern.MANY_UNPLACED, share=unplaced)
 
 
+def _unused_columns(problem: Problem) -> Iterator[Caveat]:
+    """Columns that a reader may think were used."""
+    columns, used = problem.columns, len(problem.preparation.features)
+    left_out = [c.name for c in columns if c.role != "feature" and c.reason not in _NOT_MISSED]
+    if len(left_out) > used and not problem.options.features:
+        yield Caveat(Concern.MOST_LEFT_OUT, tuple(left_out), used=used, total=len(columns))
+    weights = tuple(column.name for column in columns if column.reason is Reason.SAMPLING_WEIGHT)
+    if weights and problem.options.weight is None:
+        yield Caveat(Concern.UNUSED_WEIGHT, weights)
+
+
 def _ambiguous_numbers(problem: Problem) -> Iterator[Caveat]:
     """Numbers that were taken at face value, but could mean something else."""
-    values = numeric_values(problem.table.frame, problem.columns)
-    codes = [(name, code) for name, found in find_codes(values).items() for code in found.doubtful]
-    if codes:
+    numbers = [c for c in problem.columns if c.kind == "number" and c.role != "unused"]
+    if codes := [(c.name, code) for c in numbers for code in c.coding.codes.doubtful]:
         yield Caveat(Concern.POSSIBLE_CODES, codes=tuple(codes))
+    measures = [column for column in numbers if column.reason is Reason.MEASURE]
+    known = known_values(sample_rows(problem.table.frame), measures)
     readings = [
-        (number.name, reading)
-        for number in problem.preparation.numbers
-        if not problem.options.features
-        if (reading := other_reading(number.name, values[number.name]))
+        (column.name, reading)
+        for column, values in zip(measures, known, strict=True)
+        if (reading := other_reading(column.name, values))
     ]
     if readings:
         yield Caveat(Concern.OTHER_READINGS, readings=tuple(readings))
+
+
+def _differ_only_in_level(explanation: Explanation) -> bool:
+    """Whether the features are ratings, and each cluster is high or low on all of them alike."""
+    names = list(explanation.deviations)
+    if len(names) < BATTERY or len(explanation.clusters) < 2:
+        return False
+    answers = explanation.sample[names].to_numpy(float)
+    levels = np.unique(answers[np.isfinite(answers)])
+    if not 2 < len(levels) <= TOP_OF_SCALE + 1 or (levels % 1).any():
+        return False
+    means = explanation.profiles[names].to_numpy(float)
+    shares = np.array([cluster.share for cluster in explanation.clusters])
+    shown = np.isfinite(means).all(axis=1)  # the figures of a tiny cluster are withheld
+    means, shares = means[shown], shares[shown]
+    gaps = means - shares @ means / (shares.sum() or 1)
+    return bool(shares @ gaps.mean(axis=1) ** 2 > _MOSTLY_LEVEL * (shares @ (gaps**2).mean(axis=1)))
 
 
 def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation) -> str | None:

@@ -15,9 +15,9 @@ from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import (
     Preparation,
     Prepared,
-    learn_preparation,
     row_weights,
 )
+from kmeans_toolkit.preparation.learning import learn_preparation
 from kmeans_toolkit.preparation.roles import Column, assign_roles
 from kmeans_toolkit.reading.table import Table, load_table
 from kmeans_toolkit.selection.methods import METHODS
@@ -58,7 +58,7 @@ def set_up(source: Any, options: Options) -> Problem:
             f"{options.scale!r} makes. Set scale to none."
         )
     table = load_table(source, options)
-    columns = assign_roles(table.frame, table.with_own_label(options))
+    columns = assign_roles(table.frame, table.with_own_label(options), table.value_labels)
     raw = options.scale in ("auto", "robust") and asked.needs_raw_values
     preparation = learn_preparation(table.frame, columns, "none" if raw else options.scale)
     prepared = preparation.apply(table.frame)

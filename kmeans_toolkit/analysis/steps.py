@@ -1,7 +1,7 @@
 """What was done to a table's cells: first counted, then put into sentences."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -93,7 +93,8 @@ def preparation_steps(
     skewed = [number.name for number in preparation.numbers if number.scaling.width is not None]
     unskewed = "put on a log-like scale, so that a long tail does not decide the groups"
     sentences = (
-        cells(coded, "cell", "read as missing, being a placeholder far from the real values"),
+        *_readings(preparation),
+        cells(coded, "cell", "read as missing, being a code for no answer"),
         rows(counts.unplaced_rows, "mostly empty, and left unplaced"),
         cells(counts.filled, "missing cell", f"filled with {_filling(preparation, counts)}"),
         _were(len(skewed), "skewed column", f"{unskewed}: {_first_few(skewed)}"),
@@ -104,6 +105,23 @@ def preparation_steps(
         _were(preparation.n_categorical, "category column", "compared by whether values match"),
     )
     return tuple(filter(None, sentences))
+
+
+def _readings(preparation: Preparation) -> Iterator[str]:
+    """How words and blanks became numbers: a sentence for each scale, and one for the blanks."""
+    scales: dict[str, list[str]] = defaultdict(list)
+    for scale in preparation.word_scales:
+        if words := preparation.scale_words(scale.name):
+            steps = ", ".join(f"{number:g} for “{text}”" for number, text in _named_steps(words))
+            scales[steps].append(scale.name)
+    for steps, names in list(scales.items())[:_MOST_LISTED]:
+        yield f"In {_first_few(names)}, answers count as {steps}. Other words count as missing."
+    if names := list(preparation.zero_blanks):
+        yield f"A blank was read as none, or as not ticked, in {_first_few(names)}."
+
+
+def _named_steps(words: Mapping[float, str]) -> list[tuple[float, str]]:
+    return [(number, text) for number, text in words.items() if any(map(str.isalpha, text))]
 
 
 def _filling(preparation: Preparation, counts: CellCounts) -> str:
@@ -118,7 +136,7 @@ def _were(count: int, noun: str, done: str, scope: str = "") -> str:
 
 
 def _either(codes: Iterable[float]) -> str:
-    return " or ".join(f"{code:.0f}" for code in codes)
+    return " or ".join(f"{code:.15g}" for code in codes)
 
 
 def _first_few(items: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """A column's cells as plain numbers or categories."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
@@ -9,6 +11,7 @@ from kmeans_toolkit.errors import InputError
 FEWEST_SHARING = 5  # A category that fewer rows share could point to a person.
 SAMPLE_ROWS = 50_000
 
+_ROWS_PER_COLUMN = 100  # with more, a copy of the table costs more than fetching each column
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 
 
@@ -21,6 +24,7 @@ def sample_rows(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def holds_numbers(cells: pd.Series) -> bool:
+    """Whether the cells are numbers, flags or durations, however they are stored."""
     return cells.dtype.kind in "iufbm" or infer_dtype(cells) in _NUMBERS
 
 
@@ -38,15 +42,26 @@ def as_numbers(cells: pd.Series) -> np.ndarray:
     return cells.to_numpy(object, na_value=np.nan).astype(np.float64)
 
 
+def number_columns(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """`as_numbers` for many columns. Those of a wide table are converted in one block."""
+    names, kinds = list(names), dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
+    is_wide = len(frame) < _ROWS_PER_COLUMN * len(names)
+    plain = [name for name in names if is_wide and kinds[name].kind in "iufb"]
+    block = np.ascontiguousarray(frame[plain].to_numpy(np.float64, na_value=np.nan).T)
+    found = dict(zip(plain, block, strict=True))
+    return {name: found[name] if name in found else as_numbers(frame[name]) for name in names}
+
+
 def as_categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's position (-1 if blank) in a list of names, in which 1, 1.0 and "1" are one."""
-    positions, values = pd.factorize(cells.astype("str") if cells.dtype == object else cells)
-    names = pd.Series([str(value).strip() or None for value in values], dtype="str")
+    positions, values = pd.factorize(cells.astype("string") if cells.dtype == object else cells)
+    names = pd.Series([str(value).strip() or None for value in values], dtype="string")
     merged, distinct = pd.factorize(names.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True))
     return np.append(merged, -1)[positions], list(distinct)
 
 
 def is_missing(values: np.ndarray, markers: tuple[float, ...]) -> np.ndarray:
+    """Which values are blank, infinite or a code for a missing value."""
     missing = ~np.isfinite(values)
     for marker in markers:
         missing |= values == marker

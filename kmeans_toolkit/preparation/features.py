@@ -2,33 +2,27 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.errors import InputError, RowError, unknown
+from kmeans_toolkit.errors import InputError, RowError
 from kmeans_toolkit.preparation.cleaning import (
-    FEWEST_SHARING,
     as_categories,
     as_numbers,
     holds_numbers,
     is_missing,
-    sample_rows,
+    number_columns,
 )
 from kmeans_toolkit.preparation.filling import Pattern
-from kmeans_toolkit.preparation.missing_codes import find_codes, sorted_values, without
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.preparation.scaling import (
     Scaling,
-    separate_scalings,
-    share_a_unit,
-    shared_scalings,
-    stray_count,
-    z_scores,
 )
+from kmeans_toolkit.preparation.word_scales import WordScale
 from kmeans_toolkit.wording import counted
 
 Scale = Literal["standard", "shared", "none", "rows"]
@@ -45,8 +39,10 @@ _SCALES = {
 
 @dataclass(frozen=True)
 class NumberFeature:
+    """A column that is clustered on as a number."""
+
     name: str
-    fill: float  # in the column's own unit
+    fill: float  # for a missing cell, in the column's own unit
     scaling: Scaling
     thousands: bool = False  # whole numbers, some long enough to be written with a separator
 
@@ -69,6 +65,8 @@ class CategoryFeature:
 
 @dataclass(frozen=True)
 class Prepared:
+    """The matrix that is clustered, and what was done to make it."""
+
     matrix: np.ndarray  # placed rows x features
     placed: np.ndarray  # for each input row
     filled: np.ndarray  # like `matrix`: cells that were missing
@@ -78,15 +76,22 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Preparation:
-    """What was learned from a table. Applying it to a row never depends on any other row."""
+    """What was learned from a table. Applying it to a row never depends on any other row.
+
+    A cell is read in this order: `word_scales`, `zero_blanks`, `markers`. These and `value_labels`
+    go by column name, and cover the descriptors too.
+    """
 
     scale: Scale
     numbers: tuple[NumberFeature, ...]
     categories: tuple[CategoryFeature, ...]
-    markers: tuple[tuple[str, tuple[float, ...]], ...] = ()  # by column, descriptors included
+    markers: tuple[tuple[str, tuple[float, ...]], ...] = ()  # the codes for a missing value
     fewest_cells: int = 1  # a row with fewer known features is not placed
     radius: float | None = None  # rows further from the middle are pulled in to this distance
     pattern: Pattern | None = None  # fills in missing numbers; without one, each has its `fill`
+    word_scales: tuple[WordScale, ...] = ()  # numeric columns whose cells may be words
+    zero_blanks: tuple[str, ...] = ()  # ticks and pivots, in which a cell with no number is 0
+    value_labels: tuple[WordScale, ...] = ()  # what the codes of a category are called
 
     def __post_init__(self) -> None:
         if self.scale not in _SCALES:
@@ -112,6 +117,26 @@ class Preparation:
     def n_categorical(self) -> int:
         return len(self.categories)
 
+    def scale_words(self, name: str) -> Mapping[float, str]:
+        """The words for the steps of a numeric column's scale.
+
+        Parameters
+        ----------
+        name : str
+            A feature or a descriptor.
+
+        Returns
+        -------
+        mapping of float to str
+            Lowest first. It is empty if the column has no words, and may lack some steps.
+        """
+        words: dict[float, str] = {}
+        for scale in self.word_scales:
+            if scale.name == name and name not in self.zero_blanks:
+                for text, number in scale.answers:
+                    words.setdefault(number, text)
+        return words
+
     def apply(self, frame: pd.DataFrame) -> Prepared:
         """Prepare the rows of any table that has the feature columns."""
         if absent := [name for name in self.features if name not in frame.columns]:
@@ -122,7 +147,7 @@ class Preparation:
         shape, count = (len(frame), len(self.features)), len(self.numbers)
         matrix, filled, capped = np.empty(shape), np.empty(shape, bool), np.zeros(shape, bool)
         pulled_in = np.zeros(len(frame), bool)
-        columns = [as_numbers(frame[number.name]) for number in self.numbers]
+        columns = read_numbers(frame, self.features[:count], self.word_scales, self.zero_blanks)
         for start in range(0, len(frame) if count else 0, _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             cells = rows, slice(count)
@@ -134,8 +159,11 @@ class Preparation:
                 _standardise_rows(matrix[cells], filled[cells])
             if self.radius is not None:
                 pulled_in[rows] = _pull_in(matrix[cells], self.radius)
+        markers = dict(self.markers)
         for position, category in enumerate(self.categories, count):
-            codes = category.encode(frame[category.name])
+            codes = category.encode(
+                without_codes(frame[category.name], markers.get(category.name, ()))
+            )
             matrix[:, position], filled[:, position] = codes.clip(0), codes < 0
         placed = shape[1] - filled.sum(axis=1) >= self.fewest_cells
         kept = slice(None) if placed.all() else placed
@@ -154,15 +182,37 @@ class Preparation:
         return block.T, filled.T, capped.T
 
     def clean(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The table in its own units, with markers and infinities made NaN."""
+        """The table in its own units, as it was understood.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            With any of the columns.
+
+        Returns
+        -------
+        DataFrame
+            Scales in words are numbers, labelled codes are words, and missing codes and infinities
+            are NaN.
+        """
         markers = dict(self.markers)
+        recoded = {scale.name for scale in self.word_scales}.union(self.zero_blanks)
+        names = [
+            name
+            for name, dtype in zip(frame.columns.tolist(), frame.dtypes, strict=True)
+            if name in recoded
+            or dtype.kind == "f"
+            or (name in markers and holds_numbers(frame[name]))
+        ]
         cleaned = frame.copy(deep=False)
-        for name, cells in frame.items():
-            if (name in markers and holds_numbers(cells)) or cells.dtype.kind == "f":
-                values = as_numbers(cells)
-                missing = is_missing(values, markers.get(name, ()))
-                if (missing & ~np.isnan(values)).any():
-                    cleaned[name] = np.where(missing, np.nan, values)
+        columns = read_numbers(frame, names, self.word_scales, self.zero_blanks)
+        for name, values in zip(names, columns, strict=True):
+            missing = is_missing(values, markers.get(name, ()))
+            if name in recoded or (missing & ~np.isnan(values)).any():
+                cleaned[name] = np.where(missing, np.nan, values)
+        for labels in self.value_labels:
+            if labels.name in frame:
+                cleaned[labels.name] = labels.words(cleaned[labels.name])
         return cleaned
 
     def describe(self, frame: pd.DataFrame, prepared: Prepared) -> tuple[str, ...]:
@@ -201,50 +251,24 @@ class Preparation:
         return tuple(filter(None, sentences))
 
 
-def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str) -> Preparation:
-    """Learn how to prepare the feature columns; `scale` is as in the options."""
-    if scale not in (choices := ("auto", "robust", "standard", "none", "rows")):
-        raise unknown("scale", scale, choices)
-    sample = sample_rows(frame)
-    values = numeric_values(frame, columns)
-    markers = {name: codes.missing for name, codes in find_codes(values).items()}
-    known = {
-        column.name: without(values[column.name], markers[column.name])
-        for column in columns
-        if column.kind == "number" and column.role == "feature"
-    }
-    resolved, scalings = _learn_scalings(frame, known, markers, scale)
-    thousands = [bool(abs(v).max(initial=0) >= 1000 and not (v % 1).any()) for v in known.values()]
-    preparation = Preparation(
-        resolved,
-        tuple(map(NumberFeature, known, map(_middle, known.values()), scalings, thousands)),
-        tuple(
-            _learn_category(frame[column.name])
-            for column in columns
-            if column.role == "feature" and column.kind != "number"
-        ),
-        tuple((name, values) for name, values in markers.items() if values),
-    )
-    trial = preparation.apply(sample)
-    usual_cells = np.median((~trial.filled).sum(axis=1)) if len(trial.filled) else 1
-    scaled, missing = trial.matrix[:, : len(known)], trial.filled[:, : len(known)]
-    return replace(
-        preparation,
-        fewest_cells=math.ceil(usual_cells / 2),
-        radius=_radius(scaled) if trial.capped.any() else None,
-        pattern=Pattern.learn(scaled, missing) if resolved in ("standard", "shared") else None,
-    )
+def read_numbers(
+    frame: pd.DataFrame,
+    names: Sequence[str],
+    scales: Iterable[WordScale],
+    zero_blanks: Iterable[str],
+) -> list[np.ndarray]:
+    """The named columns as numbers, in which missing codes still stand."""
+    wanted = set(names)
+    found = {s.name: s.numbers(frame[s.name]) for s in scales if s.name in wanted}
+    found |= number_columns(frame, (name for name in names if name not in found))
+    for name in wanted.intersection(zero_blanks):
+        found[name] = np.where(np.isnan(found[name]), 0.0, found[name])
+    return [found[name] for name in names]
 
 
-def numeric_values(frame: pd.DataFrame, columns: Sequence[Column]) -> dict[str, np.ndarray]:
-    """A sorted sample of each numeric feature and descriptor."""
-    sample, values = sample_rows(frame), {}
-    for column in columns:
-        if column.kind == "number" and column.role in ("feature", "descriptor"):
-            values[column.name] = sorted_values(as_numbers(sample[column.name]))
-            if not len(values[column.name]):  # so sparse that the sample missed it
-                values[column.name] = sorted_values(as_numbers(frame[column.name]))
-    return values
+def without_codes(cells: pd.Series, codes: tuple[float, ...]) -> pd.Series:
+    """A category's cells, blank where they hold one of its missing codes."""
+    return cells.mask(pd.to_numeric(cells, errors="coerce").isin(codes)) if codes else cells
 
 
 def row_weights(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray | None:
@@ -262,59 +286,10 @@ def row_weights(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray | 
     return weights
 
 
-def _learn_scalings(
-    frame: pd.DataFrame,
-    known: dict[str, np.ndarray],
-    markers: dict[str, tuple[float, ...]],
-    scale: str,
-) -> tuple[Scale, list[Scaling]]:
-    columns = list(known.values())
-    if scale == "rows" and len(columns) < 3:
-        raise InputError(
-            f"Scale 'rows' needs at least 3 numeric features, not {len(columns)}. Use scale 'auto'."
-        )
-    if scale in ("none", "rows"):
-        return "none" if scale == "none" else "rows", [Scaling()] * len(columns)
-    if scale == "standard":
-        whole = ((as_numbers(frame[name]), markers[name]) for name in known)
-        return "standard", [z_scores(values[~is_missing(values, of)]) for values, of in whole]
-    if share_a_unit(list(known), columns):
-        return "shared", shared_scalings(columns, learned=scale == "auto")
-    return "standard", separate_scalings(columns, learned=scale == "auto")
-
-
-def _middle(ordered: np.ndarray) -> float:
-    """The mean of the middle half: as robust as a median, but no one row's value."""
-    quarter = len(ordered) // 4
-    return float(ordered[quarter : len(ordered) - quarter].mean())
-
-
-def _learn_category(cells: pd.Series) -> CategoryFeature:
-    positions, names = as_categories(cells)
-    counts = np.bincount(positions[positions >= 0], minlength=len(names))
-    shared = np.flatnonzero(counts >= FEWEST_SHARING)
-    if not len(shared):
-        raise InputError(
-            f"No value of column {cells.name!r} is shared by {FEWEST_SHARING} rows or more, so it "
-            "cannot form groups. Leave it out of the features, or bring more rows."
-        )
-    order = sorted(shared, key=lambda position: (-counts[position], names[position]))
-    return CategoryFeature(str(cells.name), tuple(names[position] for position in order))
-
-
 def _respelled(level: str) -> str:
     """What survives a trip through a spreadsheet or a database: 01 is 1, and so is TRUE."""
     plain = re.sub(r"^0+(?=\d+$)", "", level.casefold())
     return {"true": "1", "false": "0"}.get(plain, plain)
-
-
-def _radius(matrix: np.ndarray) -> float | None:
-    """How far out ordinary rows go, if a few rows are extreme in many columns at once."""
-    if matrix.shape[1] < 2 or len(matrix) < 20:
-        return None
-    lengths = np.sort(np.linalg.norm(matrix, axis=1))
-    edge = lengths[-1 - stray_count(len(lengths))]
-    return float(1.01 * edge) if edge > 0 and lengths[-1] > max(1.3 * edge, edge + 1.5) else None
 
 
 def _pull_in(rows: np.ndarray, radius: float) -> np.ndarray:

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from kmeans_toolkit.preparation.cleaning import as_numbers
+from kmeans_toolkit.preparation.missing_codes import TOP_OF_SCALE
 from kmeans_toolkit.preparation.reasons import Reason
 from kmeans_toolkit.reading import hints
 from kmeans_toolkit.reading.hints import name_words
@@ -15,19 +14,26 @@ _EVENT = re.compile(
     r"\b(time|datetime|created|updated|modified|seen|joined|login|signup|start(ed)?|end(ed)?|"
     r"expires|built|founded|released?|vintage|cohort|season|since|yob|dob)\b"
 )
+_RANK = re.compile(r"\b(rk|rank|ranking|rang)$|^rank\b|^(pos|position|place|platz|puesto)$")
+_WORN_NUMBER = re.compile(
+    r"\b(jersey|shirt|squad|kit|bib|uniform|car) (number|num|no|nr)$|^(jersey|bib|dorsal)$"
+)
+_DATE = re.compile(r"(?<!\bto )\b(date|datum|dob)$|^(date|fecha)\b")
+_ELAPSED = re.compile(r"\b(since|until|diff\w*|delta|days|weeks|months|years)\b")
+_FEW_LEVELS = 20  # more are too many to show as a category
+_RUN_ROWS = 5_000  # enough to see how a column proceeds from row to row
 
 
 @dataclass(frozen=True)
 class NumberSummary:
     """What the rules need to know about a numeric column."""
 
-    words: str
-    ordered: np.ndarray
+    words: str  # of its name
+    values: np.ndarray  # in the rows' order, with NaN for blanks
+    ordered: np.ndarray  # without blanks and missing codes
     levels: np.ndarray
     counts: np.ndarray
     whole: bool
-    present: float  # the share of rows with a value
-    in_blocks: bool  # equal values are all next to each other
     alike: bool = False  # one of a series of columns on one range, such as pixels
     odd_one_out: bool = False  # first or last in a numbered series, and unlike the others
 
@@ -39,18 +45,41 @@ class NumberSummary:
     def median(self) -> float:
         return self.ordered[len(self.ordered) // 2]
 
+    @property
+    def present(self) -> float:
+        """The share of rows with a value."""
+        return len(self.ordered) / len(self.values)
 
-def summarise(words: str, cells: pd.Series, ordered: np.ndarray) -> NumberSummary:
-    values = as_numbers(cells)
-    levels, counts = np.unique(ordered, return_counts=True)
-    whole = bool((levels == levels.round()).all())
-    in_blocks = int(np.count_nonzero(values[1:] != values[:-1])) < len(levels)
+    @property
+    def in_blocks(self) -> bool:
+        """Whether equal values are all next to each other."""
+        return int(np.count_nonzero(self.values[1:] != self.values[:-1])) < len(self.levels)
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether there are two values, in a usual coding of no and yes."""
+        return len(self.levels) == 2 and self.span in ((0, 1), (1, 2), (-1, 1))
+
+    @property
+    def is_short_scale(self) -> bool:
+        """Whether the values could be the answers to a closed question."""
+        low, high = self.span
+        return self.whole and high <= TOP_OF_SCALE and high - low <= TOP_OF_SCALE
+
+
+def summarise(words: str, values: np.ndarray, ordered: np.ndarray) -> NumberSummary:
+    """Summarise a column's `values`, of which `ordered` are the real ones, sorted."""
+    starts = np.ones(len(ordered) + 1, bool)
+    starts[1:-1] = ordered[1:] != ordered[:-1]
+    edges = starts.nonzero()[0]
+    levels = ordered[edges[:-1]]
     return NumberSummary(
-        words, ordered, levels, counts, whole, len(ordered) / len(values), in_blocks
+        words, values, ordered, levels, edges[1:] - edges[:-1], not (levels % 1).any()
     )
 
 
 def judge_numbers(column: NumberSummary) -> Reason:
+    """What a column with two or more different numbers is."""
     words, levels, (low, high) = column.words, column.levels, column.span
     measure = bool(hints.MEASURE.search(words))
     # "order_num" may number the orders or count them; counts crowd near zero.
@@ -64,10 +93,10 @@ def judge_numbers(column: NumberSummary) -> Reason:
     if not measure and (reason := _judge_labelling(column)):
         return reason
     if len(levels) == 2 and not column.alike:
-        usual = (low, high) in ((0, 1), (1, 2), (-1, 1))
-        if (low, high) == (0, 1) or (not measure and (usual or len(column.ordered) >= 20)):
+        usual = column.is_flag or (column.whole and len(column.ordered) >= 20)
+        if (low, high) == (0, 1) or (not measure and usual):
             return Reason.FLAG
-    few = column.whole and len(levels) <= min(20, len(column.ordered) / 5)
+    few = column.whole and len(levels) <= min(_FEW_LEVELS, len(column.ordered) / 5)
     if few and not measure and not hints.PLURAL.search(words) and high - low == len(levels) - 1:
         evenness = column.counts.min() / column.counts.max()
         blocks = column.in_blocks and not column.alike and evenness >= 0.6
@@ -87,8 +116,14 @@ def _judge_labelling(column: NumberSummary) -> Reason | None:
         return Reason.NAMED_CATEGORY
     if words in ("year", "yr"):  # also 76, or 1990.5
         return Reason.YEAR if len(levels) <= 300 else Reason.FRACTIONAL_YEAR
+    if _DATE.search(words) and not _ELAPSED.search(words) and low >= 0:
+        return Reason.YEAR if low >= 1800 and high <= 2100 and column.whole else Reason.DATE_NUMBER
     if not column.whole:
         return None
+    if _RANK.search(words) and low >= 0:
+        return Reason.RANK
+    if _WORN_NUMBER.search(words):
+        return Reason.NAMED_ID
     if (event or hints.YEAR.search(words)) and 1800 <= median <= 2100:
         return Reason.YEAR
     if low >= 19000101 and high <= 21001231 and _are_dates(levels):
@@ -109,19 +144,23 @@ def _judge_labelling(column: NumberSummary) -> Reason | None:
         return Reason.NAMED_ID
     if _counts_off_rows(column):
         return Reason.ROW_NUMBER
+    if not plural and _runs_on(column):
+        return Reason.RUNNING_NUMBER if len(levels) <= _FEW_LEVELS else Reason.ROW_NUMBER
     return None
 
 
-def other_reading(name: str, ordered: np.ndarray) -> str | None:
-    """What else a measure's sorted values could be, judged by a range that proves nothing."""
-    words, low, high = " ".join(name_words(name)), ordered[0], ordered[-1]
+def other_reading(name: str, values: np.ndarray) -> str | None:
+    """What else a measure's known values could be, judged by a range that proves nothing."""
+    if not len(values) or (low := values.min()) < 1900:
+        return None
+    words, high = " ".join(name_words(name)), values.max()
     if hints.MEASURE.search(words) or hints.PLURAL.search(words):
         return None
     if _spans_epochs(low, high):
         return "timestamps"
-    if low >= 1900 and high <= 2040 and not (ordered % 1).any():
+    if high <= 2040 and not (values % 1).any():
         return "years"
-    if _common_length(low, high) >= 8 and not (ordered % 1).any():
+    if _common_length(low, high) >= 8 and not (values % 1).any():
         return "account numbers"
     return None
 
@@ -137,6 +176,20 @@ def _common_length(low: float, high: float) -> int:
 def _are_dates(levels: np.ndarray) -> bool:
     months, days = np.divmod(levels % 10000, 100)
     return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
+def _runs_on(column: NumberSummary) -> bool:
+    """Whether the numbers count up from row to row, though they repeat, tie or start again."""
+    values, low = column.values[:_RUN_ROWS], column.levels[0]
+    if len(values) < 20 or len(column.levels) < 3 or values[0] != low or low not in (0, 1):
+        return False
+    steps = np.diff(values)
+    onward = (steps == 1) | (values[1:] == np.arange(2, len(values) + 1))  # also after a tie
+    if np.mean(onward | (steps == 0) | (values[1:] == low)) < 0.95:
+        return False
+    # A table that is sorted by a count also rises in ones, but most of its rows are at one end.
+    even = len(column.levels) > _FEW_LEVELS and column.counts.max() <= 2 * np.median(column.counts)
+    return bool(onward.mean() >= 0.5 or even)
 
 
 def _counts_off_rows(column: NumberSummary) -> bool:

@@ -19,11 +19,21 @@ class Reason(StrEnum):
         return reason
 
     MEASURE = "a numeric measure", "feature", "number"
+    ANSWER = "one of a set of columns on one scale", "feature", "number"
     FLAG_AMONG_FLAGS = "a flag, in a table made of flags", "feature", "number"
+    UNORDERED_ANSWER = "one of a set of questions with the same answers", "feature", "category"
+    PIVOT = "an amount, in which a blank is none", "feature", "number"
+    RANK_AMONG_RANKS = "a rank, in a table made of ranks", "feature", "number"
+    SCALE_WITHOUT_MEASURES = "a scale in words, in a table with no measures", "feature", "number"
     SPARSE_AMONG_SPARSE = "sparse, like all the measures", "feature", "number"
     CATEGORY_WITHOUT_MEASURES = "a category, in a table with no measures", "feature", "category"
     PART_OF_SHAPE = "a part of each row's shape", "feature", "number"
 
+    BACKGROUND = "stands alone beside a set of like columns", "descriptor", "number"
+    RANK = "a rank", "descriptor", "number"
+    WORD_SCALE = "a lone scale in words", "descriptor", "category"
+    LABELLED_CODES = "codes with labels", "descriptor", "category"
+    RUNNING_NUMBER = "a running number", "descriptor", "category"
     SPARSE = "mostly empty", "descriptor", "number"
     SPARSE_CATEGORY = "a mostly empty category", "descriptor", "category"
     FLAG = "a two-valued flag", "descriptor", "category"
@@ -46,7 +56,10 @@ class Reason(StrEnum):
     CONSTANT = "the same in every row", "unused", "text"
     FREE_TEXT = "free text", "unused", "text"
     DATE_NUMBER = "a date written as a number", "unused", "text"
+    SURVEY_RECORD = "the survey tool's own record", "unused", "text"
+    SAMPLING_WEIGHT = "looks like a sampling weight, for the weight option", "unused", "number"
 
+    CHOSEN_CATEGORY = "chosen as a category", "descriptor", "category"
     CHOSEN_FEATURE = "chosen as a feature", "feature", "number"
     NOT_CHOSEN = "not among the chosen features", "descriptor", "number"
     CHOSEN_LABEL = "chosen as the known groups", "label", "category"

@@ -27,6 +27,7 @@ _PHONE = re.compile(r"^\+(\d[ ()-]*){8,}$|^\(?\d{3}\)?[ -]\d{3}-\d{4}$")
 
 
 def judge_text(words: str, cells: pd.Series) -> Reason:
+    """What a column is, from the `words` of its name and its cells."""
     positions, names = as_categories(cells)
     counts = np.bincount(positions[positions >= 0])
     if len(names) < 2:

@@ -11,9 +11,11 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_wine
 from sklearn.metrics import adjusted_rand_score
 
+from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.preparation.features import Preparation, learn_preparation, row_weights
+from kmeans_toolkit.preparation.features import Preparation, row_weights
+from kmeans_toolkit.preparation.learning import learn_preparation
 from kmeans_toolkit.preparation.roles import assign_roles
 
 SCALES = ["auto", "standard", "none", "rows"]
@@ -42,6 +44,11 @@ def named(values):
 
 def learn(frame, scale="auto", **options):
     return learn_preparation(frame, assign_roles(frame, Options(**options)), scale)
+
+
+def steps(preparation, frame):
+    counts = CellCounts.of(preparation, frame, preparation.apply(frame))
+    return " ".join(preparation_steps(preparation, counts))
 
 
 def cluster(frame, k):
@@ -182,7 +189,7 @@ def test_what_was_done_is_counted(shop):
     prepared = preparation.apply(shop)
     assert np.flatnonzero(~prepared.placed).tolist() == [30]
     assert prepared.filled.sum(axis=0).tolist() == [10, 5, 0, 0]
-    text = " ".join(preparation.describe(shop, prepared))
+    text = steps(preparation, shop)
     for part in ("-200 in stay (5)", "1 row was mostly", "15 missing", "3 skewed", "plan (4)"):
         assert part in text
 
@@ -191,7 +198,7 @@ def test_the_description_of_a_wide_table_is_short(rng):
     values = np.where(rng.random((40, 500)) < 0.1, np.nan, rng.lognormal(size=(40, 500)))
     frame = pd.DataFrame(values * np.arange(1, 501)).add_prefix("v")
     preparation = learn(frame)
-    assert len(" ".join(preparation.describe(frame, preparation.apply(frame)))) < 1000
+    assert len(steps(preparation, frame)) < 1000
 
 
 @pytest.mark.parametrize("scale", SCALES)

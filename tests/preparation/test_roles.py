@@ -94,6 +94,7 @@ MEASURES = {
     "rating": np.sort(whole(1, 5)),
     "Zufriedenheit": np.sort(rng.choice(5, ROWS, p=[0.1, 0.15, 0.2, 0.35, 0.2])) + 1,
     "price": pick(9.99, 19.99),
+    "charge": pick(0.48, 1.0),
     "BMI index": rng.normal(25, 3, ROWS),
     "wealth index": whole(1, 10**5),
     "No. of visits": whole(1, 10**5),
