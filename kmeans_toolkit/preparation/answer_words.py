@@ -13,8 +13,8 @@ from typing import Literal
 _NO_ANSWER = re.compile(
     r"\b((do not|cannot|can not) (know|say|choose|recall|remember)|(prefer|rather) not|unsure|"
     r"not (sure|applicable|asked|stated|answered)|no (opinion|answer|response|experience)|"
-    r"refus\w+|declined?|skipped|does not apply|inapplicable|weiss nicht|keine angabe|"
-    r"ne sais? pas|no sabe)\b|^(dk|dk na|n a|na|nap|iap|unknown|missing|)$"
+    r"refus(ed|al)|declined? to|skipped|does not apply|inapplicable|weiss nicht|"
+    r"keine angabe|ne sais? pas|no sabe)\b|^(dk|dk na|n a|na|nap|iap|unknown|missing|)$"
 )
 _LEADING_NUMBER = re.compile(r"[(\[]?([-+]?\d\d?)(?:\+?$|[-–—=:._)\](\s]+(?=[^\W\d]))")
 _TRAILING_NUMBER = re.compile(r"\D{3,}?(?:\s[-–=]\s)?\(?([-+]?\d\d?)\)?")

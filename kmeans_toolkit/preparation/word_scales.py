@@ -13,6 +13,8 @@ from kmeans_toolkit.preparation.cleaning import as_categories, as_numbers, holds
 
 BATTERY = 3  # questions on one scale; two columns can share a range by chance
 _MOST_SPELLINGS = 30  # eleven steps, and room for other capitals and refusals
+_FEWEST_STEPS = 4  # fewer may be one half of a scale on which people agree
+_SHORT_SCALE = range(-10, 11)
 _TYPOS = 0.02  # the share of a column's answers that may fit no step
 
 Words = tuple[tuple[str, float], ...]
@@ -22,22 +24,23 @@ Words = tuple[tuple[str, float], ...]
 class WordScale:
     """The number for each answer in a column, lowest first. Any other text is missing.
 
-    Case and surrounding spaces do not count, and a cell that is a number already stays one.
+    Case and surrounding spaces do not count, and a step may be given in digits.
     """
 
     name: str
     answers: Words
 
     def __post_init__(self) -> None:
-        if not all(math.isfinite(number) for _, number in self.answers):
-            raise ValueError("an answer needs a finite number")
+        if not self.answers or not all(math.isfinite(number) for _, number in self.answers):
+            raise ValueError("a scale needs answers, each with a finite number")
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """Each cell's number, or NaN."""
         if holds_numbers(cells):
             return as_numbers(cells)
         positions, texts = as_categories(cells)
-        known = {f"{number:g}": number for _, number in self.answers}
+        low, high = self.answers[0][1], self.answers[-1][1]
+        known = {str(step): float(step) for step in _SHORT_SCALE if low <= step <= high}
         known |= {text.lower(): number for text, number in self.answers}
         return np.array([*(known.get(text.lower(), np.nan) for text in texts), np.nan])[positions]
 
@@ -72,7 +75,7 @@ def find_word_scales(columns: Mapping[str, pd.Series]) -> dict[str, Words]:
     for family in families.values():
         if len(family) < BATTERY and any(order.needs_battery for order in family.values()):
             continue
-        for orders in _by_length(family):
+        for orders in _by_scale(family):
             scales |= _numbered(orders)
     return scales
 
@@ -97,14 +100,21 @@ def _column_order(cells: pd.Series) -> Order | None:
     return None
 
 
-def _by_length(family: dict[str, Order]) -> list[dict[str, Order]]:
-    """Set a five-point battery apart from a seven-point one in the same words."""
+def _by_scale(family: dict[str, Order]) -> list[dict[str, Order]]:
+    """Set apart batteries in like words, such as one of five steps and one of seven."""
     steps = {name: frozenset(order.places.values()) for name, order in family.items()}
-    every, uses = frozenset[float]().union(*steps.values()), Counter(steps.values())
+    uses = Counter(steps.values())
+    every = frozenset[float]().union(*uses)
+
+    def is_whole_scale(own: frozenset[float]) -> bool:
+        wider = own.union(*filter(own.issubset, uses))
+        has_ends = {min(wider), max(wider)} <= own
+        return uses[own] >= BATTERY and has_ends and _FEWEST_STEPS <= len(own) <= len(every) - 2
+
+    shortest_first = [*sorted(filter(is_whole_scale, uses), key=len), every]
     scales: dict[frozenset[float], dict[str, Order]] = defaultdict(dict)
     for name, own in steps.items():
-        shorter = uses[own] >= BATTERY and len(own) <= len(every) - 2
-        scales[own if shorter and {min(every), max(every)} <= own else every][name] = family[name]
+        scales[next(filter(own.issubset, shortest_first))][name] = family[name]
     return list(scales.values())
 
 

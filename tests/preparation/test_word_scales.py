@@ -129,6 +129,15 @@ def test_two_lengths_of_one_scale_stay_apart():
     assert [max(preparation.scale_words(name)) for name in ("q1", "r1")] == [5, 7]
 
 
+def test_two_scales_of_frequency_stay_apart():
+    habits = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+    days = ["Not at all", "Several days", "More than half the days", "Nearly every day"]
+    frame = in_words(ratings(4), habits).join(in_words(ratings(3, high=4, prefix="r"), days))
+    frame["q4"] = frame["q4"].replace("Rarely", "Never")
+    assert learned(frame).scale_words("q4") == dict(enumerate(habits, 1))
+    assert learned(frame).scale_words("r1") == dict(enumerate(days, 1))
+
+
 def test_a_saved_scale_reads_one_row_alone():
     frame = in_words(ratings(), AGREEMENT)
     preparation, saved = learned(frame), TypeAdapter(Preparation)
