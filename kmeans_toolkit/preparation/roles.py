@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.bookkeeping import find_bookkeeping
@@ -74,7 +75,7 @@ def assign_roles(
         reasons = _beside_chosen_features(evidence, reasons, features)
     else:
         reasons = _with_default_features(evidence, reasons)
-        if options.metric in ("cosine", "kl", "emd"):
+        if options.metric != "auto" and find_metric(options.metric).compares_shapes:
             reasons |= _quiet_parts(frame, reasons)
 
     codings = evidence.codings | {

@@ -18,7 +18,7 @@ from kmeans_toolkit.preparation.features import Preparation, row_weights
 from kmeans_toolkit.preparation.learning import learn_preparation
 from kmeans_toolkit.preparation.roles import assign_roles
 
-SCALES = ["auto", "standard", "none", "rows"]
+SCALES = ["auto", "robust", "standard", "none", "rows"]
 SAVED = TypeAdapter(Preparation)
 
 
@@ -42,7 +42,7 @@ def named(values):
     return pd.DataFrame(values, columns=["spend", "stay", "reach"][: values.shape[1]])
 
 
-def learn(frame, scale="auto", **options):
+def learn(frame, scale="robust", **options):
     return learn_preparation(frame, assign_roles(frame, Options(**options)), scale)
 
 
