@@ -26,6 +26,7 @@ class Scaling:
     high: float | None = None
     origin: float = 0.0
     width: float | None = None
+    wrap: float | None = None  # for a longitude: 360 is first added to any value below this
 
     def __post_init__(self) -> None:
         if not all(value is None or math.isfinite(value) for value in vars(self).values()):
@@ -39,6 +40,8 @@ class Scaling:
         return values if self.low is None else values.clip(self.low, self.high)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
+        if self.wrap is not None:
+            values = values + 360 * (values < self.wrap)
         if self.width is not None:
             values = np.arcsinh((values - self.origin) / self.width)
         return (values - self.centre) / self.spread
