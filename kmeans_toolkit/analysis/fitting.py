@@ -15,6 +15,7 @@ def choose_for(problem: Problem, learn: bool = True) -> Choice:
     options = problem.options
     learn &= options.scale == "auto" and options.metric in ("auto", "euclidean")
     learn &= METHODS[options.method].learns_distance
+    learn &= problem.preparation.ground is None  # a map would bend the distance on the ground
     rng = np.random.default_rng(options.seed)
     return choose(problem.rows, options.k_max, rng, problem.prepared.filled, learn)
 

@@ -66,7 +66,7 @@ def separate_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> l
     """Give each sorted column its own transform, caps and spread."""
     scalings = []
     for ordered in columns:
-        bend = (learned and _logarithm(ordered)) or _ease_skew(ordered)
+        bend = (learned and _logarithm(ordered)) or _ease_skew(ordered, learned)
         bent = bend.forward(ordered)
         scalings.append(_standardise(bend, bent, _fences(bent)))
     return scalings
@@ -77,7 +77,7 @@ def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> lis
     step = 1 + sum(map(len, columns)) // 200_000
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])
     pooled.sort()
-    bend = (learned and _logarithm(pooled)) or _ease_skew(pooled)
+    bend = (learned and _logarithm(pooled)) or _ease_skew(pooled, learned)
     bent = [bend.forward(ordered) for ordered in columns]
     # What is ordinary in one column is not a stray in another. Columns that hardly vary have
     # no fences worth the name.
@@ -171,7 +171,7 @@ def _logarithm(ordered: np.ndarray) -> Scaling | None:
     return bend if abs(_skewness(bend.forward(ordered))) < _skewness(ordered) else None
 
 
-def _ease_skew(ordered: np.ndarray) -> Scaling:
+def _ease_skew(ordered: np.ndarray, learned: bool) -> Scaling:
     """The gentlest transform that draws in a long tail; none if the tail is a group."""
     rows = len(ordered)
     # Bending two or three distinct values would change next to nothing.
@@ -190,7 +190,9 @@ def _ease_skew(ordered: np.ndarray) -> Scaling:
     if abs(skew) < 1 or (body[0] < body[-1] and _skewness(body) < 0.2) or _has_far_group(values):
         return Scaling()
     start = _edges(values)[0]
-    origin = float(np.clip(0, start - (median - start) / 100, median))
+    # The curve stretches what lies around its origin. Amid the rows, that opens a false gap, which
+    # a learned distance would find.
+    origin = float(np.clip(0, start - (median - start) / 100, max(bottom, start) if learned else median))
     distances = np.abs(values - origin)
     typical = np.median(distances[distances > 0])
     # A sharp bend would open a gap beside a pile of like values, such as zeros.

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from kmeans_toolkit.selection.curves import elbow, peak, sharpness
-from kmeans_toolkit.selection.dips import CLEAR
+from kmeans_toolkit.selection.dips import CLEAR, DEEP
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
 from kmeans_toolkit.selection.learning import Learner
@@ -15,7 +15,7 @@ Structure = Literal["distinct", "overlapping", "none"]
 
 # How many times more a k saves than the next does. Cutting up one even cloud gives about 1.
 _BEND, _SHARP_BEND = 1.8, 3.0
-_NEARLY_EMPTY, _DEEP = 0.2, 0.4  # depths of the shallowest dip
+_NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
 _FAINT = 2.5  # a strength that chance gives now and then
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
 _MANY_ROWS, _TRACE = 500, 0.8
@@ -41,8 +41,9 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
     # With many rows, any unevenness within a group is clear, but it is shallow and bends nothing.
-    real = (weakest >= CLEAR) & ((shallowest <= _DEEP) | (bends >= _BEND))
-    least = np.where(evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS, _TRACE, _FAINT)
+    real = (weakest >= CLEAR) & ((shallowest <= DEEP) | (bends >= _BEND))
+    many = evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS
+    least = np.where(many & (evidence.smooth is None), _TRACE, _FAINT)  # ties leave traces too
     if (faint := ~real & (weakest >= least) & (bends >= _SHARP_BEND)).any():
         real |= faint & _beats_an_even_spread(evidence, gap)
     if not real.any():

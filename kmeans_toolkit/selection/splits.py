@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kmeans_toolkit.selection.dips import CLEAR, Dip, each_dip
+from kmeans_toolkit.selection.dips import CLEAR, DEEP, Dip, each_dip
 
 SLIGHT = 1.0  # the strength of a dip in a fixed direction through an even spread of rows
 _CARVING = 8  # the strength that a search finds in pure noise, for each axis per row
-_DEEP = 0.5  # skewed columns leave shallower dips than this in some direction or other
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class Split:
 
     @property
     def is_clear(self) -> bool:
-        return self.reaches(CLEAR) and self.shallowest <= _DEEP
+        return self.reaches(CLEAR) and self.shallowest <= DEEP
 
     @property
     def weakest(self) -> Dip:
