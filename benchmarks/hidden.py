@@ -58,7 +58,7 @@ def hidden_groups(family: str, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     else:
         table = groups(6)
         table[labels == 0, 0] = np.nan
-    return _named(table[:, rng.permutation(table.shape[1])]), labels
+    return named(table[:, rng.permutation(table.shape[1])]), labels
 
 
 def continuum(family: str, seed: int) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def continuum(family: str, seed: int) -> pd.DataFrame:
     rows = int(np.exp(rng.uniform(np.log(60), np.log(2000))))
     columns = int(np.exp(rng.uniform(np.log(4), np.log(300 if seed % 4 == 0 else 40))))
     if family == "wide noise":
-        return _named(rng.normal(size=(rows, int(rng.integers(30, 301)))))
+        return named(rng.normal(size=(rows, int(rng.integers(30, 301)))))
     factors = rng.normal(size=(rows, int(rng.integers(1, 4))))
     if family == "skewed factors":
         factors = rng.gamma(rng.uniform(1, 3), size=factors.shape)
@@ -85,10 +85,10 @@ def continuum(family: str, seed: int) -> pd.DataFrame:
     elif family == "spend with zeros":
         amounts = np.exp(4 + 0.6 * table + 0.6 * rng.normal(size=table.shape)).round(2)
         table = np.where(table < rng.uniform(-1, 0.5, columns), 0, amounts)
-    return _named(table)
+    return named(table)
 
 
-def _named(table: np.ndarray) -> pd.DataFrame:
+def named(table: np.ndarray) -> pd.DataFrame:
     """With names that suggest no shared unit, as a real table's would not."""
     letters = "bcdfghjklmnpqrstvwxz"
     names = [f"{letters[i % 20]}u{letters[i // 20]}o" for i in range(table.shape[1])]

@@ -16,7 +16,9 @@ def places_in(names: Sequence[str]) -> list[tuple[str, str]]:
     """Each latitude, with the longitude whose name is otherwise the same."""
 
     def by_rest(words: set[str]) -> dict[tuple[str, ...], str]:
-        split = ((name, name_words(name)) for name in names if "l" in name.lower() or "grad" in name)
+        split = (
+            (name, name_words(name)) for name in names if "l" in name.lower() or "grad" in name
+        )
         return {
             (*(word for word in own if word not in words), *filter(str.isdigit, name)): name
             for name, own in split
@@ -24,7 +26,9 @@ def places_in(names: Sequence[str]) -> list[tuple[str, str]]:
         }
 
     north, east = by_rest(_LATITUDE), by_rest(_LONGITUDE)
-    return [(north[rest], east[rest]) for rest in north if east.get(rest, north[rest]) != north[rest]]
+    return [
+        (north[rest], east[rest]) for rest in north if east.get(rest, north[rest]) != north[rest]
+    ]
 
 
 def ground_scalings(columns: Mapping[str, np.ndarray]) -> dict[str, Scaling]:

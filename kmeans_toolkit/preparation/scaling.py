@@ -192,7 +192,9 @@ def _ease_skew(ordered: np.ndarray, learned: bool) -> Scaling:
     start = _edges(values)[0]
     # The curve stretches what lies around its origin. Amid the rows, that opens a false gap, which
     # a learned distance would find.
-    origin = float(np.clip(0, start - (median - start) / 100, max(bottom, start) if learned else median))
+    origin = float(
+        np.clip(0, start - (median - start) / 100, max(bottom, start) if learned else median)
+    )
     distances = np.abs(values - origin)
     typical = np.median(distances[distances > 0])
     # A sharp bend would open a gap beside a pile of like values, such as zeros.

@@ -1,0 +1,196 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score
+
+import kmeans_toolkit as kt
+from benchmarks import hidden
+from kmeans_toolkit.selection import learning
+from kmeans_toolkit.selection.mixture import fit_mixture
+
+
+def index(groups, analysis):
+    return adjusted_rand_score(groups, analysis.labels)
+
+
+@pytest.fixture(scope="module")
+def two_of_twenty():
+    rng, groups = np.random.default_rng(0), np.arange(600) % 3
+    table = hidden.named(rng.normal(size=(600, 20)))
+    table.iloc[:, :2] += np.array([[0, 0], [7, 0], [0, 7]])[groups]
+    return table, groups, kt.analyze(table)
+
+
+@pytest.mark.parametrize("family", hidden.HIDDEN)
+def test_hidden_groups_are_found(family):
+    table, groups = hidden.hidden_groups(family, seed=1)
+    analysis = kt.analyze(table)
+    assert analysis.structure != "none"
+    assert analysis.k == groups.max() + 1
+    assert index(groups, analysis) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("family", "seed"),
+    [
+        *((family, 1) for family in hidden.CONTINUA),
+        ("skewed factors", 215),  # a bend amid the rows opens a gap
+        ("spend with zeros", 228),  # spread ties leave a trace of a dip
+        ("spend with zeros", 242),  # a clear dip, but shallow
+        ("five-point ratings", 221),  # a deep dip, but no more than a search would find
+    ],
+)
+def test_continua_are_not_carved_into_groups(family, seed):
+    assert kt.analyze(hidden.continuum(family, seed)).structure == "none"
+
+
+def test_the_likelihood_prefers_the_true_clusters():
+    rng, groups = np.random.default_rng(0), np.arange(400) % 2
+    points = rng.normal(size=(400, 2)) * [10, 1] + np.outer(groups - 0.5, [0, 8])
+    right, wrong = (fit_mixture(points, np.ones(400), s) for s in (groups, 1 * (points[:, 0] > 0)))
+    assert right.log_likelihood > wrong.log_likelihood
+    across, up = abs(right.discriminants[:, 0])
+    assert across < 0.05 * up
+
+
+def test_iris_has_three_groups_of_which_two_are_close():
+    iris = load_iris()
+    analysis = kt.analyze("iris")
+    assert (analysis.k, analysis.structure, analysis.alternatives) == (3, "overlapping", (2,))
+    assert index(iris.target, analysis) > 0.9
+    assert analysis.relatives == (tuple(sorted(set(analysis.labels[50:]))),)
+    assert kt.analyze("iris", k=3).labels.equals(analysis.labels)
+
+
+@pytest.mark.parametrize("options", [{"scale": "robust"}, {"scale": "standard"}, {"k": 1}])
+def test_other_scales_learn_nothing(options):
+    analysis = kt.analyze("iris", **options)
+    assert not analysis.model.distance.axes
+    assert analysis.weighing is None
+
+
+def test_the_plain_distance_stays_where_it_does_as_well():
+    rng = np.random.default_rng(0)
+    analysis = kt.analyze(
+        hidden.named(12 * np.eye(3)[np.arange(300) % 3] + rng.normal(size=(300, 3)))
+    )
+    assert (analysis.k, analysis.model.distance.axes, analysis.relatives) == (3, (), ())
+
+
+def test_a_continuum_is_not_cut_along_its_noise():
+    assert not kt.analyze(hidden.continuum("normal factors", 2), k=4).model.distance.axes
+
+
+def test_the_columns_that_made_the_groups_are_named(two_of_twenty):
+    table, groups, analysis = two_of_twenty
+    assert index(groups, analysis) > 0.98
+    assert set(analysis.weighing.made) == set(table.columns[:2])
+    assert set(analysis.weighing.set_aside) == set(table.columns[2:])
+
+
+def test_diagnostics_are_in_the_learned_distance(two_of_twenty):
+    table, _, analysis = two_of_twenty
+    assert analysis.silhouette.mean > 0.6 > 0.2 > kt.analyze(table, scale="robust").silhouette.mean
+    assert [analysis.choice.picks[rule] for rule in ("elbow", "silhouette", "gap")] == [3, 3, 3]
+    assert analysis.choice.costs[2] == pytest.approx(analysis.inertia, rel=0.01)
+
+
+def test_stability_relearns_the_distance(two_of_twenty, monkeypatch):
+    analysis, fitted = two_of_twenty[2], []
+    monkeypatch.setattr(learning, "fit_mixture", lambda *a: fitted.append(1) or fit_mixture(*a))
+    model, choice = analysis.model, analysis.choice
+    rows = model.metric.hold(model.metric.prepare(model.preparation.apply(two_of_twenty[0]).matrix))
+    scores = choice.learner.stability(rows.subset(choice.sample), model.centres, 0)
+    assert len(fitted) >= 20
+    assert scores.min() > 0.95
+
+
+def test_the_order_of_columns_has_no_say():
+    table = hidden.hidden_groups("12 correlated noise columns", 2)[0].round()
+    table = table.mask(np.random.default_rng(0).random(table.shape) < 0.02)
+    assert kt.analyze(table).labels.equals(kt.analyze(table.iloc[:, ::-1]).labels)
+
+
+def test_a_saved_map_places_rows_as_the_analysis_did(two_of_twenty, tmp_path):
+    table, _, analysis = two_of_twenty
+    analysis.model.save(tmp_path / "model.json")
+    model = kt.Model.load(tmp_path / "model.json")
+    assert model == analysis.model
+    assert model.predict(table).equals(analysis.labels)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: stored["distance"]["axes"].pop(),
+        lambda stored: stored["distance"]["axes"][0].pop(),
+        lambda stored: stored["distance"].update(name="cosine"),
+        lambda stored: stored["clusters"][0]["mapped"].pop(),
+    ],
+)
+def test_a_damaged_map_is_refused(two_of_twenty, tmp_path, damage):
+    damage(stored := json.loads(two_of_twenty[2].model.to_json()))
+    (tmp_path / "model.json").write_text(json.dumps(stored))
+    with pytest.raises(kt.InputError, match="damaged"):
+        kt.Model.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("dropped", [0, 3])
+def test_numbers_carry_over_from_a_mapped_model(two_of_twenty, tmp_path, dropped):
+    table, _, analysis = two_of_twenty
+    analysis.model.save(tmp_path / "model.json")
+    later = table[analysis.labels.ne(1) | (table.index % 2 == 0)].iloc[:, : 20 - dropped]
+    again = kt.analyze(later, previous=tmp_path / "model.json")
+    assert (again.labels == analysis.labels[later.index]).mean() > 0.98
+
+
+def test_a_category_counts_by_its_evidence():
+    rng, groups = np.random.default_rng(0), np.arange(600) % 2
+    table = hidden.named(rng.normal(size=(600, 8)))
+    table.iloc[:, 0] += 5 * groups
+    table["plan"] = np.where(groups ^ (rng.random(600) < 0.05), "basic", "plus")
+    for name in ("colour", "region", "shop"):
+        table[name] = rng.choice(["north", "south", "east"], 600)
+    analysis = kt.analyze(table, features=list(table))
+    assert analysis.k == 2
+    assert index(groups, analysis) > 0.93
+    assert set(analysis.weighing.made) == {table.columns[0], "plan"}
+    unseen = analysis.model.predict(table.assign(colour="mauve"))
+    assert (unseen == analysis.labels).mean() > 0.98
+    assert replace(analysis.model.distance, axes=()).unmapped().name == "prototypes"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_forty_rows_show_two_plain_groups(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(40) % 2
+    analysis = kt.analyze(hidden.named(rng.normal(size=(40, 4)) + np.outer(groups, [4, 4, 0, 0])))
+    assert (analysis.k, analysis.structure == "none") == (2, False)
+
+
+@pytest.mark.parametrize("decimals", [1, 6])
+def test_copies_of_a_row_are_no_evidence(decimals):
+    noise = np.random.default_rng(0).normal(size=(60, 4)).round(decimals)
+    assert kt.analyze(hidden.named(noise.repeat(12, axis=0))).structure == "none"
+
+
+def test_equal_answers_are_not_taken_for_copies():
+    rng = np.random.default_rng(0)
+    answers = np.eye(3).repeat(3, axis=1)[np.arange(300) % 3] != (rng.random((300, 9)) < 0.05)
+    choice = kt.choose_k(answers * 1.0)
+    assert (choice.k, len(choice.sample)) == (3, 300)
+
+
+@pytest.mark.parametrize("west", [10, 179])
+def test_places_are_compared_by_their_distance_on_the_ground(west):
+    rng = np.random.default_rng(0)
+    degrees = rng.normal(size=(400, 2)) * [3, 0.6] + [60, west + 1]
+    degrees[:, 1] = (degrees[:, 1] + 180) % 360 - 180
+    model = kt.analyze(pd.DataFrame(degrees, columns=["Lat", "Lng"]), k=2).model
+    steps = pd.DataFrame({"Lat": [60, 61, 60], "Lng": [west, west, (west + 182) % 360 - 180]})
+    here, north, east = model.preparation.apply(steps).matrix
+    assert model.preparation.ground == ("Lat", "Lng")
+    assert np.linalg.norm(north - here) == pytest.approx(np.linalg.norm(east - here), rel=0.03)
