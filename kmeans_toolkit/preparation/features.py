@@ -18,6 +18,7 @@ from kmeans_toolkit.preparation.cleaning import (
     number_columns,
 )
 from kmeans_toolkit.preparation.filling import Pattern
+from kmeans_toolkit.preparation.geography import places_in
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.preparation.scaling import (
     Scaling,
@@ -112,6 +113,13 @@ class Preparation:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple([n.name for n in self.numbers] + [c.name for c in self.categories])
+
+    @property
+    def ground(self) -> tuple[str, str] | None:
+        """The first latitude and longitude that are one distance on the ground."""
+        if not (longitudes := {n.name for n in self.numbers if n.scaling.wrap is not None}):
+            return None
+        return next((pair for pair in places_in(self.features) if pair[1] in longitudes), None)
 
     @property
     def n_categorical(self) -> int:

@@ -23,6 +23,7 @@ from kmeans_toolkit.preparation.features import (
     without_codes,
 )
 from kmeans_toolkit.preparation.filling import Pattern
+from kmeans_toolkit.preparation.geography import ground_scalings
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.preparation.scaling import (
     Scaling,
@@ -120,7 +121,11 @@ def _learn_scalings(
         return "none" if scale == "none" else "rows", [Scaling()] * len(known)
     if scale == "standard":
         return "standard", [z_scores(values) for values in known_values(frame, numbers)]
-    if share_a_unit([column.name for column in numbers], known):
+    names = [column.name for column in numbers]
+    if scale == "auto" and (ground := ground_scalings(dict(zip(names, known, strict=True)))):
+        own = zip(names, separate_scalings(known, learned=True), strict=True)
+        return "standard", [ground.get(name, scaling) for name, scaling in own]
+    if share_a_unit(names, known):
         return "shared", shared_scalings(known, learned=scale == "auto")
     return "standard", separate_scalings(known, learned=scale == "auto")
 
