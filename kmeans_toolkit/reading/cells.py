@@ -33,6 +33,8 @@ EXACT_IN_FLOAT = 2**53
 _SAMPLE = 200
 _STRAY_SHARE = 0.1
 _GOES_WITH = 0.5  # a correlation; how long a call takes seldom follows the hour so closely
+_POINT = r"[-+]?(?:10|\d)"
+_LABELLED_POINT = rf"^{_POINT}(?: *[-–=:(.] *\pL| \p{{Lu}})|^\pL.*[ (!]{_POINT}\)?$"
 _INFINITY = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _EITHER_MARK = r"^-?[1-9]\d{0,2}[.,]\d{3}$"  # 1.234 and 1,234
 _IP_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$"
@@ -253,6 +255,8 @@ def _written_column(cells: Cells, is_known: bool = False) -> TypedColumn | None:
     numerals = Numerals.of(cells)
     is_stray = np.asarray(cells.is_valid()) & ~numerals.is_number
     words = cells.filter(is_stray)
+    if _are_scale_ends(words, cells.filter(numerals.is_number)):
+        return None
     is_mostly_numbers = is_known and len(words) < numerals.is_number.sum()
     if not is_mostly_numbers and not _are_strays(
         words.filter(~matches(words, _INFINITY)), cells.filter(numerals.is_number)
@@ -294,6 +298,11 @@ def without(column: TypedColumn, is_stray: np.ndarray, words: list[str]) -> Type
         removed=pd.Series(words, index=np.flatnonzero(is_stray), dtype=TEXT),
         remark=f"{remark}, and {column.remark}" if column.remark else remark,
     )
+
+
+def _are_scale_ends(words: Cells, numbers: Cells) -> bool:
+    """Whether words are labelled points of a rating scale, which must not become blanks."""
+    return bool(matches(words, _LABELLED_POINT).any() and matches(numbers, f"^{_POINT}$").all())
 
 
 def _are_strays(words: Cells, numbers: Cells) -> bool:

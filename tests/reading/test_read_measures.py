@@ -107,6 +107,13 @@ def test_a_feature_is_a_number_wherever_it_can_be(load, features, cells, values)
     assert table.as_given()["x"].tolist() == cells
 
 
+@pytest.mark.parametrize("end", ["5 - Very much", "5 Excellent", "Very much (5)", "I love it!+5"])
+def test_a_scales_labelled_end_is_never_a_blank(load, end):
+    cells = [*"234" * 10, end]
+    for options in ({}, {"features": "x"}):
+        assert load(file_of(cells), **options).frame["x"].tolist() == cells
+
+
 def test_a_feature_that_is_named_a_category_stays_text(load):
     assert load(file_of(["007", "012"]), features="x", categories="x").frame["x"][0] == "007"
 
