@@ -33,7 +33,7 @@ COMPILE := $(PY) -m uv pip compile pyproject.toml --universal --python-version 3
 	--no-header --no-annotate --quiet
 COMPILE_ALL := $(COMPILE) --extra lab --extra dev
 
-.PHONY: report reports $(REPORTS) test test-hosted test-spark lab lint format bench lock
+.PHONY: report reports $(REPORTS) test test-hosted test-spark test-postgres lab lint format bench lock
 
 report: $(RUNTIME)
 	@$(PY_WITH_ARGS) -m kmeans_toolkit report $${KT_DATA:+"$$KT_DATA"} $${KT_K:+"--k=$$KT_K"} \
@@ -57,6 +57,10 @@ test-hosted: .venv-hosted/installed
 test-spark: $(ENVIRONMENT)
 	$(INSTALL) -r requirements/spark.lock
 	@$(PY_WITH_ARGS) -m pytest tests/spark
+
+# Needs PostgreSQL's server programs. The tests start a server of their own.
+test-postgres: $(ENVIRONMENT)
+	@$(PY_WITH_ARGS) -m pytest tests/postgres
 
 lab: $(ENVIRONMENT)
 	@$(PY_WITH_ARGS) -m jupyterlab --FileContentsManager.preferred_dir=notebooks

@@ -196,6 +196,26 @@ def _score_on_spark(model: str, data: str, out: str, master: str, options: Optio
 
 
 @app.command
+def sql(model: str, /, *, table: str = "data", dialect: str = "duckdb") -> None:
+    """Print a saved model as one SQL query.
+
+    Parameters
+    ----------
+    model
+        a report's model.json or model-short.json
+    table
+        the table or view to score, such as shop.customers (default: data)
+    dialect
+        duckdb (the default), sqlite, postgres, spark, bigquery, snowflake or tsql
+    """
+    from kmeans_toolkit.model.saved import Model
+
+    query = Model.load(model).to_sql(table, dialect)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(query.encode())  # a narrower encoding would change its text
+
+
+@app.command
 def quantize(image: str, /, *, k: Whole = 16, out: str = "", seed: Whole = 0) -> None:
     """Reduce a picture to an indexed PNG.
 

@@ -261,6 +261,31 @@ class Model:
         placed = {name: on_every_row(cells, prepared).array for name, cells in columns.items()}
         return pd.DataFrame(placed, index=frame.index)
 
+    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+        """Write the model as a query that gives the labels of `predict`.
+
+        Parameters
+        ----------
+        table : str
+            The table or view to score, such as "shop.customers".
+        dialect : str
+            "duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake" or "tsql".
+
+        Returns
+        -------
+        str
+            One SELECT of the table's columns, `cluster` and `cluster_name`.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> "cluster_name" in kt.analyze("iris", k=3).model.to_sql("flowers", dialect="sqlite")
+        True
+        """
+        from kmeans_toolkit.model.sql import to_sql
+
+        return to_sql(self, table, dialect)
+
     def to_json(self) -> bytes:
         """What model.json holds."""
         return TypeAdapter(Model).dump_json(self, indent=1) + b"\n"

@@ -1,0 +1,150 @@
+"""The model as one SELECT: read the cells, take the steps of `formulas`, name the cluster."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.model.dialects import Dialect, find_dialect
+from kmeans_toolkit.model.formulas import PREFIX, Step, arithmetic_of, cell, known, literal
+from kmeans_toolkit.model.saved import Model
+from kmeans_toolkit.preparation.features import CategoryFeature, Preparation
+
+_INPUT, _CLUSTER = f"{PREFIX}input", f"{PREFIX}cluster"
+_SQLITE_COLUMNS = 2_000
+_FLAGS = {"true": 1, "false": 0}
+
+
+def to_sql(model: Model, table: str, dialect: str) -> str:
+    """The query of `Model.to_sql`."""
+    engine, arithmetic = find_dialect(dialect), arithmetic_of(model)
+    steps = _reading(engine, model.preparation)
+    for step in arithmetic.steps:
+        formulas = {name: engine.formula(text) for name, text in step.formulas.items()}
+        steps.append(Step(step.purpose, formulas))
+    cases = {f"{arithmetic.placed} = 0": "NULL"} | {
+        f"{cost} = {arithmetic.lowest}": cluster.id
+        for cost, cluster in zip(arithmetic.costs, model.clusters, strict=True)
+    }
+    nearest = engine.filter_fence.format(_case("", cases))
+    steps.append(Step("The nearest cluster; the first wins a tie", {_CLUSTER: nearest}))
+    names = {str(number): engine.string(name) for number, name in model.names.items()}
+    write = _joined_sideways if engine.lateral else _carried if engine.row[0] else _correlated
+    return write(engine, engine.table(table), steps, names) + "\n"
+
+
+def _reading(engine: Dialect, preparation: Preparation) -> list[Step]:
+    """The steps from the table's columns to each feature's `cell` and `known`."""
+    markers, read, settled = dict(preparation.markers), {}, {}
+    columns = [f"{_INPUT}.{engine.identifier(name)}" for name in preparation.features]
+
+    def flag(condition: str) -> str:
+        return f"CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS {engine.double})"
+
+    for at, number in enumerate(preparation.numbers):
+        read[cell(at)] = _number(engine, columns[at])
+        # This is false for NULL, infinity and NaN, which engines rank above every number.
+        is_known = f"ABS({cell(at)}) < 1e308"
+        if codes := markers.get(number.name):
+            is_known += f" AND {cell(at)} NOT IN ({', '.join(map(literal, codes))})"
+        settled[known(at)] = flag(is_known)
+    for at, category in enumerate(preparation.categories, len(preparation.numbers)):
+        text = f"{PREFIX}text_{at + 1}"
+        read[text] = engine.trimmed.format(engine.text.format(columns[at]))
+        is_blank = f"COALESCE({text}, '') = ''"
+        settled[known(at)] = flag(f"NOT ({is_blank})")
+        settled[cell(at)] = _code(engine, category, text, is_blank)
+    return [Step("Read the model's columns", read), Step("Find the blanks", settled)]
+
+
+def _number(engine: Dialect, column: str) -> str:
+    words = {"''": "NULL"} | {f"'{word}'": value for word, value in _FLAGS.items()}
+    return _case(f"LOWER(TRIM({engine.text.format(column)}))", words, engine.number.format(column))
+
+
+def _code(engine: Dialect, category: CategoryFeature, text: str, is_blank: str) -> str:
+    """`CategoryFeature.encode`, which is asked for the code of each spelling."""
+    levels, other = category.levels, len(category.levels)
+    lowered = [*(key for level in levels for key in _lowered(level)), *_FLAGS]
+    wholes = [str(int(level)) for level in levels if re.fullmatch(r"-?[0-9]{1,15}", level)]
+    asked = [*lowered, *wholes, "0", "1"]
+    codes = dict(zip(asked, category.encode(pd.Series(asked)).tolist(), strict=True))
+    cases: dict[str, object] = {is_blank: 0}
+    for code, level in enumerate(levels):
+        if any(codes[key] != code for key in _lowered(level)):
+            cases[f"{text} = {engine.string(level)}"] = code
+    numbers = {whole: codes[whole] for whole in [*wholes, "0", "1"] if codes[whole] != other}
+    by_number = _case(engine.number_or_null.format(text), numbers, other) if numbers else other
+    words = {engine.string(key): codes[key] for key in lowered if codes[key] != other}
+    return _case("", cases, _case(f"LOWER({text})", words, by_number))
+
+
+def _lowered(text: str) -> list[str]:
+    """What LOWER makes of the text in its usual capitals. Some engines only lower A to Z."""
+    forms = text, text.lower(), text.upper(), text.title(), text.capitalize()
+    only_ascii = (form.encode().lower().decode() for form in forms)
+    return list(dict.fromkeys([*map(str.lower, forms), *only_ascii]))
+
+
+def _case(subject: str, cases: Mapping[str, object], otherwise: object = None) -> str:
+    parts = ["CASE", subject, *(f"WHEN {when} THEN {then}" for when, then in cases.items())]
+    return " ".join(filter(None, [*parts, "" if otherwise is None else f"ELSE {otherwise}", "END"]))
+
+
+def _carried(engine: Dialect, table: str, steps: list[Step], names: dict[str, str]) -> str:
+    """Each step is a common table expression, which passes on the row."""
+    packed, unpacked = engine.row
+    helpers = ", ".join(name for step in steps for name in step.formulas)
+    chain = _chain(engine, steps, [packed], f"FROM {table} AS {_INPUT}")
+    ending = _ending(unpacked.format(helpers), _CLUSTER, names)
+    return f"{chain}\n{ending}\nFROM {_step_name(len(steps))}"
+
+
+def _joined_sideways(engine: Dialect, table: str, steps: list[Step], names: dict[str, str]) -> str:
+    """Each step is a subquery of one row, which sees those before it."""
+    joins = (
+        f"{engine.lateral} (\n{_select(engine, step)}\n) AS {_step_name(number)}"
+        for number, step in enumerate(steps, 1)
+    )
+    return "\n".join([_ending(f"{_INPUT}.*", _CLUSTER, names), f"FROM {table} AS {_INPUT}", *joins])
+
+
+def _correlated(engine: Dialect, table: str, steps: list[Step], names: dict[str, str]) -> str:
+    """SQLite has no lateral join, but the argument of a table function may see the row."""
+    if (count := sum(len(step.formulas) for step in steps)) > _SQLITE_COLUMNS:
+        raise InputError(
+            f"This model needs {count:,} working columns, and SQLite allows {_SQLITE_COLUMNS:,}. "
+            "Use the dialect 'duckdb', or a short list of the columns."
+        )
+    return (
+        f"{_ending(f'{_INPUT}.*', f'{PREFIX}found.value', names)}\nFROM {table} AS {_INPUT}\n"
+        f"LEFT JOIN JSON_EACH((\n{_chain(engine, steps, [], '')}\n"
+        f"SELECT {_CLUSTER} FROM {_step_name(len(steps))}\n)) AS {PREFIX}found"
+    )
+
+
+def _chain(engine: Dialect, steps: list[Step], carried: list[str], source: str) -> str:
+    parts = []
+    for number, step in enumerate(steps, 1):
+        parts.append(f"{_step_name(number)} AS (\n{_select(engine, step, carried, source)}\n)")
+        carried, source = ["*"], f"FROM {_step_name(number)}"
+    return "WITH " + ", ".join(parts)
+
+
+def _select(engine: Dialect, step: Step, carried: Iterable[str] = (), source: str = "") -> str:
+    values = [*carried, *(f"{formula} AS {name}" for name, formula in step.formulas.items())]
+    lines = f"/* {step.purpose} */", "SELECT\n    " + ",\n    ".join(values), source
+    return "\n".join(f"  {line}" for line in (*lines, engine.step_fence) if line)
+
+
+def _ending(columns: str, cluster: str, names: dict[str, str]) -> str:
+    named = "".join(f"\n    WHEN {number} THEN {name}" for number, name in names.items())
+    return (
+        f"SELECT\n  {columns},\n  {cluster} AS cluster,\n"
+        f"  CASE {cluster}{named}\n  END AS cluster_name"
+    )
+
+
+def _step_name(number: int) -> str:
+    return f"{PREFIX}step_{number}"

@@ -1,0 +1,160 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import fields
+from functools import cache
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from sqlglot import exp
+
+import kmeans_toolkit as kt
+from kmeans_toolkit import cli
+from kmeans_toolkit.engine.metrics import METRICS, Manhattan
+from kmeans_toolkit.model.saved import Distance, SavedCluster
+from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
+from kmeans_toolkit.preparation.filling import Pattern
+from kmeans_toolkit.preparation.scaling import Scaling
+from tests.sql.cases import CASES, STORED, case, check, check_filter, filled, model_of, plain
+
+DIALECTS = ["duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake", "tsql"]
+
+
+def on_duckdb(frame, query):
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.register("order lines", frame)
+        return connection.execute(query).df()
+
+
+def on_sqlite(frame, query):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("order lines", connection, index=False)
+        return pd.read_sql(query, connection)
+
+
+ENGINES = {"duckdb": on_duckdb, "sqlite": on_sqlite}
+
+
+def labels(model, frame, dialect):
+    found = ENGINES[dialect](frame, model.to_sql("order lines", dialect))
+    return found.iloc[:, -2].fillna(0).tolist()
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+@pytest.mark.parametrize("name", CASES)
+def test_the_query_gives_pythons_labels(name, dialect):
+    check(name, dialect, ENGINES[dialect])
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_the_query_can_be_filtered_by_cluster(dialect):
+    check_filter(dialect, ENGINES[dialect])
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_numbers_that_were_imported_as_text_are_read_and_empty_text_is_blank(dialect):
+    model = model_of(plain("ab"), [[0, 0], [1, 0], [7, 0]])
+    frame = pd.DataFrame({"a": ["0", "", " 7.5 ", ""], "b": ["0", "0", "0", " "]})
+    assert labels(model, frame, dialect) == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_missing_column_is_an_error(dialect):
+    with pytest.raises(Exception, match="absent"):
+        labels(model_of(plain(["absent"]), [[0], [1]]), pd.DataFrame({"a": [1]}), dialect)
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_tables_own_cluster_column_has_no_say(dialect):
+    model, frame = model_of(plain("a"), [[0], [1]]), pd.DataFrame({"a": [0], "cluster": [1]})
+    found = ENGINES[dialect](frame, model.to_sql("order lines", dialect))
+    assert found.iloc[0].tolist() == [0, 1, 2, model.names[2]]
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+@pytest.mark.parametrize("metric", ["cosine", "kl", "emd", "iou"])
+def test_a_row_that_the_metric_cannot_take_has_no_cluster(metric, dialect):
+    model = model_of(plain("ab"), [[0.6, 0.8], [0.1, 0.9]], Distance(metric))
+    assert labels(model, pd.DataFrame({"a": [0, 3], "b": [0, 4]}), dialect) == [0, 2]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("name", ["spellings", "scale-auto", "scale-rows"])
+def test_every_dialect_is_one_select_in_which_text_stays_text(name, dialect):
+    model, _ = case(name)
+    (tree,) = sqlglot.parse(query := model.to_sql("shop.t; DROP TABLE t", dialect), read=dialect)
+    assert isinstance(tree, exp.Select)
+    assert tree.named_selects[-2:] == ["cluster", "cluster_name"]
+    assert "t; DROP TABLE t" in {table.name for table in tree.find_all(exp.Table)}
+    texts = {node.name for node in tree.find_all(exp.Literal, exp.National)}
+    assert {name for name in model.names.values() if "${" not in name} <= texts
+    assert dialect != "tsql" or "ASINH" not in query
+
+
+@pytest.mark.parametrize(
+    ("table", "dialect", "written"),
+    [
+        ("Shop.Order", "PostgreSQL", '"shop"."order"'),
+        ('shop."My.Table"', "postgres", '"shop"."My.Table"'),
+        ("shop.customers", "snowflake", '"SHOP"."CUSTOMERS"'),
+        ("my-project.Shop.Customers", "bigquery", "`my-project`.`Shop`.`Customers`"),
+        ("[dbo].[My Table]", "SQL Server", "[dbo].[My Table]"),
+        ('odd"name', "duckdb", '"odd""name"'),
+    ],
+)
+def test_a_tables_name_means_what_it_would_in_a_query(table, dialect, written):
+    assert f"FROM {written} AS" in case("ties")[0].to_sql(table, dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_length_grows_with_columns_times_clusters(dialect):
+    @cache
+    def length(columns, k):
+        return len(filled(columns, k, awkward=())[0].to_sql("t", dialect))
+
+    # Longer numbers in names account for a tenth.
+    assert length(30, 2) - length(20, 2) < 1.1 * (length(20, 2) - length(10, 2))
+    assert length(2, 60) - length(2, 40) < 1.1 * (length(2, 40) - length(2, 20))
+
+
+def test_what_cannot_be_written_is_refused_by_name(monkeypatch):
+    monkeypatch.setitem(METRICS, "new", type("New", (Manhattan,), {}))
+    for model, table, dialect, message in (
+        (model_of(plain("a"), [[0]], Distance("new")), "t", "duckdb", "The new metric"),
+        (model_of(plain("a"), [[0]]), "t", "oracle", "dialect 'oracle'"),
+        (model_of(plain("a"), [[0]]), "", "duckdb", "table cannot be ''"),
+        (model_of(plain(["a\\"]), [[0]]), "t", "bigquery", "cannot quote"),
+        (model_of(plain(["${a}"]), [[0]]), "t", "spark", "cannot quote"),
+        (model_of(plain("a"), np.zeros((2000, 1))), "t", "sqlite", "SQLite allows 2,000"),
+    ):
+        with pytest.raises(kt.InputError, match=message):
+            model.to_sql(table, dialect)
+
+
+def test_the_sql_knows_every_field_of_a_model():
+    """A new field must be written in model/formulas.py or model/sql.py, or have no say in labels.
+
+    Then add it here, and a case to cases.py. Also see what analysis/shortlist.py keeps of it.
+    """
+    known = {
+        kt.Model: "format preparation distance clusters baseline last_id percent_points",
+        SavedCluster: "id name size centre reach named_by_user mapped",
+        Distance: "name mismatch ranges axes levels",
+        Preparation: "scale numbers categories markers fewest_cells radius pattern",
+        NumberFeature: "name fill scaling thousands",
+        CategoryFeature: "name levels",
+        Scaling: "centre spread low high origin width",
+        Pattern: "loadings noise",
+    }
+    for record, names in known.items():
+        assert {field.name for field in fields(record)} == set(names.split())
+
+
+def test_the_command_prints_the_query(capsys):
+    path = STORED / "categories.json"
+    assert cli.main(["sql", str(path), "--table", "shop.people", "--dialect", "sqlite"]) == 0
+    assert capsys.readouterr().out == kt.Model.load(path).to_sql("shop.people", "sqlite")
+    assert cli.main(["sql", str(path), "--dialect", "postgress"]) == 2
+    assert "Did you mean 'postgres'?" in capsys.readouterr().err
