@@ -135,6 +135,8 @@ def _scaled(number: NumberFeature, position: int) -> str:
     if scaling.low is not None and scaling.high is not None:
         low, high = literal(scaling.low), literal(scaling.high)
         value = f"IF({value} < {low}, {low}, IF({value} > {high}, {high}, {value}))"
+    if scaling.wrap is not None:
+        value = f"({value} + IF({value} < {literal(scaling.wrap)}, 360, 0))"
     if scaling.width is not None:
         value = f"ASINH({_shifted(value, scaling.origin, scaling.width)})"
     value = _shifted(value, scaling.centre, scaling.spread)

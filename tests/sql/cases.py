@@ -107,13 +107,20 @@ def many_clusters():
     return model_of(plain("a"), np.arange(129)[:, None]), pd.DataFrame({"a": np.arange(260) / 2})
 
 
+def date_line():
+    east = NumberFeature("longitude", -179.0, Scaling(180, 4, wrap=-10.5))
+    frame = pd.DataFrame({"longitude": [170, 179, -179, -170, -10.5, -11, None], "a": 0})
+    preparation = Preparation("standard", (east, *plain("a").numbers), ())
+    return model_of(preparation, [[-2, 0], [0, 0], [2, 0]]), frame
+
+
 def fitted():
     frame = kt.read_table("iris")
     blanks = with_blanks(frame.iloc[:, :4]).join(frame.iloc[:, 4:])
     return kt.analyze(frame, k=3, k_max=3).model, blanks
 
 
-MADE = (filled, ties, spellings, typed, mapped, histograms, wide, many_clusters, fitted)
+MADE = (filled, ties, spellings, typed, mapped, histograms, wide, many_clusters, date_line, fitted)
 RELEASED = sorted(path.stem for path in STORED.glob("*.json") if path.stem != "labels")
 CASES = [*(make.__name__ for make in MADE), *RELEASED]
 

@@ -145,7 +145,7 @@ def test_the_sql_knows_every_field_of_a_model():
         Preparation: "scale numbers categories markers fewest_cells radius pattern",
         NumberFeature: "name fill scaling thousands",
         CategoryFeature: "name levels",
-        Scaling: "centre spread low high origin width",
+        Scaling: "centre spread low high origin width wrap",
         Pattern: "loadings noise",
     }
     for record, names in known.items():
