@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,18 +24,10 @@ from kmeans_toolkit.preparation.scaling import (
     Scaling,
 )
 from kmeans_toolkit.preparation.word_scales import WordScale
-from kmeans_toolkit.wording import counted
 
 Scale = Literal["standard", "shared", "none", "rows"]
 
 _BLOCK_ROWS = 8192
-_SCALES = {
-    "standard": "Each numeric column was standardised, so that none counts for more because of "
-    "its unit.",
-    "shared": "The numeric columns evidently share a unit, so their relative spreads were kept.",
-    "none": "The numbers were not rescaled, so columns with a wider spread count for more.",
-    "rows": "Each row was standardised, so rows are grouped by their shape and not their level.",
-}
 
 
 @dataclass(frozen=True)
@@ -95,7 +87,7 @@ class Preparation:
     value_labels: tuple[WordScale, ...] = ()  # what the codes of a category are called
 
     def __post_init__(self) -> None:
-        if self.scale not in _SCALES:
+        if self.scale not in get_args(Scale):
             raise ValueError(f"unknown scale {self.scale!r}")
         if len(set(self.features)) < len(self.features):
             raise ValueError("a feature is listed twice")
@@ -223,41 +215,6 @@ class Preparation:
                 cleaned[labels.name] = labels.words(cleaned[labels.name])
         return cleaned
 
-    def describe(self, frame: pd.DataFrame, prepared: Prepared) -> tuple[str, ...]:
-        """What was done to this table, in sentences."""
-        marked = {
-            f"{' or '.join(f'{value:.0f}' for value in values)} in {name}": int(
-                np.isin(as_numbers(frame[name]), values).sum()
-            )
-            for name, values in self.markers
-            if name in frame.columns and holds_numbers(frame[name])
-        }
-        filled = dict(zip(self.features, prepared.filled.sum(axis=0), strict=True))
-        capped = dict(zip(self.features, prepared.capped.sum(axis=0), strict=True))
-        pooled = {
-            category.name: (codes == len(category.levels)).sum()
-            for category, codes in zip(
-                self.categories, prepared.matrix.T[len(self.numbers) :], strict=True
-            )
-        }
-        skewed = [number.name for number in self.numbers if number.scaling.width is not None]
-        typical = "the row's mean" if self.scale == "rows" else "the column's typical value"
-        if self.pattern and prepared.filled[:, : len(self.numbers)].any():
-            typical = "an estimate from the rest of the row"
-        sentences = (
-            _tally(marked, "cell", "read as missing, being a placeholder far from the real values"),
-            _count((~prepared.placed).sum(), "row", "mostly empty, and left unplaced."),
-            _tally(filled, "missing cell", f"filled with {typical}"),
-            _count(len(skewed), "skewed column", "put on a log-like scale, so that a long tail "
-                   f"does not decide the groups: {_listed(skewed)}."),
-            _tally(capped, "extreme value", "capped at the edge of the ordinary range"),
-            _count(prepared.pulled_in.sum(), "row", "far from the rest, and pulled in."),
-            _tally(pooled, "cell", "in a rare or unseen category, and counted as “other”"),
-            _SCALES[self.scale] if self.numbers else "",
-            _count(self.n_categorical, "category column", "compared by whether values match."),
-        )  # fmt: skip
-        return tuple(filter(None, sentences))
-
 
 def read_numbers(
     frame: pd.DataFrame,
@@ -321,13 +278,3 @@ def _standardise_rows(rows: np.ndarray, filled: np.ndarray) -> None:
 def _listed(items: Sequence[str]) -> str:
     more = f" and {len(items) - 6:,} more" if len(items) > 6 else ""
     return ", ".join(items[:6]) + more
-
-
-def _count(count: int, noun: str, done: str) -> str:
-    return f"{counted(count, noun)} {'was' if count == 1 else 'were'} {done}" if count else ""
-
-
-def _tally(counts: dict[str, int], noun: str, done: str) -> str:
-    largest = sorted(filter(counts.get, counts), key=lambda name: -counts[name])
-    places = _listed([f"{name} ({counts[name]:,})" for name in largest])
-    return _count(sum(counts.values()), noun, f"{done}: {places}.")
