@@ -213,6 +213,7 @@ def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
         )
     )
     baseline = Baseline.of(problem.preparation, problem.prepared)
+    features = set(problem.preparation.features)
     return Model(
         FORMAT,
         problem.preparation,
@@ -221,4 +222,5 @@ def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
         baseline,
         numbering.last_id,
         recipe=recipe_of(problem.table),
+        units={name: unit for name, unit in problem.table.units.items() if name in features},
     )

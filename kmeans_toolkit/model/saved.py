@@ -123,6 +123,7 @@ class Model:
     last_id: int  # the highest number ever given, so that a later run never reuses one
     percent_points: bool = False  # made by a release that read the text 21% as 21
     recipe: Recipe | None = None  # how a log becomes rows, if the model was made from one
+    units: dict[str, str] = field(default_factory=dict)  # of features that were written as text
 
     def __post_init__(self) -> None:
         width, ids = len(self.features), [cluster.id for cluster in self.clusters]
@@ -217,6 +218,10 @@ class Model:
 
     def _read(self, table: Table) -> pd.DataFrame:
         """The table's values, in the units that the model learned."""
+        in_words = {scale.name for scale in self.preparation.word_scales}
+        names = (n.name for n in self.preparation.numbers if n.name not in in_words)
+        numbers = {name: self.units.get(name, "") for name in names}
+        table = table.read_as(numbers, [c.name for c in self.preparation.categories])
         if table.file_hash and not table.decimal_given:
             self._check_thousands(table.frame)
         if self.percent_points:
