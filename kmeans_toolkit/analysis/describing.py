@@ -52,12 +52,15 @@ def explain_fit(
     return replace(explanation, weighted=encoder.weight is not None)  # by the user, not by sampling
 
 
-def name_fit(problem: Problem, numbers: np.ndarray) -> dict[int, str]:
-    """Only the names that `explain_fit` would give to clusters of the problem's rows."""
+def name_fit(
+    problem: Problem, rows: np.ndarray | slice, numbers: np.ndarray, weights: np.ndarray
+) -> dict[int, str]:
+    """Only the names that `explain_fit` would give to clusters of these placed rows."""
+    places = np.flatnonzero(problem.prepared.placed)[rows]
     profiling = Profiling.of(
-        _placed_rows(problem),
+        problem.preparation.clean(problem.table.frame.iloc[places]),
         problem.columns,
-        Membership.of(numbers, problem.rows.weights),
+        Membership.of(numbers, weights),
         _generator(problem),
         show_rows=problem.options.show_rows,
     )

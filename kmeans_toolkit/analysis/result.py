@@ -207,7 +207,7 @@ class Analysis:
 
     @property
     def solutions(self) -> pd.DataFrame:
-        """The solutions for a range of `k`, or else this one and up to two rivals, indexed by k.
+        """The solutions for a range of `k`, or else this one and its nearest rivals, indexed by k.
 
         The columns are "reported" (true for this one), "supported" (by the evidence, as groups),
         "smallest_size", "smallest_share", "lowest_stability" and "silhouette"; then "clusters",
@@ -233,9 +233,10 @@ class Analysis:
 
     def _candidates(self) -> dict[int, Candidate]:
         members = self.explanation.profiling.everyone
-        own = Candidate(self.clusters, self.silhouette.mean, members.numbers[members.codes])
-        ks = self.rivals.beside(self.k, self.options.compared_ks)
-        return {k: own if k == self.k else self.rivals.at(k) for k in ks}
+        labels, asked = members.numbers[members.codes], self.options.compared_ks is not None
+        own = Candidate(self.clusters, self.silhouette.mean, labels, lambda: self.model.names)
+        ks = self.rivals.beside(self.k, self.options)
+        return {k: own if k == self.k else self.rivals.at(k, asked=asked) for k in ks}
 
     @property
     def roles(self) -> pd.DataFrame:

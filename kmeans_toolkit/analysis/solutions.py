@@ -1,7 +1,8 @@
 """Solutions for several values of k side by side, and the choice among them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,100 +12,117 @@ from kmeans_toolkit.analysis.describing import name_fit
 from kmeans_toolkit.analysis.fitting import fit_table, in_best_distance
 from kmeans_toolkit.analysis.numbering import number_clusters
 from kmeans_toolkit.analysis.problem import Problem
-from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.threads import one_blas_thread
+from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import METHODS, Fitted
 from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
-from kmeans_toolkit.selection.stability import measure_stability
 from kmeans_toolkit.selection.sweeping import fewest_members
 
-SEGMENT_COUNTS = range(3, 7)  # two halves of a continuum are only "high" and "low"
+FEWEST_SEGMENTS, MOST_SEGMENTS = 3, 6  # two halves of a continuum are only "high" and "low"
 SMALLEST_SEGMENT = 0.05  # a share below which a segment is seldom worth acting on
 AS_STABLE = 0.03  # about the bootstrap's own error, within which the finer solution says more
 WORTH_A_CHANGE = 0.15  # the gain in stability for which an earlier model's k is given up
 MOST_WITH_NEIGHBOURS = 12  # with more clusters, one more or less is no real choice
-_WEIGHED_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """The solution for one k."""
 
-    clusters: pd.DataFrame  # as `Analysis.clusters`
+    clusters: pd.DataFrame  # the size, share and stability of each, by number
     silhouette: float
     labels: np.ndarray  # the cluster number of each drawn row that was placed
-
-
-@dataclass(frozen=True)
-class Merit:
-    """What a solution is judged by, where the evidence for groups does not settle k."""
-
-    smallest_share: float
-    smallest_size: int
-    lowest_stability: float
+    names: Callable[[], Mapping[int, str]]  # by number; worked out only if they are shown
 
 
 class Rivals:
-    """The solutions of one study, each fitted to the drawn rows when it is first asked for."""
+    """The solutions of one study, each fitted to the drawn rows when it is first asked for.
+
+    Those of a range are fitted to every drawn row, as if each k had been given. Others are only
+    shown in passing, so where k was chosen on a sample, they are fitted and named on that sample.
+    """
 
     def __init__(self, problem: Problem, choice: Choice, stands_for: np.ndarray | None) -> None:
         """`problem` and `choice` are as they were before any distance was learned."""
         self.problem, self.choice, self._stands_for = problem, choice, stands_for
-        self._fitted: dict[int, Candidate] = {}
+        self._fitted: dict[tuple[int, bool], Candidate] = {}
+        self._names: dict[tuple[int, bool], dict[int, str]] = {}
 
     @property
     def supported(self) -> list[int]:
         """The values of k that the evidence supports as groups, the best first."""
-        choice = self.choice
-        return [k for k in (choice.k, *choice.alternatives) if k > 1]
+        return [k for k in (self.choice.k, *self.choice.alternatives) if k > 1]
 
-    def at(self, k: int) -> Candidate:
-        if k not in self._fitted:
+    def at(self, k: int, *, asked: bool) -> Candidate:
+        key = k, self.choice.sampled and not asked
+        if key not in self._fitted:
             with one_blas_thread():
-                self._fitted[k] = self._fit(k)
-        return self._fitted[k]
+                self._fitted[key] = self._fit(*key)
+        return self._fitted[key]
 
-    def _fit(self, k: int) -> Candidate:
-        options = self.problem.options.model_copy(update={"k": k, "names": ()})
-        problem = replace(self.problem, options=options)
+    def _fit(self, k: int, on_sample: bool) -> Candidate:
+        options = self.problem.options
+        problem = replace(self.problem, options=options.model_copy(update={"k": k, "names": ()}))
         problem, choice = in_best_distance(problem, self.choice, curves=False)
-        fitted = fit_table(problem, choice)
+        if on_sample:
+            sample = problem.rows.subset(choice.sample, choice.sample_weights)
+            without_strays = replace(choice, strays=choice.strays[:0])  # the sample has none
+            fitted = fit_table(replace(problem, rows=sample), without_strays)
+            labels = problem.rows.labels(fitted.fit.centres)
+            fitted = replace(fitted, fit=replace(fitted.fit, labels=labels))
+        else:
+            fitted = fit_table(problem, choice)
         labels = fitted.fit.labels
         sizes = np.bincount(labels, self._stands_for).round().astype(int)
         ids = number_clusters(problem, fitted, labels, sizes, None).ids
         silhouette, stability = validate(problem, choice, fitted, ids)
         masses = np.bincount(labels, problem.rows.weights)
-        figures = {
-            "name": pd.Series(name_fit(problem, ids[labels])),
-            "size": pd.Series(sizes, ids),
-            "share": pd.Series(masses / masses.sum(), ids),
-            "stability": pd.Series(stability),
-        }
-        return Candidate(pd.DataFrame(figures).sort_index(), silhouette.mean, ids[labels])
+        clusters = pd.DataFrame({"size": sizes, "share": masses / masses.sum()}, ids).sort_index()
+        clusters["stability"] = pd.Series(stability)
+        return Candidate(clusters, silhouette.mean, ids[labels], partial(self._name, k, on_sample))
 
-    def preferred(self, ks: range | None, earlier: int | None) -> int | None:
-        """The k of a range that the evidence supports, or else the one that `weigh` prefers."""
-        if ks is None:
-            return None
+    def _name(self, k: int, on_sample: bool) -> dict[int, str]:
+        if (key := (k, on_sample)) not in self._names:
+            choice, labels = self.choice, self._fitted[key].labels
+            rows = choice.sample if on_sample else slice(None)
+            weights = choice.sample_weights if on_sample else self.problem.rows.weights
+            self._names[key] = name_fit(self.problem, rows, labels[rows], weights)
+        return self._names[key]
+
+    @property
+    def _segment_counts(self) -> list[int]:
+        """The values of k to weigh where nothing supports any split, and otherwise none."""
+        choice = self.choice
+        if self.supported or (choice.learner and choice.learner.finest):
+            return []
+        if METHODS[self.problem.options.method].finds_k:
+            return []
+        sizes = {fit.k: np.bincount(fit.labels) for fit in choice.fits[:MOST_SEGMENTS]}
+        fewest = max(FEWEST_SHARING, fewest_members(len(choice.sample)))
+        return [k for k in sizes if k >= FEWEST_SEGMENTS and sizes[k].min() >= fewest]
+
+    def preferred(self, asked: range | None, earlier: int | None) -> int | None:
+        """The k to report of those `asked` for or, without any, of a continuum's usual ones.
+
+        One that the evidence supports wins. Otherwise, `weigh` decides.
+        """
+        ks: Sequence[int] = asked or self._segment_counts
         finest = self.choice.learner and self.choice.learner.finest
         for k in (*self.supported, *([finest.k] if finest else [])):
             if k in ks:
                 return k
-        tables = {k: self.at(k).clusters for k in ks}
-        merits = {
-            k: Merit(table["share"].min(), table["size"].min(), table["stability"].min())
-            for k, table in tables.items()
-        }
-        return weigh(merits, earlier) or ks[0]
+        return weigh({k: self.at(k, asked=bool(asked)).clusters for k in ks}, earlier)
 
-    def beside(self, k: int, asked: range | None) -> list[int]:
-        """The values of k to show with the one that is reported."""
-        if asked:
-            return list(asked)
-        if METHODS[self.problem.options.method].finds_k or k > MOST_WITH_NEIGHBOURS:
+    def beside(self, k: int, options: Options) -> list[int]:
+        """The values of k to show, among them the one that is reported."""
+        if options.compared_ks:
+            return list(options.compared_ks)
+        if METHODS[options.method].finds_k or k > MOST_WITH_NEIGHBOURS:
             return [k]
+        if not options.fixed_k and k in (weighed := self._segment_counts):
+            return weighed
         others = [other for other in self.supported if other != k] or [k - 1, k + 1]
         most = min(len(self.choice.fits), MOST_WITH_NEIGHBOURS)
         return sorted([k, *[other for other in others if 2 <= other <= most][:2]])
@@ -120,7 +138,7 @@ class Rivals:
                 "lowest_stability": candidate.clusters["stability"].min(),
                 "silhouette": candidate.silhouette,
                 "clusters": tuple(candidate.clusters.index),
-                "names": tuple(candidate.clusters["name"]),
+                "names": tuple(map(candidate.names().get, candidate.clusters.index)),
                 "sizes": tuple(candidate.clusters["size"]),
                 "shares": tuple(candidate.clusters["share"]),
                 "stabilities": tuple(candidate.clusters["stability"]),
@@ -141,46 +159,29 @@ class Rivals:
         return pd.DataFrame(lines, columns=["k", "cluster", "next_k", "next_cluster", *rows])
 
 
-def weigh(merits: Mapping[int, Merit], earlier: int | None = None) -> int | None:
-    """The k whose least stable segment is most stable, among those with no tiny segment.
+def weigh(solutions: Mapping[int, pd.DataFrame], earlier: int | None = None) -> int | None:
+    """The k whose least stable segment is most stable, among those with no small segment.
 
     Parameters
     ----------
-    merits : mapping
-        By k.
+    solutions : mapping
+        By k, each segment's "size", "share" and "stability".
     earlier : int, optional
         The k of an earlier model, which is kept unless another is much more stable.
 
     Returns
     -------
     int or None
-        None if every solution has a segment of only a handful of rows.
+        None if there are no solutions.
     """
-    proper = {k: merit for k, merit in merits.items() if merit.smallest_size >= FEWEST_SHARING}
-    large = {k: merit for k, merit in proper.items() if merit.smallest_share >= SMALLEST_SEGMENT}
-    scores = {k: merit.lowest_stability for k, merit in (large or proper).items()}
+    least = {k: table[["size", "share", "stability"]].min() for k, table in solutions.items()}
+    proper = [k for k in least if least[k]["size"] >= FEWEST_SHARING] or list(least)
+    large = [k for k in proper if least[k]["share"] >= SMALLEST_SEGMENT] or proper
+    scores = {k: least[k]["stability"] for k in large}
     best = max(scores.values(), default=0)
     if earlier in scores and scores[earlier] >= best - WORTH_A_CHANGE:
         return earlier
     return max((k for k, score in scores.items() if score >= best - AS_STABLE), default=None)
-
-
-def segments_of_continuum(problem: Problem, choice: Choice, earlier: int | None) -> int | None:
-    """How many segments to cut where nothing supports a split, judged on the sweep's own fits."""
-    if choice.structure != "none" or (choice.learner and choice.learner.finest):
-        return None
-    sample, merits = problem.rows.subset(choice.sample, choice.sample_weights), {}
-    for fit in _with_sizeable_segments(choice, SEGMENT_COUNTS):
-        with one_blas_thread():
-            scores = measure_stability(sample, fit.centres, problem.options.seed, _WEIGHED_ROWS)
-        share = np.bincount(fit.labels, sample.weights).min() / sample.weights.sum()
-        merits[fit.k] = Merit(share, np.bincount(fit.labels).min(), scores.min())
-    return weigh(merits, earlier)
-
-
-def _with_sizeable_segments(choice: Choice, ks: Iterable[int]) -> Sequence[Fit]:
-    fits = [choice.fits[k - 1] for k in ks if k <= len(choice.fits)]
-    return [fit for fit in fits if np.bincount(fit.labels).min() >= fewest_members(len(fit.labels))]
 
 
 def validate(
