@@ -62,9 +62,10 @@ def name_fit(
         problem.columns,
         Membership.of(numbers, weights),
         _generator(problem),
+        glossary=_glossary(problem),
         show_rows=problem.options.show_rows,
     )
-    return profiling.names(profiling.traits(), {}, _glossary(problem))
+    return profiling.names({})
 
 
 def _generator(problem: Problem) -> np.random.Generator:
@@ -72,7 +73,9 @@ def _generator(problem: Problem) -> np.random.Generator:
 
 
 def _glossary(problem: Problem) -> Glossary:
-    return Glossary(problem.table.questions, problem.table.value_labels)
+    preparation = problem.preparation
+    scales = {scale.name: preparation.scale_words(scale.name) for scale in preparation.word_scales}
+    return Glossary(problem.table.questions, scales)
 
 
 def _assign(

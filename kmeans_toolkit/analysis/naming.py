@@ -14,6 +14,7 @@ from kmeans_toolkit.wording import spoken
 # the data. A model keeps no record of what a name claims, and format 1 none of who wrote it.
 _OF_AGE = {"older", "younger", "oldest", "youngest"}
 _COMPARING = {"high", "low", "highest", "lowest", "more", "fewer", "most", "fewest", "mid", "range"}
+_COMPARING |= {"higher", "lower"}
 _ABSOLUTE = {"no", "zero", "around", "mostly", "often", "with", "without"}
 _JOINING = {"and", "or", "at", "from", "to", "throughout", "column"}
 _DIGIT = re.compile(r"\d")  # columns such as q1 and q2 share all their words
@@ -107,7 +108,8 @@ def still_holds(
     columns = {c: {*name_words(c), *name_words(spoken(c))} for c in preparation.features}
     claims = _COMPARING | _ABSOLUTE | _OF_AGE | levels
     if not said & claims or said - claims.union(_JOINING, *columns.values()):
-        return True
+        # Format 1 does not say who wrote a name. One of ours in other words may be about anything.
+        return cluster.named_by_user is None or not reranked | moved
     subjects = said | {"age"} if said & _OF_AGE else said
     about = {
         column

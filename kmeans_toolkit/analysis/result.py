@@ -12,6 +12,7 @@ from kmeans_toolkit.analysis.naming import given_names
 from kmeans_toolkit.analysis.solutions import Candidate, Rivals
 from kmeans_toolkit.analysis.source import Source
 from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
+from kmeans_toolkit.analysis.workbook import write_workbook
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.findings import Outcome
 from kmeans_toolkit.explain.names import name_after_labels
@@ -168,7 +169,7 @@ class Analysis:
         """Every feature, descriptor and label by cluster, those that differ most first.
 
         The index is (column, level): a line for each value of a category, or one with the level
-        "" for a mean. Figures from under three rows are NaN, unless `show_rows` is set.
+        "" for a mean. Figures that a page may not share are NaN, unless `show_rows` is set.
 
         These parts each have a column for every cluster number:
 
@@ -343,7 +344,7 @@ class Analysis:
         }
 
     def save(self, folder: PathLike) -> None:
-        """Write labels.csv (on Spark, labels.parquet), summary.json and model.json.
+        """Write labels.csv (labels.parquet on Spark), summary.json, model.json and profiles.xlsx.
 
         Parameters
         ----------
@@ -355,6 +356,7 @@ class Analysis:
             self.source.write_labels(self.model, self.labels, draft / self.source.labels_name)
             (draft / "summary.json").write_text(summary, "utf-8")
             (draft / "model.json").write_bytes(self.model.to_json())
+            write_workbook(self, draft / "profiles.xlsx")
 
     def __repr__(self) -> str:
         return f"Analysis(k={self.k}, structure={self.structure!r}, rows={self.rows})"

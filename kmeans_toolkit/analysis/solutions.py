@@ -18,11 +18,12 @@ from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import METHODS, Fitted
 from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
+from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.selection.sweeping import fewest_members
 
 FEWEST_SEGMENTS, MOST_SEGMENTS = 3, 6  # two halves of a continuum are only "high" and "low"
 SMALLEST_SEGMENT = 0.05  # a share below which a segment is seldom worth acting on
-AS_STABLE = 0.03  # about the bootstrap's own error, within which the finer solution says more
+AS_STABLE = 0.03  # the bootstrap's own error; within it, a finer stable solution says more
 WORTH_A_CHANGE = 0.15  # the gain in stability for which an earlier model's k is given up
 MOST_WITH_NEIGHBOURS = 12  # with more clusters, one more or less is no real choice
 
@@ -181,7 +182,8 @@ def weigh(solutions: Mapping[int, pd.DataFrame], earlier: int | None = None) -> 
     best = max(scores.values(), default=0)
     if earlier in scores and scores[earlier] >= best - WORTH_A_CHANGE:
         return earlier
-    return max((k for k, score in scores.items() if score >= best - AS_STABLE), default=None)
+    enough = min(best, max(best - AS_STABLE, FAIRLY_STABLE))
+    return max((k for k, score in scores.items() if score >= enough), default=None)
 
 
 def validate(

@@ -11,6 +11,7 @@ from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import ratio, too_few
 from kmeans_toolkit.explain.profiles import NumberProfile, Profile, quoted_level
 from kmeans_toolkit.explain.statistics import Statistics
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 
 EVERYONE = "all"  # heads the whole table's figures, after the clusters' numbers
 
@@ -75,7 +76,10 @@ def banner_of(
         np.vstack([getattr(lines, table) for lines in found.values()])
         for table in ("values", "bases", "p_values")
     )
-    values = np.where(too_few(bases, show_rows), np.nan, values)
+    made = (about["role"] == "feature").to_numpy()[:, None]
+    # As on a card, nothing but its features is told of a handful of rows.
+    handful = np.append(statistics.sizes, np.inf) < (0 if show_rows else FEWEST_SHARING)
+    values = np.where(too_few(bases, show_rows) | (handful & ~made), np.nan, values)
     inside, whole = values[:, :-1], values[:, -1:]
     indexed = about.pop("indexed").to_numpy()[:, None]
     marked = beyond_chance(np.where(np.isnan(inside), np.nan, p_values))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from kmeans_toolkit.explain.projection import Projection, part, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rules
 from kmeans_toolkit.explain.statistics import Statistics, Task, Totalling
 from kmeans_toolkit.explain.totals import Concentration, Total, find_concentration
-from kmeans_toolkit.explain.traits import Trait, find_traits
+from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.wording import Notation
@@ -205,11 +205,14 @@ def explain_clusters(
     Explanation
     """
     everyone = Membership.of(np.asarray(labels), weights)
-    profiling = Profiling.of(frame, columns, everyone, rng, total=total, show_rows=show_rows)
+    glossary = glossary or Glossary()
+    profiling = Profiling.of(
+        frame, columns, everyone, rng, total=total, glossary=glossary, show_rows=show_rows
+    )
     sample, plan, statistics = profiling.sample, profiling.plan, profiling.statistics
     sizes, masses, measured = statistics.sizes, statistics.masses, profiling.measured
     plotted = everyone.sample(PLOTTED_ROWS, 20, rng)
-    numbers, glossary = pd.Index(everyone.numbers, name="cluster"), glossary or Glossary()
+    numbers = pd.Index(everyone.numbers, name="cluster")
 
     def over_frame(task: Task, _columns: Sequence[str]) -> Any:
         return task(frame, everyone)
@@ -218,14 +221,13 @@ def explain_clusters(
     numeric = {p.name: p for p in features if isinstance(p, NumberProfile)}
     ranked = sorted(features, key=lambda profile: -profile.separation)
     withheld = too_few(sizes, show_rows)
-    traits_in = partial(find_traits, sample=sample, show_rows=show_rows)
-    traits = profiling.traits()
+    traits, traits_in = profiling.traits, profiling.traits_in
     outcomes = traits_in(profiling.in_role("label"), limit=1)
     results = {column.name for column in columns if column.is_outcome}
     foremost = traits_in([p for p in descriptors if p.name in results], limit=2)
     described = traits_in([p for p in descriptors if p.name not in results], limit=4)
-    totals, by_name = profiling.totals(), profiling.profiles
-    named = profiling.names(traits, names, glossary)
+    totals, by_name = profiling.totals, profiling.profiles
+    named = profiling.names(names)
     candidates = [[*(by_name[t.column] for t in own), *ranked[:RULE_COLUMNS]] for own in traits]
     rules = find_rules(candidates, plan.categories, sizes, sample, total or over_frame)
 

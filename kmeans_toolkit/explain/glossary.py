@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from kmeans_toolkit.wording import one_line
+from kmeans_toolkit.wording import mention, one_line, shorten
+
+LONGEST_QUESTION = 120  # within a sentence
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,27 @@ class Glossary:
 
     questions: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+
+    def subject(self, column: str) -> str:
+        """A column within a sentence, with its question if it has one."""
+        question = self.questions.get(column, column)
+        if question == column:
+            return mention(column)
+        return f"{one_line(column)} “{shorten(question, LONGEST_QUESTION)}”"
+
+    def answer(self, column: str, mean: float, overall: float) -> str:
+        """The scale's word for a mean that differs from the overall one, or nothing.
+
+        If both are nearest the same word, it is "towards" the next word on the mean's side.
+        """
+        if len(words := self.scales.get(column, {})) < 2:
+            return ""
+        own, usual = (min(words, key=lambda step: abs(step - at)) for at in (mean, overall))
+        if own != usual and abs(own - mean) <= 0.5:
+            return one_line(words[own])
+        ahead = [step for step in words if (step - mean) * (mean - overall) >= 0]
+        step = min(ahead, key=lambda step: abs(step - mean), default=None)
+        return "" if step is None else f"towards {one_line(words[step])}"
 
     def scale(self, column: str) -> str:
         """The ends of a column's scale, such as "1 = Never, 5 = Always", or nothing."""

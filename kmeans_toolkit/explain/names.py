@@ -1,9 +1,10 @@
 """A name for each cluster that a person would say, and that no other cluster has."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -20,21 +21,61 @@ PLAIN = {"high": "high", "low": "low", "none": "no", "middle": "mid-range"}
 SUPERLATIVE = PLAIN | {"high": "highest", "low": "lowest"}
 OF_COUNTS = {"high": "more", "low": "fewer", "highest": "most", "lowest": "fewest"}
 OF_AGE = {"high": "older", "low": "younger", "highest": "oldest", "lowest": "youngest"}
+OF_AGE |= {"higher": "older", "lower": "younger"}
 PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
 
 
-def name_clusters(
-    traits: Mapping[int, Sequence[Trait]], given: Mapping[int, str], columns: Iterable[str]
-) -> dict[int, str]:
-    """Names by cluster number. Clusters that would share a name move on to more exact ones."""
-    if len(traits) == 1:
-        return {number: given.get(number, "All rows") for number in traits}
-    said = {column: spoken(column) for column in columns}
+class Contrast(NamedTuple):
+    """The column in which some clusters differ most, and which of them lie at its ends."""
+
+    column: str
+    lowest: int
+    highest: int
+
+
+def column_words(columns: Iterable[str], questions: Mapping[str, str]) -> dict[str, str]:
+    """What each column is called in a name: its question, or else its own name in plain words."""
+    said = {column: one_line(questions.get(column) or spoken(column)) for column in columns}
     alike = Counter(said.values())
     said = {column: text if alike[text] == 1 else column for column, text in said.items()}
     labels = abridge(said.values(), LONGEST_LABEL)
-    words = {column: labels[text] for column, text in said.items()}
+    return {column: labels[text] for column, text in said.items()}
+
+
+def name_clusters(
+    traits: Mapping[int, Sequence[Trait]],
+    given: Mapping[int, str],
+    words: Mapping[str, str],
+    dominated: Mapping[int, str],
+    contrast: Callable[[Sequence[int]], Contrast | None],
+) -> dict[int, str]:
+    """Name the clusters. Those that would share a name move on to more exact ones.
+
+    Parameters
+    ----------
+    traits, given : mapping
+        By cluster number: its traits, and any name that it already has.
+    words : mapping
+        From `column_words`.
+    dominated : mapping
+        By cluster number, an amount of which it holds the most part.
+    contrast : callable
+        Finds what tells some clusters apart.
+
+    Returns
+    -------
+    dict
+        By cluster number.
+    """
+    if len(traits) == 1:
+        return {number: given.get(number, "All rows") for number in traits}
     drafts = {n: _drafts(n, found, words) for n, found in traits.items() if n not in given}
+    for number, phrase in _telling_apart(drafts, traits, words, contrast).items():
+        drafts[number].insert(0, [*drafts[number][0], phrase])
+    for number in drafts.keys() & dominated.keys():
+        if dominated[number] not in _named_columns(traits[number], words):
+            for draft in drafts[number]:
+                draft.append(("most of the", words[dominated[number]]))
     taken = Counter(name.casefold() for name in given.values())
     while True:
         uses = Counter(frozenset(left[0]) for left in drafts.values())
@@ -59,10 +100,7 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
     """Names from the plainest to the most exact."""
     if not traits:
         return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
-    first = traits[0]
-    seconds = (t for t in traits[1:NAMING_TRAITS] if t.strength >= first.strength / 2)
-    pair = [first, *islice((t for t in seconds if not _repeats(first, t, words)), 1)]
-    three = traits[:NAMING_TRAITS]
+    pair, three = _leading(traits, words), traits[:NAMING_TRAITS]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
         plain,
@@ -71,6 +109,42 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
         [_phrase(trait, words, None) for trait in three[:2]],
         [*plain, ("", f"no. {number}")],
     ]
+
+
+def _leading(traits: Sequence[Trait], words: Mapping[str, str]) -> list[Trait]:
+    """The one or two traits of the plainest name."""
+    seconds = (t for t in traits[1:NAMING_TRAITS] if t.strength >= traits[0].strength / 2)
+    return [*traits[:1], *islice((t for t in seconds if not _repeats(traits[0], t, words)), 1)]
+
+
+def _named_columns(traits: Sequence[Trait], words: Mapping[str, str]) -> set[str]:
+    return {trait.column for trait in _leading(traits, words)}
+
+
+def _telling_apart(
+    drafts: Mapping[int, Sequence[list[Phrase]]],
+    traits: Mapping[int, Sequence[Trait]],
+    words: Mapping[str, str],
+    contrast: Callable[[Sequence[int]], Contrast | None],
+) -> dict[int, Phrase]:
+    """One more phrase for clusters whose plainest name would also fit another."""
+    fitting: dict[frozenset[Phrase], list[int]] = defaultdict(list)
+    for number, (plain, *_) in drafts.items():
+        for part in {frozenset(plain), *(frozenset([phrase]) for phrase in plain)}:
+            fitting[part].append(number)
+    added = {}
+    for number, (plain, *_) in drafts.items():
+        alike = fitting[frozenset(plain)]
+        if len(alike) < 2 or not traits[number] or not (found := contrast(alike)):
+            continue
+        is_new = found.column not in _named_columns(traits[number], words)
+        if is_new and number in (found.lowest, found.highest):
+            qualifier, word = "lower" if number == found.lowest else "higher", words[found.column]
+            if word == "age":
+                added[number] = "", OF_AGE[qualifier]
+            else:
+                added[number] = (qualifier if is_worded(word) else f"{qualifier} at"), word
+    return added
 
 
 def _repeats(first: Trait, second: Trait, words: Mapping[str, str]) -> bool:
@@ -90,6 +164,8 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
         return "", f"{word} {often}{one_line(trait.category)}"
     if scale is None or trait.direction == "around":
         return "", f"{word if is_worded(word) else mention(word)} around {trait.inside_text}"
+    if trait.answer:
+        return "", f"{word.rstrip(':.')}: {trait.answer}"
     qualifier = (scale if trait.extreme else PLAIN)[trait.direction]
     if word == "age" and qualifier in OF_AGE:
         return "", OF_AGE[qualifier]

@@ -139,15 +139,17 @@ def profile_categories(
     frequencies: Frequencies,
     statistics: Statistics,
     sample: Membership,
+    *,
+    is_tick: bool,
 ) -> CategoryProfile:
     """Shares from the `frequencies` in every row, among the cells that are not blank.
 
-    Where a column has only one value, as a tick does, a blank is the other answer.
+    In a column that `is_tick`, with only one value, a blank is the other answer.
     """
     pooling = categories.pool_rare(frequencies.counts.sum(axis=0))
     table, known = pooling.pooled(frequencies.masses), frequencies.known
     masses = table.sum(axis=1, keepdims=True)
-    if len(categories.values) == 1:
+    if is_tick:
         known, masses = statistics.weighing, statistics.masses[:, None]
     shares, overall = ratio(table, masses), ratio(table.sum(axis=0), masses.sum())
     outside = ratio(table.sum(axis=0) - table, masses.sum() - masses)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,15 +12,22 @@ from pandas.api.types import is_datetime64_any_dtype
 from kmeans_toolkit.explain.categories import Categories, is_a_measure
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership, too_few
-from kmeans_toolkit.explain.names import name_clusters, name_withheld
-from kmeans_toolkit.explain.profiles import Profile, are_years, profile_categories, profile_numbers
+from kmeans_toolkit.explain.names import Contrast, column_words, name_clusters, name_withheld
+from kmeans_toolkit.explain.profiles import (
+    NumberProfile,
+    Profile,
+    are_years,
+    profile_categories,
+    profile_numbers,
+)
 from kmeans_toolkit.explain.statistics import Plan, Statistics, Totalling
-from kmeans_toolkit.explain.totals import Total, amounts_among, find_totals
+from kmeans_toolkit.explain.totals import Total, amounts_among, find_concentration, find_totals
 from kmeans_toolkit.explain.traits import Trait, find_traits
 from kmeans_toolkit.preparation.cleaning import holds_numbers
 from kmeans_toolkit.preparation.roles import Column
 
 SEARCHED_ROWS = 10_000
+TELLING_GAP = 0.5  # in standard deviations; a smaller one does not tell two clusters apart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +42,7 @@ class Profiling:
     plan: Plan
     statistics: Statistics  # what `plan` found in every row of the table
     profiles: Mapping[str, Profile]
+    glossary: Glossary
     show_rows: bool
 
     @classmethod
@@ -45,6 +54,7 @@ class Profiling:
         rng: np.random.Generator,
         *,
         total: Totalling | None = None,
+        glossary: Glossary,
         show_rows: bool,
     ) -> Self:
         """Measure the rows at hand or, with `total`, the whole table that they are drawn from."""
@@ -53,41 +63,83 @@ class Profiling:
         plan = _plan(frame, columns, profiled, measured)
         statistics = total(plan.measure, plan.columns) if total else plan.measure(frame, everyone)
 
+        by_name = {column.name: column for column in profiled}
+
         def profile(name: str) -> Profile:
             if name not in plan.categories:
                 return profile_numbers(frame[name], statistics.numbers[name], sample)
             categories, frequencies = plan.categories[name], statistics.categories[name]
-            return profile_categories(frame[name], categories, frequencies, statistics, sample)
+            is_tick = len(categories.values) == 1 and by_name[name].role != "feature"
+            return profile_categories(
+                frame[name], categories, frequencies, statistics, sample, is_tick=is_tick
+            )
 
-        by_name = {column.name: column for column in profiled}
         profiles = {name: profile(name) for name in by_name}
         return cls(
-            frame, everyone, sample, by_name, measured, plan, statistics, profiles, show_rows
+            *(frame, everyone, sample, by_name, measured),
+            *(plan, statistics, profiles, glossary, show_rows),
         )
 
     def in_role(self, *roles: str) -> list[Profile]:
         return [p for name, p in self.profiles.items() if self.columns[name].role in roles]
 
+    def traits_in(
+        self, profiles: Sequence[Profile], limit: int, naming: bool = False
+    ) -> list[tuple[Trait, ...]]:
+        return find_traits(
+            profiles,
+            self.sample,
+            limit,
+            glossary=self.glossary,
+            show_rows=self.show_rows,
+            naming=naming,
+        )
+
+    @cached_property
     def traits(self) -> list[tuple[Trait, ...]]:
         """Each cluster's traits among the features."""
-        features = self.in_role("feature")
-        return find_traits(features, self.sample, 6, show_rows=self.show_rows, naming=True)
+        return self.traits_in(self.in_role("feature"), 6, naming=True)
 
+    @cached_property
     def totals(self) -> list[tuple[Total, ...]]:
         """Each cluster's shares of the same few amounts."""
         amounts = amounts_among(self.in_role("feature", "descriptor", "label"))
         return [find_totals(amounts, code, self.show_rows) for code in range(self.everyone.k)]
 
-    def names(
-        self, traits: Sequence[Sequence[Trait]], given: Mapping[int, str], glossary: Glossary
-    ) -> dict[int, str]:
-        """By cluster number: the given names, and for the rest, names made from `traits`."""
-        numbers, sizes = self.everyone.numbers, self.statistics.sizes
-        withheld = too_few(sizes, self.show_rows)
-        tiny = zip(numbers[withheld].tolist(), sizes[withheld], strict=True)
-        given = {number: name_withheld(number, size) for number, size in tiny} | dict(given)
-        features = [profile.name for profile in self.in_role("feature")]
-        return name_clusters(dict(zip(numbers.tolist(), traits, strict=True)), given, features)
+    def names(self, given: Mapping[int, str]) -> dict[int, str]:
+        """By cluster number: the given names, and for the rest, names made from their traits."""
+        numbers, sizes = self.everyone.numbers.tolist(), self.statistics.sizes
+        shares = self.statistics.masses / self.statistics.masses.sum()
+        tiny = np.flatnonzero(too_few(sizes, self.show_rows))
+        given = {numbers[at]: name_withheld(numbers[at], sizes[at]) for at in tiny} | dict(given)
+        dominated = {
+            number: found.column
+            for number, share, totals in zip(numbers, shares, self.totals, strict=True)
+            if (found := find_concentration(number, share, totals)) and found.share_of_total > 0.5
+            if self.columns[found.column].role != "label"
+        }
+        columns = [*(p.name for p in self.in_role("feature")), *dominated.values()]
+        words = column_words(columns, self.glossary.questions)
+        traits = dict(zip(numbers, self.traits, strict=True))
+        return name_clusters(traits, given, words, dominated, self._contrast)
+
+    @cached_property
+    def _standard_means(self) -> pd.DataFrame:
+        """Cluster by numeric feature, in standard deviations; NaN where they may not be shared."""
+        numeric = [p for p in self.in_role("feature") if isinstance(p, NumberProfile) and p.spread]
+        means = [
+            np.where(too_few(p.known, self.show_rows), np.nan, p.means / p.spread) for p in numeric
+        ]
+        table = np.reshape(means, (-1, self.everyone.k)).T
+        return pd.DataFrame(table, self.everyone.numbers, [p.name for p in numeric])
+
+    def _contrast(self, numbers: Sequence[int]) -> Contrast | None:
+        means = self._standard_means.loc[list(numbers)]
+        gaps = (means.max() - means.min()).fillna(0)
+        if not (gaps >= TELLING_GAP).any():
+            return None
+        column = gaps.idxmax()
+        return Contrast(column, int(means[column].idxmin()), int(means[column].idxmax()))
 
 
 def _profiled(frame: pd.DataFrame, columns: Sequence[Column]) -> list[Column]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership, ratio, too_few
 from kmeans_toolkit.explain.profiles import (
     CategoryProfile,
@@ -18,7 +19,7 @@ from kmeans_toolkit.explain.profiles import (
 )
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.preparation.scaling import stray_count
-from kmeans_toolkit.wording import is_worded, magnitude, mention, one_line, percent
+from kmeans_toolkit.wording import is_worded, magnitude, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
@@ -53,6 +54,7 @@ class Trait:
     count: bool = False  # small whole numbers, such as children
     binary: bool = False  # only 0 and 1, so that the mean is a share
     stretch: str = ""  # in a series of columns, where this holds: "from 1990 to 2005"
+    answer: str = ""  # on a scale with words, where the cluster stands: "Agree"
     distribution: Distribution | None = None
 
     @property
@@ -65,6 +67,7 @@ def find_traits(
     sample: Membership,
     limit: int,
     *,
+    glossary: Glossary,
     show_rows: bool,
     naming: bool = False,
 ) -> list[tuple[Trait, ...]]:
@@ -84,7 +87,8 @@ def find_traits(
         traits: dict[tuple[float, float], Trait] = {}
         for place in places:
             if len(traits) < limit:  # columns that give the very same figures say one thing
-                trait = _trait(profiles[place], code, float(by_column[place]), sample, naming)
+                strength = float(by_column[place])
+                trait = _trait(profiles[place], code, strength, sample, naming, glossary)
                 if len(series) == len(profiles) >= 5:
                     trait = replace(trait, stretch=_stretch(series, place, code, trait.direction))
                 traits.setdefault((trait.inside, trait.overall), trait)
@@ -163,14 +167,21 @@ def _category_leads(profile: CategoryProfile) -> np.ndarray:
     return leads[:, : profile.named]
 
 
-def _trait(profile: Profile, code: int, strength: float, sample: Membership, naming: bool) -> Trait:
+def _trait(
+    profile: Profile,
+    code: int,
+    strength: float,
+    sample: Membership,
+    naming: bool,
+    glossary: Glossary,
+) -> Trait:
     if isinstance(profile, CategoryProfile):
         flag, level = is_yes_or_no(profile.levels), int(_category_leads(profile)[code].argmax())
         if profile.named == 2 and (flag or not naming):
             level = quoted_level(profile.levels, profile.counts.sum(axis=0))
         inside, overall = float(profile.shares[code, level]), float(profile.overall[level])
         category = profile.levels[level]
-        subject = f"{mention(profile.name)} is {one_line(category)}:"
+        subject = f"{glossary.subject(profile.name)} is {one_line(category)}:"
         texts = subject, percent(inside), percent(overall)
         kind: Direction = "flag" if flag else "category"
         return Trait(profile.name, kind, strength, inside, overall, *texts, category)
@@ -181,7 +192,10 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership, nam
     elif mean == 0 and profile.notation.positive:
         direction = "none"
     write, sampled = profile.notation.write, profile.values
-    colon = ":" if profile.name[-1:].isdigit() else ""
+    subject, scale = glossary.subject(profile.name), glossary.scale(profile.name)
+    subject += f" ({scale})" if scale else ""
+    colon = ":" if scale or subject[-1:].isdigit() else ""
+    one_sided = direction in ("high", "low", "none")
     known = sampled[~np.isnan(sampled)]
     return Trait(
         column=profile.name,
@@ -189,12 +203,13 @@ def _trait(profile: Profile, code: int, strength: float, sample: Membership, nam
         strength=strength,
         inside=mean,
         overall=profile.mean,
-        subject=mention(profile.name) + (" is mid-range:" if direction == "middle" else colon),
+        subject=subject + (" is mid-range:" if direction == "middle" else colon),
         inside_text=write(mean),
         overall_text=write(profile.mean),
         extreme=not (others >= mean).any() or not (others <= mean).any(),
         count=bool((known % 1 == 0).all() and (known >= 0).all() and (known <= 100).all()),
         binary=bool(np.isin(known, (0, 1)).all()),
+        answer=glossary.answer(profile.name, mean, profile.mean) if one_sided else "",
         distribution=_distribution(profile, code, sample),
     )
 
