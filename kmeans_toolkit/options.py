@@ -64,12 +64,12 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    sheet: Text | None = Field(None, description="the name of a workbook's sheet")
-    encoding: str | None = Field(None, description="a text encoding, such as cp1251")
-    sep: str | None = Field(None, description="the character between cells, tab or space")
-    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark: . or ,")
+    sheet: Text | None = Field(default=None, description="the name of a workbook's sheet")
+    encoding: str | None = Field(default=None, description="a text encoding, such as cp1251")
+    sep: str | None = Field(default=None, description="the character between cells, tab or space")
+    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark: . or ,")
     header: Count | Literal["none"] | None = Field(
-        None, description="the line that holds the column names, counted from 1, or none"
+        default=None, description="the line that holds the column names, counted from 1, or none"
     )
 
     @classmethod
@@ -96,55 +96,66 @@ class Options(ReadOptions):
     """The options of an analysis and of its report."""
 
     k: Count | Literal["auto"] | Span = Field(
-        "auto", description="the number of clusters (1 or more), a range such as 3-6, or auto"
+        default="auto",
+        description="the number of clusters (1 or more), a range such as 3-6, or auto",
     )
     k_max: Annotated[Count, Field(ge=2)] | Literal["auto"] = Field(
-        "auto", description="the largest number of clusters to try (2 or more), or auto"
+        default="auto", description="the largest number of clusters to try (2 or more), or auto"
     )
-    features: Texts | None = Field(None, description="the columns to cluster on")
-    exclude: Texts = Field((), description="the columns to leave out altogether")
-    label: Text | None = Field(None, description="a column of known groups to compare with")
-    weight: Text | None = Field(None, description="a column that says how much each row counts")
-    per: Text | None = Field(None, description="a log's column, to make one row for each value")
+    features: Texts | None = Field(default=None, description="the columns to cluster on")
+    exclude: Texts = Field(default=(), description="the columns to leave out altogether")
+    label: Text | None = Field(default=None, description="a column of known groups to compare with")
+    weight: Text | None = Field(
+        default=None, description="a column that says how much each row counts"
+    )
+    per: Text | None = Field(
+        default=None, description="a log's column, to make one row for each value"
+    )
     amount: Text | None = Field(
-        None, description="a log's column of money, or a product such as Quantity*UnitPrice"
+        default=None, description="a log's column of money, or a product such as Quantity*UnitPrice"
     )
-    categories: Texts = Field((), description="the numeric columns that are codes")
+    categories: Texts = Field(default=(), description="the numeric columns that are codes")
     missing: Literal["auto", "none"] | Codes | dict[Text, Codes] = Field(
-        "auto",
+        default="auto",
         description="the numbers that mean no answer, for all columns or by column; auto or none",
     )
     scale: Literal["auto", "robust", "standard", "none", "rows"] = Field(
-        "auto", description="how to scale the columns: auto, robust, standard, none or rows"
+        default="auto", description="how to scale the columns: auto, robust, standard, none or rows"
     )
     metric: Literal["auto", "euclidean", "cosine", "manhattan", "kl", "emd", "iou"] = Field(
-        "auto", description="the distance: auto, euclidean, cosine, manhattan, kl, emd or iou"
+        default="auto",
+        description="the distance: auto, euclidean, cosine, manhattan, kl, emd or iou",
     )
     method: Literal["kmeans", "affinity", "medoids"] = Field(
-        "kmeans", description="the method: kmeans, affinity or medoids"
+        default="kmeans", description="the method: kmeans, affinity or medoids"
     )
     preference: float | None = Field(
-        None, allow_inf_nan=False, description="a number; lower gives fewer affinity clusters"
+        default=None,
+        allow_inf_nan=False,
+        description="a number; lower gives fewer affinity clusters",
     )
-    title: Text | None = Field(None, description="the report's heading")
-    unit: Text | None = Field(None, description="what the rows are called, such as customers")
+    title: Text | None = Field(default=None, description="the report's heading")
+    unit: Text | None = Field(
+        default=None, description="what the rows are called, such as customers"
+    )
     names: Texts | dict[Count, Text] = Field(
-        (), description="the clusters' names, in order or by cluster number"
+        default=(), description="the clusters' names, in order or by cluster number"
     )
     show_rows: bool = Field(
-        False, description="true to list typical and outlying rows in the report, or false"
+        default=False, description="true to list typical and outlying rows in the report, or false"
     )
     shortlist: Count | None = Field(
-        None, description="the most columns that a short model may need (1 or more)"
+        default=None, description="the most columns that a short model may need (1 or more)"
     )
     previous: Text | None = Field(
-        None, description="an earlier model.json, whose numbers, names and colours are kept"
+        default=None, description="an earlier model.json, whose numbers, names and colours are kept"
     )
     seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
-        0, description="the random seed, a whole number from 0"
+        default=0, description="the random seed, a whole number from 0"
     )
     spark: Annotated[str, Field(min_length=1)] | None = Field(
-        None, description="a Spark master for a table too large for memory, such as local[*]"
+        default=None,
+        description="a Spark master for a table too large for memory, such as local[*]",
     )
 
     @property
@@ -159,6 +170,18 @@ class Options(ReadOptions):
             return None
         first, last = map(int, self.k.split("-"))
         return range(first, last + 1)
+
+    def refuse_analysis_only(self, subject: str) -> None:
+        """Raise an InputError for an option that only `analyze` acts on."""
+        if self.compared_ks:
+            raise InputError(
+                f"{subject} cannot take the range k={self.k}. Give one number, or auto."
+            )
+        for name in ("per", "amount", "shortlist"):
+            if getattr(self, name) is not None:
+                raise InputError(
+                    f"{subject} cannot take {name}, which is for analyze. Leave it out."
+                )
 
 
 def command_line(data: str | None, settings: Mapping[str, Any], template: str | None = None) -> str:

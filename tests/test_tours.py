@@ -69,6 +69,7 @@ def test_choosing_k():
     assert tour.exemplars == [7, 78, 120]
     assert tour.by_preference[-5].k > 3 > tour.by_preference[-100].k
     assert sorted(tour.three.confusion.max()) == [36, 48, 50]
+    assert tour.learned.k == 3 and tour.learned.confusion.max().sum() >= 145
 
 
 def test_digits():

@@ -14,8 +14,10 @@ from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 _SEARCH = Search(most_swaps=10)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Anchors:
+    """What `anchors` found. A notebook shows its summary."""
+
     boxes: Boxes
     sizes: np.ndarray  # k widths and heights, smallest area first
     labels: np.ndarray  # each box's best anchor, counted from 1
@@ -64,6 +66,14 @@ class Anchors:
                 recall=self.recall,
                 warnings=self.boxes.warnings,
             )
+
+    def __repr__(self) -> str:
+        return f"Anchors(k={self.k}, mean_iou={self.mean_iou:.3f})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.applications.boxes.summaries import of_anchors
+
+        return of_anchors(self)
 
 
 def anchors(

@@ -19,6 +19,7 @@ from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.reading.writing import write_table
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
+from kmeans_toolkit.sections.summaries import brief
 from kmeans_toolkit.wording import counted
 
 OPTIONS = ("k", "k_max", "metric", "label", "title", "names", "show_rows", "seed")
@@ -49,7 +50,7 @@ class DocumentClusters(sections.Findings):
             write_table(self.table, {"cluster": self.labels}, draft / "labels.csv")
 
     def _repr_html_(self) -> str:
-        return sections.answer(self, compact=True)._repr_html_()
+        return brief(sections.answer(self), *sections.words(self).body)
 
     def __repr__(self) -> str:
         return sections.headline(self)
@@ -126,6 +127,9 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
 
 
 def _settings(options: dict[str, Any]) -> Options:
+    Options.parse(
+        {n: options[n] for n in options.keys() & Options.model_fields}
+    ).refuse_analysis_only("Documents")
     for name in options.keys() - {*OPTIONS, *ReadOptions.model_fields}:
         raise unknown("option", name, [*OPTIONS, "text", *ReadOptions.model_fields])
     if options.setdefault("metric", "kl") not in ("kl", "cosine"):

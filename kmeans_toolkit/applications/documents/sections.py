@@ -97,15 +97,13 @@ def headline(found: Findings) -> str:
     )
 
 
-def answer(found: Findings, *, compact: bool = False) -> Header:
+def answer(found: Findings) -> Header:
     """The top of the page: the answer, any warnings and a line for each group.
 
     Parameters
     ----------
     found : DocumentClusters
         From `kt.cluster_documents`.
-    compact : bool
-        A smaller heading and no contents list, for a notebook.
 
     Returns
     -------
@@ -135,8 +133,7 @@ def answer(found: Findings, *, compact: bool = False) -> Header:
             layout.bullets(found.warnings, "warnings") if found.warnings else "",
             layout.table(lines, index=False, numeric=lines.columns[1:]),
         ],
-        contents=not compact,
-        compact=compact,
+        contents=True,
     )
 
 

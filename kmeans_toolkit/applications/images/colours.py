@@ -43,7 +43,7 @@ class Quantized:
         return png_bytes(self.image)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Palettes:
     """One picture at several k."""
 
@@ -68,6 +68,14 @@ class Palettes:
                 for k, version in self.versions.items()
             ]
             write_summary(draft, k=self.k, versions=entries)
+
+    def __repr__(self) -> str:
+        return f"Palettes(k={self.k}, versions={list(self.versions)})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.applications.images.summaries import of_palettes
+
+        return of_palettes(self)
 
 
 def quantize(image: Any, k: int = 16, *, seed: int = 0) -> Image.Image:

@@ -20,8 +20,10 @@ _MOST_SEGMENTS = 255
 _FITTED_PIXELS = 20_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Segmentation:
+    """What `segment` found. A notebook shows its summary."""
+
     picture: Picture
     labels: np.ndarray  # height × width; segments count from 1, largest first; 0 is a clear pixel
     sizes: np.ndarray
@@ -63,6 +65,14 @@ class Segmentation:
             write_summary(
                 draft, k=self.k, clusters=clusters, weights=self.weights, background=self.background
             )
+
+    def __repr__(self) -> str:
+        return f"Segmentation(k={self.k}, background={self.background})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.applications.images.summaries import of_segmentation
+
+        return of_segmentation(self)
 
 
 def segment(

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from phevaluator import evaluate_7cards
 from scipy.stats import rankdata
 
 from kmeans_toolkit.applications.poker.names import STARTING_HANDS
 from kmeans_toolkit.engine.inputs import to_count, to_generator
+from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.table import Table
 
 _FIRST, _SECOND = np.triu_indices(47, 1)  # the pairs among the cards that a board leaves
@@ -83,6 +83,13 @@ def example(boards: int = 3000, bins: int = 20, seed: int = 0) -> Table:
 
 def board_strengths(board: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of cards off this board, and its exact strength. A card is 4 × rank + suit."""
+    try:
+        from phevaluator import evaluate_7cards
+    except ImportError:
+        raise InputError(
+            "Generating poker hands needs the phevaluator package. Install it with "
+            "pip install 'kmeans-toolkit[poker]', or give a table of histograms."
+        ) from None
     cards, shown = np.delete(np.arange(52), board), board.tolist()
     holes = np.column_stack([cards[_FIRST], cards[_SECOND]])
     # A suit matters only if the board has three of it, so most pairs need no evaluation.

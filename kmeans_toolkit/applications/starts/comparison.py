@@ -30,6 +30,8 @@ REFINED = "refined (default)"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
+    """What `compare_inits` found. A notebook shows its summary."""
+
     runs: pd.DataFrame  # init, inertia, n_iter, seconds, and excess: the share above the best
     best: Fit
     worst: Trace  # the plain run that ended highest
@@ -83,6 +85,11 @@ class Comparison:
 
     def __repr__(self) -> str:
         return self.to_frame().to_string()
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.applications.starts.summaries import of_comparison
+
+        return of_comparison(self)
 
 
 def restarts_needed(chance: float) -> float:
@@ -167,8 +174,9 @@ def compare_on_table(
     3
     """
     parsed = Options.parse(options)
+    parsed.refuse_analysis_only("A comparison of starts")
     problem = set_up(source, parsed)
-    k = parsed.k if isinstance(parsed.k, int) else choose_for(problem, learn=False).useful_k
+    k = parsed.fixed_k or choose_for(problem, learn=False).useful_k
     names = problem.preparation.features
     found = compare(problem.rows, k, runs, parsed.seed, names, most_rows=most_rows)
     counts = CellCounts.of(problem.preparation, problem.table.frame, problem.prepared)

@@ -1,6 +1,6 @@
 """One run of Lloyd's algorithm, step by step, and where other starts would have led."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -37,14 +37,16 @@ class Basins:
     excess: np.ndarray  # each final cost's share above the best known
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace:
+    """What `trace` recorded. A notebook shows its steps."""
+
     start: np.ndarray
-    steps: tuple[Step, ...] = field(repr=False)
-    fit: Fit = field(repr=False)
-    rows: Rows = field(repr=False)
-    view: View = field(repr=False)
-    best_known: float = field(default=np.inf, repr=False)
+    steps: tuple[Step, ...]
+    fit: Fit
+    rows: Rows
+    view: View
+    best_known: float = np.inf
 
     def to_frame(self) -> pd.DataFrame:
         """Each step's kind, its cost, and how many rows it gave another cluster."""
@@ -73,6 +75,14 @@ class Trace:
         refined = Search().fit(rows, self.fit.k, np.random.default_rng(0)).inertia
         best = min(costs.min(), refined, self.fit.inertia, self.best_known)
         return Basins(centre, places, excess(costs, best, rows))
+
+    def __repr__(self) -> str:
+        return f"Trace(k={self.fit.k}, steps={len(self.steps)}, inertia={self.fit.inertia:.6g})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.applications.starts.summaries import of_trace
+
+        return of_trace(self)
 
 
 def trace(
