@@ -110,6 +110,11 @@ class Scores:
         table = with_identifiers(self.table)
         save_file(path, "scores", lambda draft: write_table(table, added, draft), _is_scores)
 
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.sections.summaries import of_scores
+
+        return of_scores(self)
+
 
 @dataclass(frozen=True, repr=False)
 class Model:
@@ -148,6 +153,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.k} clusters, {len(self.features)} features, {self.distance.name})"
+
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.sections.summaries import of_model
+
+        return of_model(self)
 
     @property
     def k(self) -> int:

@@ -138,6 +138,11 @@ class Choice:
         )
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="k"))
 
+    def _repr_html_(self) -> str:
+        from kmeans_toolkit.sections.summaries import of_choice
+
+        return of_choice(self)
+
 
 def choose_k(
     X: Any,
