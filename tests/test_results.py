@@ -34,7 +34,7 @@ RESULTS = {
 @pytest.mark.parametrize("heading", RESULTS)
 def test_a_result_shows_a_styled_summary_with_a_picture(heading):
     html = RESULTS[heading]()._repr_html_()
-    assert heading in html and "<style>" in html and "<script>" not in html
+    assert heading in html and "<style" in html and "<script>" not in html
     assert "<img" in html or 'class="kt-bar"' in html
 
 
