@@ -95,6 +95,11 @@ def one_line(text: object) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
 
 
+def capitalised(text: str) -> str:
+    """With a capital first, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def breadth(text: str) -> int:
     """The room that text takes, in Latin letters. A Chinese character takes two."""
     return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)

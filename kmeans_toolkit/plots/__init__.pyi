@@ -30,3 +30,4 @@ from .scatter import pairplot as pairplot
 from .scatter import parting as parting
 from .scatter import pca as pca
 from .series import cluster_curve as cluster_curve
+from .solutions import flows as flows

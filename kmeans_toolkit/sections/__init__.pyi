@@ -1,7 +1,8 @@
 from . import layout as layout
 from .applied import images as images
-from .evidence import confusion as confusion
-from .evidence import separation as separation
+from .columns import banner as banner
+from .columns import separation as separation
+from .comparison import solutions as solutions
 from .figures import maps as maps
 from .figures import pairs as pairs
 from .groups import cards as cards
@@ -10,6 +11,7 @@ from .header import answer as answer
 from .header import headline as headline
 from .header import summary as summary
 from .header import warnings as warnings
+from .labels import confusion as confusion
 from .layout import Header as Header
 from .layout import Section as Section
 from .paper import methods as methods

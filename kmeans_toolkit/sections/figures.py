@@ -73,7 +73,11 @@ def maps(analysis: Analysis) -> Section:
             f"{rows.many} differ most, and keeps {percent(kept)} of their variation."
         )
     uncoloured = ""
-    if (found := explanation.confusion) and len(found.table) > MOST_IN_A_KEY:
+    if (
+        (found := explanation.confusion)
+        and not analysis.outcome
+        and len(found.table) > MOST_IN_A_KEY
+    ):
         uncoloured = (
             f"There are too many values of {mention(found.column)} to tell apart by colour."
         )
@@ -205,7 +209,7 @@ def _closest_pair(sample: pd.DataFrame) -> str:
 def _colourings(analysis: Analysis) -> Iterator[tuple[By, str]]:
     yield "cluster", noun(analysis)
     found = analysis.explanation.confusion
-    if found is not None and 1 < len(found.table) <= MOST_IN_A_KEY:
+    if found is not None and not analysis.outcome and 1 < len(found.table) <= MOST_IN_A_KEY:
         yield "label", one_line(found.column)
 
 

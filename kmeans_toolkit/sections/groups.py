@@ -1,5 +1,8 @@
 """Who is in each cluster: one overview table, then a card apiece."""
 
+from dataclasses import replace
+
+from kmeans_toolkit.analysis.descriptions import describe, in_words, measure, rule_in_words
 from kmeans_toolkit.analysis.headline import (
     STABILITY_SCALE,
     as_graded,
@@ -10,7 +13,7 @@ from kmeans_toolkit.analysis.headline import (
 )
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.explanation import Cluster
-from kmeans_toolkit.explain.traits import Distribution
+from kmeans_toolkit.explain.traits import Distribution, Trait
 from kmeans_toolkit.sections.layout import MOST_DETAILED, Section, note, render
 from kmeans_toolkit.wording import one_line, percent
 
@@ -59,21 +62,21 @@ def overview(analysis: Analysis, *, traits: int = 3) -> Section:
             f"the {'weight' if weighted else rows.many}; "
             f"the smallest holds {percent(smallest.share)}."
         )
-    italics = " A line in italics is about the label, which played no part in the clustering."
+    italics = " A line in italics is about a column that played no part in the clustering."
     averages = "weighted averages" if weighted else "averages"
     return Section(
         "overview",
         "At a glance",
         finding,
         [
-            render("groups", "overview", detailed(analysis), word, weighted, rows, traits),
+            render("groups", "overview", _worded(analysis), word, weighted, rows, traits),
             the_rest(analysis),
         ],
         help=[
             f"Figures are {averages} in the table’s own units, with missing cells left out. "
             f"“Overall” is every {rows.one} together, this {word} included."
             + italics
-            * any(c.outcome for c in clusters),
+            * (bool(analysis.outcome) or any(c.outcome for c in clusters)),
             f"A name sums up how a {word} differs from the others, and need not fit each member. "
             "Give your own with the names option.",
         ],
@@ -84,6 +87,39 @@ def detailed(analysis: Analysis) -> list[Cluster]:
     """The clusters that the page describes: all of them or, of very many, the largest."""
     largest = sorted(analysis.explanation.clusters, key=lambda c: -c.share)[:MOST_DETAILED]
     return sorted(largest, key=lambda c: c.number)
+
+
+def rates(analysis: Analysis) -> dict[int, Trait]:
+    """The outcome in each cluster, whether or not it stands out there."""
+    if (found := analysis.outcome) is None:
+        return {}
+    subject, overall = measure(analysis, found, brief=True), found.write(found.overall)
+    return {
+        number: Trait(
+            found.column, "flag", 0, value, found.overall, subject, found.write(value), overall,
+            category=found.level,
+        )
+        for number, value in found.values.items()
+    }  # fmt: skip
+
+
+def _worded(analysis: Analysis) -> list[Cluster]:
+    """The `detailed` clusters, with questions and scale words, and each with the outcome."""
+    glossary, outcomes = analysis.explanation.glossary, rates(analysis)
+
+    def worded(cluster: Cluster) -> Cluster:
+        rate = outcomes.get(cluster.number)
+        others = [t for t in (cluster.outcome, *cluster.descriptors) if t]
+        others = [in_words(glossary, t) for t in others if not rate or t.column != rate.column]
+        return replace(
+            cluster,
+            traits=tuple(in_words(glossary, trait) for trait in cluster.traits),
+            outcome=rate or (others.pop(0) if cluster.outcome else None),
+            descriptors=tuple(others),
+            rule=cluster.rule and replace(cluster.rule, text=rule_in_words(glossary, cluster.rule)),
+        )
+
+    return list(map(worded, detailed(analysis)))
 
 
 def the_rest(analysis: Analysis) -> str:
@@ -134,12 +170,13 @@ def cards(analysis: Analysis) -> Section:
             "groups",
             "card",
             cluster,
+            description=describe(analysis, cluster),
             weighted=explanation.weighted,
             unit=rows,
             stability=_stability(analysis, cluster.number),
             outline=_outline,
         )
-        for cluster in detailed(analysis)
+        for cluster in _worded(analysis)
     ]
     return Section(
         "cards",
@@ -150,8 +187,8 @@ def cards(analysis: Analysis) -> Section:
             f"Each small chart shows how the {word}’s members spread over a column, in colour, "
             f"against all {rows.many}, in grey. Each shape is drawn to its own height, and the "
             "ends include the few values that lie beyond them.",
-            "“Also stands out” draws on columns that had no say in forming the "
-            f"{word}s. It shows what goes together, not what causes what."
+            f"The lines under “Beyond” draw on columns that had no say in forming the {word}s. "
+            "They show what goes together, not what causes what."
             if any(c.outcome or c.descriptors for c in clusters)
             else "",
             f"A rule is right when those who meet it are in the {word}. Rules are scored on this "

@@ -2,11 +2,13 @@
 
 from markupsafe import Markup
 
+from kmeans_toolkit.analysis.descriptions import lead
 from kmeans_toolkit.analysis.headline import basis, finding, headline, noun, trust, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections.figures import main_picture
+from kmeans_toolkit.sections.groups import rates
 from kmeans_toolkit.sections.layout import (
     Header,
     Section,
@@ -25,7 +27,7 @@ CHANGED = "Since the previous model"
 
 
 def answer(analysis: Analysis) -> Header:
-    """The top of the page: the finding, how far to trust it, and each cluster's share.
+    """The top of the page: the leading fact, the verdict, and each cluster's share.
 
     In a report it also lists the page's sections.
 
@@ -44,13 +46,15 @@ def answer(analysis: Analysis) -> Header:
     >>> import kmeans_toolkit as kt
     >>> section = kt.sections.answer(kt.analyze("iris", k=3))
     """
-    notice = render("groups", "notice", len(analysis.warnings))
+    notice = render("groups", "notice", len(analysis.warnings), False)
+    fact = lead(analysis)
     return Header(
         anchor="answer",
         kicker=_kicker(analysis),
         title=analysis.options.title or _heading(analysis),
-        finding=finding(analysis),
+        finding=fact or finding(analysis),
         body=[
+            render("groups", "verdict", finding(analysis)) if fact else "",
             _key(analysis),
             render("groups", "trust", f"{basis(analysis)} {trust(analysis)}".strip(), notice),
             note(analysis.table.credit or ""),
@@ -81,6 +85,7 @@ def summary(analysis: Analysis) -> Header:
         kicker=_kicker(analysis),
         title=analysis.options.title or _heading(analysis),
         body=[
+            lead(analysis),
             headline(analysis),
             bullets(analysis.warnings, "warnings") if analysis.warnings else "",
             side_by_side(_key(analysis), main_picture(analysis)),
@@ -120,7 +125,13 @@ def _key(analysis: Analysis) -> Markup:
     """A strip of the clusters' shares, and their names."""
     found = analysis.explanation
     return render(
-        "groups", "shares", found.clusters, found.weighted, unit(analysis), MOST_IN_THE_KEY
+        "groups",
+        "shares",
+        found.clusters,
+        found.weighted,
+        unit(analysis),
+        MOST_IN_THE_KEY,
+        rates(analysis),
     )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,6 +21,7 @@ from kmeans_toolkit.plots import style
 from kmeans_toolkit.wording import counted, one_line, percent, shorten
 
 Block = str  # a paragraph's text, or Markup from one of the functions below
+CLUSTERS_ACROSS = 10
 MOST_DETAILED = 50  # clusters; a page that gave more would be neither read nor small enough to send
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -149,7 +150,7 @@ def table(
     replaces the columns' names.
     """
     right = set(frame.select_dtypes("number").columns if numeric is None else numeric)
-    fills = (pd.DataFrame() if shades is None else shades).reindex_like(frame).astype(object)
+    fills = (frame.iloc[:, :0] if shades is None else shades).reindex_like(frame).astype(object)
     bold = set(marked)
     rows = [
         (name, name in bold, list(zip(map(_cell, cells), colours, strict=True)))
@@ -159,6 +160,28 @@ def table(
     ]
     heads = list(zip(headings or frame.columns, [name in right for name in frame], strict=True))
     return render("layout", "table", frame.index.name or "", heads, rows, caption, index)
+
+
+def by_cluster(
+    cells: pd.DataFrame,
+    shades: pd.DataFrame,
+    margins: Mapping[str, list],
+    caption: str,
+    under: Mapping[int, str] | None = None,
+) -> list[Block]:
+    """Tables with a column per cluster, as many as it takes for each to fit a printed page.
+
+    Each ends with the `margins`, and has any text of `under` below its clusters' numbers.
+    """
+    tables: list[Block] = []
+    for start in range(0, cells.shape[1], CLUSTERS_ACROSS):
+        part = cells.iloc[:, start : start + CLUSTERS_ACROSS].astype(object)
+        headings = [*(over(badge(n), (under or {}).get(n, "")) for n in part), *margins]
+        for name, values in margins.items():
+            part[name] = pd.Series(values, part.index, object)
+        said = "" if start else caption
+        tables.append(table(part, said, numeric=part.columns, shades=shades, headings=headings))
+    return tables
 
 
 def _cell(value: Any) -> str:
@@ -201,7 +224,7 @@ def note(text: str) -> Markup:
 
 def over(text: str, below: str) -> Markup:
     """A cell's text, with small print under it."""
-    return render("layout", "over", text, below)
+    return render("layout", "over", text, below) if below else escape(text)
 
 
 def code(text: str) -> Markup:

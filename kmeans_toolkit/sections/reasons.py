@@ -1,6 +1,6 @@
-"""Why this k: the recommendation, each criterion's view, and what the alternatives look like."""
+"""Why this k: the recommendation, each criterion's view, and how firm the clusters are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from kmeans_toolkit.sections.groups import detailed, the_rest
 from kmeans_toolkit.sections.layout import (
     Block,
     Section,
-    bullets,
     figure,
     fold,
     side_by_side,
@@ -22,7 +21,7 @@ from kmeans_toolkit.sections.layout import (
     table,
 )
 from kmeans_toolkit.selection.choice import LOSS_LIMIT
-from kmeans_toolkit.wording import Notation, counted, listed, magnitude, percent
+from kmeans_toolkit.wording import Notation, magnitude
 
 CRITERIA = {
     "elbow": ("Elbow", "Where one more cluster stops paying"),
@@ -55,7 +54,7 @@ _HELP = (
 
 
 def choice(analysis: Analysis) -> Section:
-    """The evidence for k: each criterion's pick and curve, the alternatives, and stability.
+    """The evidence for k: each criterion's pick and curve, and stability.
 
     Parameters
     ----------
@@ -89,8 +88,6 @@ def choice(analysis: Analysis) -> Section:
             drawn(criteria.gap, "Gap statistic", "Bars, if visible, are a standard error.")
         )
     body = [_picks(analysis), _rows_searched(analysis), side_by_side(*curves)]
-    if alternatives := list(_alternatives(analysis)):
-        body += [subheading("Other ways to cut it"), bullets(alternatives)]
     if analysis.k > 1:
         rows = ""
         if not np.isnan(analysis.silhouette.mean):  # the sample may hold only one of the clusters
@@ -121,13 +118,15 @@ def _finding(analysis: Analysis) -> str:
         return "These criteria all look for round clusters, so no k does justice to this table."
     if analysis.k == found.k:
         return found.reason
+    if ks := analysis.options.compared_ks:
+        return f"k={analysis.k} is the best of the {ks[0]} to {ks[-1]} asked for. {found.reason}"
     if analysis.k_was_given:
         return f"k={analysis.k} was requested. {found.reason}"
     if analysis.method.finds_k:
         return f"Affinity propagation sets its own number of clusters. {found.reason}"
     return (
-        f"{found.reason} It was cut into {analysis.k} segments for convenience: two to five are "
-        "made, guided by the elbow, with none too small to describe."
+        f"{found.reason} It was cut into {analysis.k} segments for convenience, with an eye "
+        "to how well they repeat and to the size of the smallest."
     )
 
 
@@ -165,32 +164,6 @@ def _rows_searched(analysis: Analysis) -> str:
     if found.affinity.rows_used < used:
         sentences.append(f"Affinity propagation saw a summary of {found.affinity.rows_used} rows.")
     return " ".join(sentences)
-
-
-def _alternatives(analysis: Analysis) -> Iterator[str]:
-    """For each other k worth a look, its shares and what becomes of the present clusters."""
-    found, present, word = analysis.choice, analysis.silhouette, noun(analysis)
-    for k in sorted({found.k, *found.alternatives} - {1, analysis.k}):
-        labels = found.fits[k - 1].labels
-        flows = pd.crosstab(present.clusters, labels, present.weights, aggfunc="sum").fillna(0)
-        pieces = (flows.div(flows.sum(axis=1), axis=0) >= 0.2).sum(axis=1)
-        homes = flows.idxmax(axis=1)[pieces == 1]
-        fates = [f"{word} {n} splits in {count}" for n, count in pieces.items() if count > 1]
-        fates += [
-            f"{word}s {listed(together.index)} merge"
-            for _, together in homes.groupby(homes)
-            if len(together) > 1
-        ]
-        shares = list(map(percent, np.sort(flows.sum() / present.weights.sum())[::-1]))
-        sizes = listed(shares) if k <= 6 else f"{shares[-1]} to {shares[0]}"
-        adds_up = pieces[pieces > 1].sum() + homes.nunique() == k
-        outcome = (
-            "; ".join(fates) if adds_up and 0 < len(fates) <= 4 else "the borders are drawn anew"
-        )
-        yield (
-            f"With {counted(k, word)}, {outcome}. The shares would be about {sizes}, "
-            f"and the mean silhouette {found.silhouettes[k - 1]:.2f}."
-        )
 
 
 def _stability_table(analysis: Analysis) -> Block:
