@@ -108,6 +108,11 @@ class Caveat:
     codes: tuple[tuple[str, float], ...] = ()  # a column, and a value that may mean "missing"
     readings: tuple[tuple[str, str], ...] = ()  # a column, and what else it could hold
 
+    @property
+    def is_notice(self) -> bool:
+        """Whether it is about what was clustered, which a page says on its first screen."""
+        return self.concern in (Concern.MOST_LEFT_OUT, Concern.UNUSED_WEIGHT)
+
     def sentence(self, noun: str) -> str:
         """The warning, for a page that calls a cluster a `noun`."""
         several = len(self.clusters) > 1

@@ -40,8 +40,8 @@ STANDINGS = {
 }
 
 
-def lead(analysis: Analysis) -> str:
-    """An outcome by cluster, and who holds an amount. Nothing, if the table has neither."""
+def leading_facts(analysis: Analysis) -> list[str]:
+    """An outcome by cluster, and who holds an amount, where the table has them."""
     names, sentences = analysis.model.names, []
     if found := analysis.outcome:
         subject, overall = capitalised(measure(analysis, found)), found.write(found.overall)
@@ -56,8 +56,10 @@ def lead(analysis: Analysis) -> str:
         )
     if held := analysis.concentration:
         who = f"{percent(held.share_of_rows)} of {unit(analysis).many}"
-        sentences.append(f"{who} {_holding(held)}: those in “{one_line(names[held.cluster])}”.")
-    return " ".join(sentences)
+        sentences.append(
+            f"{who} {_holding(analysis, held)}: those in “{one_line(names[held.cluster])}”."
+        )
+    return sentences
 
 
 def measure(analysis: Analysis, outcome: Outcome, *, brief: bool = False) -> str:
@@ -81,7 +83,7 @@ def describe(analysis: Analysis, cluster: Cluster) -> str:
     sentences = [f"These {unit(analysis).many} {made}."]
     besides = []
     if held := cluster.concentration:
-        besides.append(f"they {_holding(held)}")
+        besides.append(f"they {_holding(analysis, held)}")
     if (found := analysis.outcome) and found.marks[cluster.number]:
         value = found.write(found.values[cluster.number])
         rank = {found.highest: "the highest", found.lowest: "the lowest"}.get(cluster.number)
@@ -101,9 +103,9 @@ def _standings(glossary: Glossary, traits: tuple[Trait, ...]) -> Iterator[str]:
         column = _spoken(glossary, trait.column)
         often = "more often" if trait.inside > trait.overall else "less often"
         if trait.direction == "flag" or trait.binary:
-            verb, thing = f"{often} have a yes for", column
+            verb, thing = f"are {often} “yes” for", column
         elif trait.category is not None:
-            verb, thing = f"{often} have", f"“{one_line(trait.category)}” for {column}"
+            verb, thing = f"are {often}", f"“{one_line(trait.category)}” for {column}"
         elif word := _word(glossary, trait.column, trait.inside):
             verb, thing = "answer around", f"“{word}” to {column}"
         else:
@@ -114,9 +116,9 @@ def _standings(glossary: Glossary, traits: tuple[Trait, ...]) -> Iterator[str]:
         yield f"{verb} {listed(things, 'or' if verb == STANDINGS['none'] else 'and')}"
 
 
-def _holding(held: Concentration) -> str:
+def _holding(analysis: Analysis, held: Concentration) -> str:
     verb = "bring" if held.is_takings else "account for"
-    return f"{verb} {percent(held.share_of_total)} of {mention(held.column)}"
+    return f"{verb} {percent(held.share_of_total)} of {_spoken(analysis.explanation.glossary, held.column)}"
 
 
 def _in_turn(clauses: list[str]) -> str:
@@ -146,8 +148,9 @@ def in_words(glossary: Glossary, trait: Trait) -> Trait:
     if trait.category is not None:
         return replace(trait, subject=f"{name} is {one_line(trait.category)}:")
     if trait.binary:
-        texts = {"inside_text": percent(trait.inside), "overall_text": percent(trait.overall)}
-        return replace(trait, subject=f"{name}:", distribution=None, **texts)
+        inside, overall = percent(trait.inside), percent(trait.overall)
+        trait = replace(trait, inside_text=inside, overall_text=overall)
+        return replace(trait, subject=f"{name}:", distribution=None)
     if column not in glossary.scales:
         return replace(trait, subject=name) if column in glossary.questions else trait
 

@@ -92,7 +92,7 @@ def basis(analysis: Analysis) -> str:
     made, aside = (listed(map(mention, s), limit=6) for s in (weighing.made, weighing.set_aside))
     said = f"The {noun(analysis)}s were made by {made}"
     if not aside:
-        return f"{said}, and no column was set aside."
+        return f"{said}{' together' * (len(weighing.made) > 1)}."
     verb = "was" if len(weighing.set_aside) == 1 else "were"
     return f"{said}; {aside} {verb} set aside, as telling little about them."
 

@@ -160,7 +160,8 @@ def conclude(study: Study, progress: Progress) -> Analysis:
     model, noun = _model(even, study.problem, solution), noun_for(choice)
     counts = CellCounts.of(even.preparation, even.table.frame, even.prepared)
     prepared = preparation_steps(even.preparation, counts, sampled=study.stands_for is not None)
-    caveats = find_caveats(even, choice, fitted, explanation, stability)
+    caveats = list(find_caveats(even, choice, fitted, explanation, stability))
+    about_table = (*log_warnings(even.table.frame), *even.table.skipped)
     index = problem.table.frame.index
     labels = on_every_row(numbering.ids[fitted.fit.labels], problem.prepared, index, "cluster")
     central = numbering.by_number(fitted.exemplars)
@@ -180,12 +181,8 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         stability=stability,
         exemplars=dict(zip(central, central_rows, strict=True)),
         steps=(*source.steps(problem.table), *prepared, *fitted.steps),
-        warnings=(
-            *log_warnings(even.table.frame),
-            *even.table.skipped,
-            *fitted.warnings,
-            *(c.sentence(noun) for c in caveats),
-        ),
+        warnings=(*about_table, *fitted.warnings, *(c.sentence(noun) for c in caveats)),
+        notices=(*about_table, *(c.sentence(noun) for c in caveats if c.is_notice)),
         changes=tell_changes(numbering.comparison, explanation.clusters, noun),
         rivals=study.rivals,
     )

@@ -58,6 +58,8 @@ class Analysis:
     steps, warnings, changes : tuple of str
         What was done to the table, what to know before relying on the result, and what differs
         from the `previous` model.
+    notices : tuple of str
+        The warnings that the table may not have been clustered as its reader would assume.
     table : Table
         As it was read. On Spark, the sample.
     columns : tuple
@@ -87,6 +89,7 @@ class Analysis:
     exemplars: Mapping[int, Any]
     steps: tuple[str, ...]
     warnings: tuple[str, ...]
+    notices: tuple[str, ...]
     changes: tuple[str, ...]
     rivals: Rivals
 

@@ -298,6 +298,8 @@ def histogram(
 def stack(ax: Axes, result: Result, column: str, by: By, bins: int) -> None:
     """Draw a stacked histogram, tallest layer first, so that each layer is one artist."""
     edges, table = _binned(result, column, by, bins)
+    if edges[1] - edges[0] == 1 and not (sampled(result, column).dropna() % 1).any():
+        edges = edges - 0.5  # a bar for one whole number stands over it
     layers = zip(table.cumsum(axis=0), colouring(result, by).colours, strict=True)
     if len(table) > MOST_STACKED:
         layers = zip([table.sum(axis=0)], [style.EVERYONE], strict=True)

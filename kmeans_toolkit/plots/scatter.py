@@ -120,7 +120,7 @@ def ground(result: Analysis, ax: Axes | None = None, *, by: By = "cluster") -> A
     >>> east = [-0.1, 0.2, 0.1, -0.2, 2.3, 2.1, 2.4, 2.2]
     >>> ax = kt.plots.ground(kt.analyze(pd.DataFrame({"latitude": north, "longitude": east}), k=2))
     """
-    if (names := coordinates_of(require(result, Analysis))) is None:
+    if (names := require(result, Analysis).model.preparation.ground) is None:
         raise InputError("This analysis has no latitude and longitude. Draw it with kt.plots.pca.")
     north, east = (sampled(result, name) for name in names)
     if (east % 360).std() < east.std() / 2:  # the places straddle the date line
@@ -131,11 +131,6 @@ def ground(result: Analysis, ax: Axes | None = None, *, by: By = "cluster") -> A
     ax.set_aspect(1 / np.cos(np.radians(north.clip(-85, 85).mean())), adjustable="datalim")
     style.title_axes(ax, "Longitude (east →)", "Latitude (north →)")
     return ax
-
-
-def coordinates_of(analysis: Analysis) -> tuple[str, str] | None:
-    """The features that hold latitude and longitude, if there are such."""
-    return getattr(analysis.model.preparation, "ground", None)
 
 
 def _map(result: Result, ax: Axes | None, points: np.ndarray, centres: np.ndarray, by: By) -> Axes:
@@ -168,13 +163,14 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
     """The heaviest columns, skipping any whose label would lie on top of another's."""
     lengths = np.hypot(loadings["PC1"], loadings["PC2"]).nlargest(50)
     reach = np.ptp(points, axis=0).max()
-    tips: list[np.ndarray] = []
+    tips: list[tuple[np.ndarray, float]] = []
     labels = _fitted(loadings.index, 26)
     for name in lengths.index[lengths > lengths.max() / 3]:
         tip = loadings.loc[name].to_numpy() / lengths.max() * 0.36
-        if len(tips) == count or any((abs(tip - other) < (0.4, 0.07)).all() for other in tips):
+        half = breadth(labels[name]) / 100  # the label's half width, as a share of the map
+        if len(tips) == count or any((abs(tip - at) < (half + h, 0.07)).all() for at, h in tips):
             continue
-        tips.append(tip)
+        tips.append((tip, half))
         x, y = tip * reach
         arrow = {"arrowstyle": "->", "color": style.INK, "linewidth": 0.7, "shrinkA": 0}
         ax.annotate("", (x, y), (0, 0), arrowprops=arrow).set_in_layout(False)
@@ -247,6 +243,7 @@ def pairplot(
     grid = Grid(frame, corner=True, height=_PAIRS_SIDE / count, despine=False)
     colours = to_rgba_array(groups.colours)[groups.codes]
     steps = frame.apply(step_of)
+    rated = (steps == 1).tolist()
     shaken = frame + np.random.default_rng(0).uniform(-_JITTER, _JITTER, frame.shape) * [steps]
     limits = [_limits(shaken[name], explanation.shareable_profiles[name]) for name in frame]
     room = int(_LETTERS_PER_INCH * (_PAIRS_SIDE - 0.9) / count)
@@ -264,8 +261,8 @@ def pairplot(
             _dots(ax, shaken.iloc[:, [column, row]].to_numpy(), colours, scale=1.2 / count)
             ax.set_ylim(limits[row])
         ax.set_xlim(limits[column])
-        style.number_ticks(ax.xaxis, 3, integer=steps.iloc[column] >= 1)
-        style.number_ticks(ax.yaxis, 3, integer=steps.iloc[row] >= 1)
+        style.number_ticks(ax.xaxis, 3 + 2 * rated[column], integer=rated[column])
+        style.number_ticks(ax.yaxis, 3 + 2 * rated[row], integer=rated[row])
         text = {"color": style.INK, "fontsize": 9, **style.LITERAL}
         ax.set_xlabel(labels[column] if row == count - 1 else "", **text)
         ax.set_ylabel("" if column else labels[row], **text)
@@ -273,9 +270,9 @@ def pairplot(
     left, bottom = (0.55 + titles) / _PAIRS_SIDE, (0.35 + titles) / _PAIRS_SIDE
     grid.figure.subplots_adjust(left, bottom, 0.98, 0.99, wspace=0.12, hspace=0.12)
     if len(groups.names) <= MOST_IN_A_KEY:
-        width, names, across = 22, groups.names, 1 + (len(groups.names) > 8)
+        width, names, across = 22, groups.names, 1 + (len(groups.names) > 9)
         lines = sum(len(style.wrap(name, width).splitlines()) for name in names)
-        if by == "cluster" and lines > 8 * (1 - (count == 3) / 4):  # whole names, or none
+        if by == "cluster" and lines * across > (9 if count == 3 else 12):  # whole names, or none
             names = [str(cluster.number) for cluster in explanation.clusters]
         entries = zip(names, groups.colours, strict=True)
         place = {"loc": "upper left", "bbox_to_anchor": (0.58, 1), "labelspacing": 0.25}

@@ -75,8 +75,8 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
 
 def wrap(text: object, width: int = 44) -> str:
     """The whole text, on as many lines as it takes."""
-    line = one_line(text)
-    return textwrap.fill(line, max(width * len(line) // (breadth(line) or 1), 1))
+    padded = "".join(c + "\0" * (breadth(c) - 1) for c in one_line(text))  # wide ones count twice
+    return textwrap.fill(padded, width).replace("\0", "").strip()
 
 
 def title_axes(ax: Axes, x: str = "", y: str = "", size: float = 9.5) -> None:

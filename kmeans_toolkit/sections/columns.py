@@ -25,12 +25,14 @@ from kmeans_toolkit.sections.layout import (
     fold,
     note,
     over,
+    render,
     share_bar,
 )
 from kmeans_toolkit.wording import listed, one_line, percent, shorten
 
 SHOWN_LINES, MOST_LINES = 20, 100
 MOST_LEVELS = 6  # of one category, on the page
+MOST_NAMED = 7  # clusters, for their names to fit above their figures
 MARKS = {1: "▲\u00a0", -1: "▼\u00a0", 0: ""}
 
 
@@ -175,9 +177,10 @@ def _tables(analysis: Analysis, lines: pd.DataFrame, explained: bool, caption: s
         )
     index = pd.Index(titles, dtype=object, name="Column")
     margins = {"Overall": overall} | ({"Explained": shares} if explained else {})
-    frames = (pd.DataFrame(part, index, numbers, dtype=object) for part in (cells, shades))
-    sizes = {cluster.number: f"n\u00a0{cluster.size:,}" for cluster in clusters}
-    return by_cluster(*frames, margins, caption, sizes)
+    texts, fills = (pd.DataFrame(part, index, numbers, dtype=object) for part in (cells, shades))
+    named = len(clusters) <= MOST_NAMED
+    under = {c.number: render("groups", "heading", c, named) for c in clusters}
+    return by_cluster(texts, fills, margins, caption, under)
 
 
 def _notation(

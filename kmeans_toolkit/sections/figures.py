@@ -13,7 +13,6 @@ from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, histogram
 from kmeans_toolkit.plots.results import By, sampled
 from kmeans_toolkit.plots.scatter import (
     MAP_SIZE,
-    coordinates_of,
     ground,
     pairplot,
     parting,
@@ -65,7 +64,7 @@ def maps(analysis: Analysis) -> Section:
     else:
         caveat = f"so {word}s that overlap here may lie apart in directions that it cannot show"
     finding = f"The flat view keeps {percent(kept)} of the variation between {rows.many}, {caveat}."
-    if coordinates_of(analysis):
+    if analysis.model.preparation.ground:
         finding = f"Where the {rows.many} lie, with north up and in true proportions."
     elif explanation.parting:
         finding = (
@@ -112,7 +111,7 @@ def _has_one_column(analysis: Analysis) -> bool:
 def _views(analysis: Analysis) -> list[View]:
     """The maps to draw, the most telling first."""
     views: list[View] = [parting, pca] if analysis.explanation.parting else [pca]
-    if coordinates_of(analysis):
+    if analysis.model.preparation.ground:
         return [ground, *views[: len(analysis.features) > 2]]
     return views
 
@@ -162,7 +161,7 @@ def pairs(analysis: Analysis) -> Section:
     """
     explanation, word = analysis.explanation, noun(analysis)
     columns = explanation.telling(4)
-    if len(columns) < 2 or set(columns) == set(coordinates_of(analysis) or ()):
+    if len(columns) < 2 or set(columns) == set(analysis.model.preparation.ground or ()):
         return Section()
     names = listed(map(mention, columns))
     shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from kmeans_toolkit.analysis.descriptions import lead
+from kmeans_toolkit.analysis.descriptions import leading_facts
 from kmeans_toolkit.analysis.headline import basis, finding, headline, noun, trust, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.changes import Change
@@ -46,15 +46,17 @@ def answer(analysis: Analysis) -> Header:
     >>> import kmeans_toolkit as kt
     >>> section = kt.sections.answer(kt.analyze("iris", k=3))
     """
-    notice = render("groups", "notice", len(analysis.warnings), False)
-    fact = lead(analysis)
+    notice = render("groups", "notice", len(_others(analysis)), bool(analysis.notices))
+    first, *rest = [*leading_facts(analysis), finding(analysis)]
     return Header(
         anchor="answer",
         kicker=_kicker(analysis),
         title=analysis.options.title or _heading(analysis),
-        finding=fact or finding(analysis),
+        finding=first,
         body=[
-            render("groups", "verdict", finding(analysis)) if fact else "",
+            *(render("groups", "fact", fact) for fact in rest[:-1]),
+            *(render("groups", "verdict", verdict) for verdict in rest[-1:]),
+            bullets(analysis.notices, "warnings") if analysis.notices else "",
             _key(analysis),
             render("groups", "trust", f"{basis(analysis)} {trust(analysis)}".strip(), notice),
             note(analysis.table.credit or ""),
@@ -85,7 +87,7 @@ def summary(analysis: Analysis) -> Header:
         kicker=_kicker(analysis),
         title=analysis.options.title or _heading(analysis),
         body=[
-            lead(analysis),
+            " ".join(leading_facts(analysis)),
             headline(analysis),
             bullets(analysis.warnings, "warnings") if analysis.warnings else "",
             side_by_side(_key(analysis), main_picture(analysis)),
@@ -94,13 +96,15 @@ def summary(analysis: Analysis) -> Header:
     )
 
 
-def warnings(analysis: Analysis) -> Section:
+def warnings(analysis: Analysis, *, notices: bool = True) -> Section:
     """What changes the reading, and what changed since the previous model. Nothing, if neither.
 
     Parameters
     ----------
     analysis : Analysis
         From `kt.analyze`.
+    notices : bool
+        False leaves out the warnings about what was clustered, which `answer` shows.
 
     Returns
     -------
@@ -112,13 +116,17 @@ def warnings(analysis: Analysis) -> Section:
     >>> import kmeans_toolkit as kt
     >>> section = kt.sections.warnings(kt.analyze("iris", k=3))
     """
-    if not analysis.warnings:
+    if not (shown := analysis.warnings if notices else _others(analysis)):
         changes = Section("warnings", CHANGED, body=[_changes(analysis)])
         return changes if analysis.changes else Section()
-    body = [bullets(analysis.warnings, "warnings")]
+    body = [bullets(shown, "warnings")]
     if analysis.changes:
         body += [subheading(CHANGED), _changes(analysis)]
     return Section("warnings", "Before you rely on this", body=body)
+
+
+def _others(analysis: Analysis) -> tuple[str, ...]:
+    return tuple(warning for warning in analysis.warnings if warning not in analysis.notices)
 
 
 def _key(analysis: Analysis) -> Markup:

@@ -104,7 +104,7 @@ def test_a_two_valued_label_is_given_as_rates():
     frame, labels = shoppers()
     frame["churn"] = np.where((labels == 2) & (frame.index % 2 == 0), "yes", "no")
     finding = sections.confusion(analysed(frame, label="churn")).finding
-    assert "churn is yes runs from 0% in group 1 to 50% in group 2" in finding
+    assert "churn rate runs from 0% in group 3 to 50% in group 2, against 17% overall" in finding
 
 
 def test_rows_are_named_on_request():
