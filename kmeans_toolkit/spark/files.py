@@ -23,6 +23,14 @@ from kmeans_toolkit.reading.delimited import (
 from kmeans_toolkit.reading.lakes import check_folder, check_local_folder
 from kmeans_toolkit.reading.layout import cut_table
 from kmeans_toolkit.spark import is_spark
+from kmeans_toolkit.spark.paths import (
+    DRAFT_PREFIX,
+    OPEN_TO_ALL,
+    file_url,
+    is_embedded,
+    shared_with_executors,
+    url_to_read,
+)
 from kmeans_toolkit.spark.session import connect
 from kmeans_toolkit.spark.table import SparkTable
 
@@ -41,7 +49,7 @@ def open_table(source: Any, master: str | None, options: ReadOptions) -> SparkTa
         if not (path := Path(place).expanduser().resolve()).exists():
             raise InputError(f"There is no file {place!r}. Give Spark a file, a folder or a URL.")
         check_local_folder(path)
-        place, name = "file:" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path.as_posix()), path.name
+        place, name = url_to_read(path, str(master)), path.name
     spark = connect(str(master))
     if "://" in fspath(source):
         _check_url(spark, place)
@@ -107,7 +115,11 @@ def _open_csv(lines: Any, place: str, name: str, options: ReadOptions) -> SparkT
 def write_parquet(frame: Any, folder: Path, rows: int) -> None:
     """Write a Parquet folder. One that was written earlier is replaced only by a whole one."""
     with _replacing(folder) as draft:
-        frame.write.parquet(f"file:{draft.as_posix()}")
+        if is_embedded(frame.sparkSession.sparkContext.master):
+            frame.write.parquet(file_url(draft))
+        else:
+            with shared_with_executors(draft) as shared:
+                frame.write.options(**OPEN_TO_ALL).parquet(file_url(shared))
         written = sum(pyarrow.parquet.read_metadata(p).num_rows for p in draft.glob("*.parquet"))
         if written != rows:
             raise InputError(
@@ -127,7 +139,7 @@ def write_collected(frame: pd.DataFrame, folder: Path) -> None:
 def _replacing(folder: Path) -> Iterator[Path]:
     """The path for a draft, which takes the folder's place if nothing fails."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".kt-", dir=folder.parent) as staging:
+    with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder.parent) as staging:
         draft, old = Path(staging, "new").resolve(), Path(staging, "old")
         yield draft
         (draft / _MARKER).touch()

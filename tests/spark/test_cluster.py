@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.saving import saving_folder
+from kmeans_toolkit.spark.files import write_parquet
 from kmeans_toolkit.spark.rows import SparkRun
 
 MASTER = "local-cluster[2,1,1024]"
@@ -40,3 +42,18 @@ def test_losing_an_executor_in_mid_fit_changes_nothing(spark, monkeypatch, tmp_p
     local = kt.KMeans(**model).fit(table)
     np.testing.assert_allclose(disturbed.cluster_centers_, local.cluster_centers_, atol=1e-9)
     assert disturbed.inertia_ == pytest.approx(local.inertia_, rel=1e-9)
+
+
+def test_executors_under_any_user_can_write_and_the_result_is_not_left_open(spark, tmp_path):
+    def closed_folders(_):
+        """As a task sees them: those it must pass through, and those it must write in."""
+        (work,) = tmp_path.glob("**/_temporary/0")
+        staged = [folder for folder in work.parents if tmp_path in folder.parents]
+        needs = dict.fromkeys(staged, 1) | dict.fromkeys([work, work.parent], 0o003)
+        return sum(folder.stat().st_mode & need != need for folder, need in needs.items())
+
+    frame = spark.sparkContext.parallelize([0], 1).map(lambda n: (closed_folders(n),))
+    with saving_folder(tmp_path) as draft:
+        write_parquet(spark.createDataFrame(frame, "closed int"), draft / "labels", 1)
+    assert list(pd.read_parquet(tmp_path / "labels")["closed"]) == [0]
+    assert not any(path.stat().st_mode & 0o002 for path in tmp_path.rglob("*"))
