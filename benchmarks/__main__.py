@@ -12,6 +12,7 @@ USUAL = (
     "diagnostics",
     "metrics",
     "reading",
+    "logs",
     "reports",
     "images",
     "documents",

@@ -25,6 +25,7 @@ from .estimator import KMeans as KMeans
 from .explorer import explore as explore
 from .model.saved import Model as Model
 from .options import Options as Options
+from .preparation.logs.example import example_orders as example_orders
 from .reading.table import read_table as read_table
 from .reporting.build import report as report
 from .selection.choice import choose_k as choose_k

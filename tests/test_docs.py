@@ -60,6 +60,10 @@ def write_shop(path):
     shop.assign(**labels, postcode=rng.choice(["N1", "E2"], 80)).to_csv(path, index=False)
 
 
+def write_orders(path):
+    kt.example_orders(100).to_csv(path, index=False)
+
+
 def write_profiles(path):
     counts = np.random.default_rng(0).poisson([[30, 20, 9, 4, 2], [2, 4, 9, 20, 30]] * 30)
     pd.DataFrame(counts).add_prefix("t").to_csv(path, index=False)
@@ -86,6 +90,7 @@ def write_photo(path):
 READERS_FILES = {
     **dict.fromkeys(["shop.csv", "next-month.csv", "customers.csv", "new.csv"], write_shop),
     **dict.fromkeys(["ages.csv", "yeast.csv"], write_profiles),
+    **dict.fromkeys(["orders.csv", "next-orders.csv"], write_orders),
     "letters/": write_letters,
     "instances_train.json": write_boxes,
     "photo.jpg": write_photo,

@@ -22,6 +22,7 @@ SUPERLATIVE = PLAIN | {"high": "highest", "low": "lowest"}
 OF_COUNTS = {"high": "more", "low": "fewer", "highest": "most", "lowest": "fewest"}
 OF_AGE = {"high": "older", "low": "younger", "highest": "oldest", "lowest": "youngest"}
 OF_AGE |= {"higher": "older", "lower": "younger"}
+OF_WAITS = {"high": "long since", "low": "recent", "highest": "longest since", "lowest": "latest"}
 PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
 
 
@@ -169,6 +170,8 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
     qualifier = (scale if trait.extreme else PLAIN)[trait.direction]
     if word == "age" and qualifier in OF_AGE:
         return "", OF_AGE[qualifier]
+    if word.startswith("days since ") and qualifier in OF_WAITS:
+        return "", f"{OF_WAITS[qualifier]} {word.removeprefix('days since ')}"
     if trait.count and PLURAL.search(word):
         return OF_COUNTS.get(qualifier, qualifier), word
     if trait.stretch:

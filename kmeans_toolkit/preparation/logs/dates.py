@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kmeans_toolkit.reading.lines import distinct_cells, is_text_type
+from kmeans_toolkit.reading.lines import distinct_cells, is_text_type, written_numbers
 from kmeans_toolkit.reading.numerals import Cells, matches
 
 _ISO = r"^\d{4}-\d\d-\d\d"
+_DIGITS = r"^\d{5,}(?:\.\d+)?$"
 _TIME = r"[T ,]+\d\d?:\d\d.*"
 _YEAR_FIRST = r"^(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?$"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)$"
@@ -38,13 +39,15 @@ def read_days(cells: Cells, day_first: bool | None) -> np.ndarray:
         return np.where((days >= first) & (days < last), days, np.nan)
     if not is_text_type(cells.type):
         return _from_numbers(cells.cast(pa.float64(), safe=False).to_numpy())
+    if _start_with(cells, _DIGITS):
+        return _from_numbers(written_numbers(cells, "."))
     codes, texts = _date_parts(cells)
     return _from_text(texts, bool(day_first))[codes]
 
 
 def find_day_order(cells: Cells, earlier: bool | None = None) -> DayOrder | None:
     """None if no date has its year last. Where no date shows the order, the `earlier` one holds."""
-    if not is_text_type(cells.type) or _are_iso(cells):
+    if not is_text_type(cells.type) or _start_with(cells, _DIGITS):
         return None
     texts = _date_parts(cells)[1]
     if not len(texts := texts[texts.str.match(_YEAR_LAST, na=False)]):
@@ -60,17 +63,20 @@ def find_day_order(cells: Cells, earlier: bool | None = None) -> DayOrder | None
     return DayOrder(bool(lefts if lefts != rights else spans[0] <= spans[1]), is_shown=False)
 
 
-def _are_iso(cells: Cells) -> bool:
+def _start_with(cells: Cells, pattern: str) -> bool:
+    """Whether the first cells all have this form, which then offers a short cut."""
     head = cells[:200].drop_null()
-    return bool(len(head) and matches(head, _ISO).all())
+    return bool(len(head) and matches(head, pattern).all())
 
 
 def _date_parts(cells: Cells) -> tuple[np.ndarray, pd.Series]:
     """Each cell's position among the distinct dates, which are few once their times are cut."""
-    if _are_iso(cells):
+    if _start_with(cells, _ISO):
         with_dates = pc.binary_slice(cells.cast(pa.binary()), 0, 10)
         codes, texts = distinct_cells(with_dates)
-        return codes, pd.Series(texts.to_pylist(), dtype=object).str.decode("latin-1").str.strip()
+        starts = pd.Series([(text or b"").decode("latin-1") for text in texts.to_pylist()])
+        if (starts.str.match(_ISO) | ~starts.str.contains(r"\d")).all():
+            return codes, starts
     codes, texts = distinct_cells(cells)
     cut = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), _TIME, "")
     merged, texts = distinct_cells(cut)
@@ -79,11 +85,10 @@ def _date_parts(cells: Cells) -> tuple[np.ndarray, pd.Series]:
 
 def _from_text(texts: pd.Series, day_first: bool) -> np.ndarray:
     texts = texts.fillna("").astype(object)
-    days = _from_numbers(pd.to_numeric(texts, errors="coerce").to_numpy(float))
-    if np.isfinite(days).all():
-        return days
     year, month, day = texts.str.extract(_YEAR_FIRST).to_numpy(float).T
-    days = np.fmax(days, _calendar(year, month, np.nan_to_num(day, nan=1)))
+    if np.isfinite(days := _calendar(year, month, np.nan_to_num(day, nan=1))).all():
+        return days
+    days = np.fmax(days, _from_numbers(pd.to_numeric(texts, errors="coerce").to_numpy(float)))
     left, right, year = texts.str.extract(_YEAR_LAST).to_numpy(float).T
     year = year + np.select([year < 70, year < 100], [2000, 1900], 0)
     days = np.fmax(days, _calendar(year, *((right, left) if day_first else (left, right))))

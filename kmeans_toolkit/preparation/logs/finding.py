@@ -17,6 +17,7 @@ from kmeans_toolkit.preparation.logs.recipe import Recipe
 from kmeans_toolkit.preparation.logs.totals import named_cells, read_numbers
 from kmeans_toolkit.preparation.missing_codes import find_codes, sorted_values
 from kmeans_toolkit.reading import hints
+from kmeans_toolkit.reading.numerals import matches
 from kmeans_toolkit.wording import listed
 
 MOST_LEVELS = 100  # the commonest of more values, such as products, describes no segment
@@ -48,6 +49,9 @@ _PRICE = re.compile(
     r"unitario|usd|eur|gbp))?|(einzel|stuck)?preis"
 )
 _TIME = re.compile(r"date|datum|fecha|time|\b(ts|dt|at|on|day|epoch|unix|when|created)\b")
+_SPELLED_DATE = r"\d[-/.]\d+[-/.]\d|^\d{4}[-/]\d\d$|\d[- ]?\pL{3,9}\.?[- ]?\d|\pL\.? \d+,? \d"
+    r"\d[-/.]\d+[-/.]\d|^\d{4}[-/]\d\d$|\d[- ]?[A-Za-z]{3,9}\.?[- ]?\d|[a-z]\.? \d+,? \d"
+)
 _OTHER_DATE = re.compile(
     r"birth|\bdob\b|ship|deliver|\bdue\b|sign ?up|regist|join|\bsince\b|updated|modified|expir|"
     r"\bend|finish|return|refund|cancel|approv|\bfirst\b|\blast\b|liefer|geburt"
@@ -75,15 +79,14 @@ class Sample:
         return read_numbers(self.cells[name], self.marks.get(name, "."))
 
     def holds_dates(self, name: str) -> bool:
-        if self.typed[name].dtype.kind == "b":
-            return False
-        if self.is_numeric(name) and not _TIME.search(self.words[name]):
-            return False
         cells = self.cells[name].filter(self.typed[name].notna().to_numpy())[:100]
         if not len(cells) or pa.types.is_time(cells.type):
             return False
-        days = np.fmax(read_days(cells, True), read_days(cells, False))
-        return bool(np.isfinite(days).mean() >= _DATED_SHARE)
+        # Plain digits are dates only under a name that says so.
+        is_spelled = matches(cells.cast(pa.string()), _SPELLED_DATE).any()
+        if not (is_spelled or _TIME.search(self.words[name])):
+            return False
+        return any(np.isfinite(read_days(cells, f)).mean() >= _DATED_SHARE for f in (True, False))
 
     def repeats_by_order(self, name: str, order: str | None) -> bool:
         """Whether a number is the same on all of an order's lines, though orders differ."""
@@ -98,6 +101,10 @@ def matching(patterns: Sequence[str], names: Collection[str]) -> list[str]:
     """The names that an option's patterns match. An exact name wins."""
     parts = [p.strip() for text in patterns for p in ([text] if text in names else text.split(","))]
     return [n for p in parts for n in names if n == p or (p not in names and fnmatchcase(n, p))]
+
+
+def is_quantity(name: str) -> bool:
+    return bool(_QUANTITY.fullmatch(" ".join(hints.name_words(name))))
 
 
 def find_recipe(sample: Sample, options: Options) -> Recipe:
@@ -116,9 +123,10 @@ def find_recipe(sample: Sample, options: Options) -> Recipe:
         counted = "orders"
         # Lines of items need an order: those of one moment make it up.
         order = order or (date if len(amount) > 1 else None)
-    free = [name for name in free if name != order and name not in amount]
     coded = matching([*options.categories, *filter(None, [options.label])], free)
     asked = matching([*(options.features or ()), *filter(None, [options.weight])], free)
+    factors_asked = [name for name in amount if name in asked and len(amount) > 1]
+    free = [name for name in free if name not in (order, *amount) or name in factors_asked]
     measures = [
         name
         for name in free
@@ -148,7 +156,8 @@ def find_recipe(sample: Sample, options: Options) -> Recipe:
 def _date(dates: list[str], sample: Sample) -> str | None:
     """The date of the event itself, and not of a birth or a delivery."""
     likely = [name for name in dates if not _OTHER_DATE.search(sample.words[name])]
-    likely = [name for name in likely if _OWN_DATE.search(sample.words[name])] or likely
+    for hint in (_TIME, _OWN_DATE):
+        likely = [name for name in likely if hint.search(sample.words[name])] or likely
     if len(likely) > 1:
         days = [read_days(sample.cells[name], True) for name in likely]
         if not all(np.array_equal(days[0], other, equal_nan=True) for other in days):

@@ -54,8 +54,8 @@ class Recipe:
         made = [(last, Figure.RECENCY, self.date)] if self.date else []
         made.append((self.counted, Figure.COUNT, self.order or ""))
         if self.amount:
-            made.append(("total_amount", Figure.TOTAL_AMOUNT, self.amount[0]))
-            made.append(("mean_amount", Figure.MEAN_AMOUNT, self.amount[0]))
+            made.append(("total_amount", Figure.TOTAL_AMOUNT, "*".join(self.amount)))
+            made.append(("mean_amount", Figure.MEAN_AMOUNT, "*".join(self.amount)))
         elif self.order:
             made.append(("lines", Figure.LINES, ""))
         made += [(first, Figure.TENURE, self.date)] if self.date else []

@@ -12,7 +12,7 @@ import pyarrow as pa
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options, ReadOptions
 from kmeans_toolkit.preparation.logs.dates import find_day_order
-from kmeans_toolkit.preparation.logs.finding import Sample, find_recipe, matching
+from kmeans_toolkit.preparation.logs.finding import Sample, find_recipe, is_quantity, matching
 from kmeans_toolkit.preparation.logs.notes import Account
 from kmeans_toolkit.preparation.logs.owners import unit_of
 from kmeans_toolkit.preparation.logs.recipe import Figure, Recipe
@@ -42,19 +42,24 @@ class Summary(Table):
         columns = self.recipe.columns
 
         def made_from(patterns: tuple[str, ...], *figures: Figure) -> tuple[str, ...]:
+            """A log's column stands for its first such figure, and a quantity for its sum."""
             names = []
             for name in matching(patterns, dict.fromkeys([*columns, *self.log_columns])):
                 made = [
                     n for n, (figure, of) in columns.items() if of == name and figure in figures
                 ]
-                names += [name] if name in columns else made[:1]
+                names += [name] if name in columns else made[-1:] if is_quantity(name) else made[:1]
             return tuple(dict.fromkeys(names))
 
         def one(name: str | None, *figures: Figure) -> str | None:
             return name and next(iter(made_from((name,), *figures)), name)
 
         # A name that stands for no column stays, so that it is refused like any other.
-        features = [n for p in options.features or () for n in made_from((p,), *Figure) or (p,)]
+        features = [
+            name
+            for given in options.features or ()
+            for name in made_from((given,), *Figure) or (given,)
+        ]
         known = [*columns, *self.log_columns]
         exclude = [*made_from(options.exclude)]
         exclude += [p for p in options.exclude if not matching([p], known)]

@@ -147,8 +147,8 @@ def named_cells(cells: Cells) -> tuple[np.ndarray, pd.Index]:
         names = pd.Index(np.asarray(names))
         return merged[codes], names
     texts = pc.utf8_trim_whitespace(distinct.cast(pa.string()).fill_null(""))
-    if pc.any(pc.ends_with(texts, ".0")).as_py():
-        texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
+    if any(pc.any(pc.ends_with(texts, zero)).as_py() for zero in (".0", ",0")):
+        texts = pc.replace_substring_regex(texts, r"^(-?\d+)[.,]0$", r"\1")
     merged, names = pd.factorize(pd.Series(text_column(texts).values))
     return merged[codes], names
 
