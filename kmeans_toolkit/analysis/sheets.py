@@ -12,10 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kmeans_toolkit.reading.writing import write_cell
+from kmeans_toolkit.wording import breadth
 
 _HEADER_ROW = 3  # below the title, the note and a gap
 _NOTE_WIDTH = 110  # characters, so that a note can be read without scrolling
 _LINE_HEIGHT, _MOST_HEADER_LINES = 15, 6  # points; a frozen header must leave room for the rest
+_AS_TEXT = {"text_wrap": True, "align": "left", "indent": 1}
+_PRINTED_WIDTH = 220  # characters that can still be read across one page
+_MOST_LINES = 27  # Excel allows no taller row
 _CREATED = datetime(2000, 1, 1)  # with the real time, no two runs would give the same file
 
 
@@ -82,21 +86,26 @@ def _lay_out(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
     dark = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#26374A", "text_wrap": True}
     for column, head in enumerate(sheet.heads):
         page.set_column(column, column, head.width)
-        align = "right" if head.numeric else "left"
-        write_cell(page, _HEADER_ROW, column, head.text, style(**dark, align=align))
+        look_of_head = style(**dark | ({"align": "right"} if head.numeric else _AS_TEXT))
+        write_cell(page, _HEADER_ROW, column, head.text, look_of_head)
 
     @cache
     def look(numeric: bool, number_format: str, fill: str, bold: bool) -> Any:
         settings: dict[str, Any] = {"bg_color": fill} if fill else {}
-        settings |= {"align": "right"} if numeric else {"text_wrap": True, "indent": 1}
+        settings |= {"align": "right"} if numeric else _AS_TEXT
         return style(**settings, num_format=number_format, bold=bold)
 
     row = _HEADER_ROW
     for row, line in enumerate(sheet.lines, _HEADER_ROW + 1):
+        height = 1
         for column, (head, cell) in enumerate(zip(sheet.heads, line, strict=True)):
             value, *styling = cell if isinstance(cell, Cell) else Cell(cell)
             if value is not None and (not isinstance(value, float) or math.isfinite(value)):
                 write_cell(page, row, column, value, look(head.numeric, *styling))
+            if isinstance(value, str):
+                height = max(height, _lines_for(value, head.width))
+        if height > 1:
+            page.set_row(row, _LINE_HEIGHT * min(height, _MOST_LINES))
     for at, text in enumerate(sheet.footnotes, row + 2):
         paragraph(at, text)
     page.freeze_panes(_HEADER_ROW + 1, sheet.frozen)
@@ -104,9 +113,9 @@ def _lay_out(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
     page.set_landscape()
     page.set_paper(9)  # A4
     page.repeat_rows(_HEADER_ROW)
-    page.fit_to_pages(math.ceil(sum(widths) / (2 * _NOTE_WIDTH)), 0)
+    page.fit_to_pages(math.ceil(sum(widths) / _PRINTED_WIDTH), 0)
 
 
 def _lines_for(text: str, width: float) -> int:
-    """Spreadsheets do not fit a merged or frozen row to its text. Wrapping wastes some width."""
-    return sum(math.ceil(len(line) / (0.85 * width)) or 1 for line in text.split("\n"))
+    """Not every spreadsheet fits a row to its text on opening. Wrapping wastes some width."""
+    return sum(math.ceil(breadth(line) / (0.9 * width)) or 1 for line in text.split("\n"))

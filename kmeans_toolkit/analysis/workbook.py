@@ -11,10 +11,11 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.headline import STABILITY_SCALE, headline, noun, unit
 from kmeans_toolkit.analysis.sheets import Cell, Head, Sheet, write_sheets
+from kmeans_toolkit.explain import Cluster
 from kmeans_toolkit.explain.banner import EVERYONE
 from kmeans_toolkit.explain.membership import ratio
 from kmeans_toolkit.explain.spreads import medians, standard_deviations
-from kmeans_toolkit.wording import Notation, one_line
+from kmeans_toolkit.wording import Notation, one_line, percent
 
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
@@ -44,7 +45,7 @@ def _summary(analysis: Analysis) -> Sheet:
 
     clusters = found.clusters
     add(Head(word.capitalize(), 10), [c.number for c in clusters])
-    add(Head("Name", 34, False), [c.name for c in clusters])
+    add(Head("Name", 28, False), [c.name for c in clusters])
     add(Head(f"Number of {unit(analysis).many}"), [c.size for c in clusters], _COUNT)
     add(Head("Weighted share" if found.weighted else "Share"), [c.share for c in clusters], _SHARE)
     if outcome:
@@ -56,13 +57,7 @@ def _summary(analysis: Analysis) -> Sheet:
     for name in max(totals, key=len):
         add(Head(f"Share of all {name}", 16), [own.get(name) for own in totals], _SHARE)
     add(Head("Stability", 10), [analysis.stability[c.number] for c in clusters], _SCORE)
-    traits = ["\n".join(t.sentence for t in (*c.traits[:3], *c.descriptors[:2])) for c in clusters]
-    add(Head("What sets it apart", 60, False), traits)
-    rules = [
-        c.rule and f"{c.rule.text} (finds {c.rule.coverage:.0%}; right {c.rule.precision:.0%})"
-        for c in clusters
-    ]
-    add(Head("Rule", 36, False), rules)
+    add(Head("What sets it apart", 70, False), [_portrait(c) for c in clusters])
     if found.show_rows:
         add(Head("Typical", 30, False), ["\n".join(c.typical) for c in clusters])
     heads, cells = zip(*columns, strict=True)
@@ -76,6 +71,14 @@ def _summary(analysis: Analysis) -> Sheet:
         frozen=2,
         footnotes=(*analysis.warnings, *analysis.changes, f"{stability} {STABILITY_SCALE}"),
     )
+
+
+def _portrait(cluster: Cluster) -> str:
+    lines = [trait.sentence for trait in (*cluster.traits[:3], *cluster.descriptors[:2])]
+    if rule := cluster.rule:
+        scores = f"finds {percent(rule.coverage)}, and is right for {percent(rule.precision)}"
+        lines.append(f"Rule: {rule.text} ({scores})")
+    return "\n".join(lines)
 
 
 def _figures(analysis: Analysis) -> Iterator[Sheet]:
@@ -93,11 +96,9 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
 
     about = {Head("Column", 24, False): list(names)}
     if (banner["question"] != "").any():
-        about[Head("Question", 44, False)] = banner["question"].tolist()
-    means = ("mean (" + banner["scale"] + ")").where(banner["scale"] != "", "mean")
-    about[Head("Value", 24, False)] = np.where(
-        is_mean, means, banner.index.get_level_values(1)
-    ).tolist()
+        about[Head("Question", 36, False)] = banner["question"].tolist()
+    levels = banner.index.get_level_values(1)
+    about[Head("Value or scale", 24, False)] = (levels + banner["scale"].to_numpy()).tolist()
     about[Head("Role", 12, False)] = banner["role"].tolist()
     heads = [*about, Head(f"All\n{analysis.rows_clustered:,}", 14)]
     heads += [Head(f"{c.number}. {c.name}\n{c.size:,}", 20) for c in found.clusters]
@@ -140,9 +141,6 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
     note = f"How many {unit(analysis).many} each figure rests on, unweighted.{cut}"
     yield sheet("Bases", "Bases", note, some, (styled(bases[i], _COUNT, i, False) for i in some))
     if len(numeric := some[is_mean[some]]):
-        labels = [
-            (*own[:-2], scale, own[-1]) for own, scale in zip(labels, banner["scale"], strict=True)
-        ]
         sampled = len(found.profiling.frame) < analysis.rows_clustered
         for name, title, note, measure in (
             ("Medians", "Medians", "From a sample of the rows. " * sampled, medians),
@@ -193,7 +191,7 @@ def _solutions(analysis: Analysis) -> Sheet:
         *(Head("Lowest stability"), Head("Silhouette"), Head(word.capitalize())),
         *(Head("Name", 60, False), Head("Size"), Head("Share"), Head("Stability")),
     ]
-    note = f"Each solution numbers its own {word}s. Stability: {STABILITY_SCALE}"
+    note = f"Each solution numbers its own {word}s. Stability runs from 0 to 1. {STABILITY_SCALE}"
     return Sheet("Solutions", "Solutions side by side", note, heads, lines())
 
 

@@ -25,12 +25,12 @@ class Glossary:
     def answer(self, column: str, mean: float, overall: float) -> str:
         """The scale's word for a mean that differs from the overall one, or nothing.
 
-        If both are nearest the same word, it is "towards" the next word on the mean's side.
+        If no word fits that mean alone, it is "towards" the next word on the mean's side.
         """
         if len(words := self.scales.get(column, {})) < 2:
             return ""
-        own, usual = (min(words, key=lambda step: abs(step - at)) for at in (mean, overall))
-        if own != usual and abs(own - mean) <= 0.5:
+        own = min(words, key=lambda step: abs(step - mean))
+        if abs(own - mean) <= 0.5 < abs(own - overall):
             return one_line(words[own])
         ahead = [step for step in words if (step - mean) * (mean - overall) >= 0]
         step = min(ahead, key=lambda step: abs(step - mean), default=None)
