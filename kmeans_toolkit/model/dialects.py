@@ -25,6 +25,7 @@ class Dialect:
     is_text: str
     number: str  # fails on other text, as Python does
     number_or_null: str  # of text
+    null_for_nan: str = "NULLIF({0}, CAST('NaN' AS FLOAT))"
     # Steps are joined sideways, or else are common table expressions that carry the row along.
     lateral: str = ""
     row: tuple[str, str] = ("", "")  # how the row is packed, and unpacked
@@ -99,6 +100,7 @@ _DIALECTS = (
         is_text="TYPEOF({0}) = 'text'",
         number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
         number_or_null="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        null_for_nan="{0}",
         step_fence="LIMIT -1 OFFSET 0",
         functions=(("LEAST", "MIN"), ("GREATEST", "MAX")),
     ),
@@ -135,6 +137,7 @@ _DIALECTS = (
         is_text="STARTS_WITH(TO_JSON_STRING({0}), '\"')",
         number="CAST(CAST({0} AS STRING) AS FLOAT64)",
         number_or_null="SAFE_CAST({0} AS FLOAT64)",
+        null_for_nan="IF(IS_NAN({0}), NULL, {0})",
         row=("km_input AS km_row", "km_row.*"),
         unsafe=r"[\0\n\r`\\]",
     ),
@@ -157,6 +160,7 @@ _DIALECTS = (
         is_text="CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS SYSNAME) LIKE '%char'",
         number="CAST({0} AS FLOAT)",
         number_or_null="TRY_CAST({0} AS FLOAT)",
+        null_for_nan="{0}",
         lateral="CROSS APPLY",
         functions=(("IF", "IIF"),),
     ),

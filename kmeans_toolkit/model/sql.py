@@ -1,19 +1,17 @@
 """The model as one SELECT: read the cells, take the steps of `formulas`, name the cluster."""
 
-import re
 from collections.abc import Iterable, Mapping
-
-import pandas as pd
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.dialects import Dialect, find_dialect
 from kmeans_toolkit.model.formulas import PREFIX, Step, arithmetic_of, cell, known, literal
 from kmeans_toolkit.model.saved import Model
-from kmeans_toolkit.preparation.features import CategoryFeature, Preparation
+from kmeans_toolkit.model.spellings import FLAGS, Spellings, scale_numbers
+from kmeans_toolkit.preparation.features import Preparation
+from kmeans_toolkit.preparation.word_scales import WordScale
 
 _INPUT, _CLUSTER = f"{PREFIX}input", f"{PREFIX}cluster"
 _SQLITE_COLUMNS = 2_000
-_FLAGS = {"true": 1, "false": 0}
 
 
 def to_sql(model: Model, table: str, dialect: str) -> str:
@@ -37,54 +35,62 @@ def to_sql(model: Model, table: str, dialect: str) -> str:
 def _reading(engine: Dialect, preparation: Preparation) -> list[Step]:
     """The steps from the table's columns to each feature's `cell` and `known`."""
     markers, read, settled = dict(preparation.markers), {}, {}
+    scales = {scale.name: scale for scale in preparation.word_scales}
     columns = [f"{_INPUT}.{engine.identifier(name)}" for name in preparation.features]
 
     def flag(condition: str) -> str:
         return f"CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS {engine.double})"
 
     for at, number in enumerate(preparation.numbers):
-        read[cell(at)] = _number(engine, columns[at])
-        # This is false for NULL, infinity and NaN, which engines rank above every number.
+        value = _number(engine, columns[at], scales.get(number.name))
+        if number.name in preparation.zero_blanks:
+            value = f"COALESCE({engine.null_for_nan.format(value)}, 0)"
+        read[cell(at)] = value
+        # This is not true of NULL, infinity or NaN, which engines rank above every number.
         is_known = f"ABS({cell(at)}) < 1e308"
         if codes := markers.get(number.name):
             is_known += f" AND {cell(at)} NOT IN ({', '.join(map(literal, codes))})"
         settled[known(at)] = flag(is_known)
     for at, category in enumerate(preparation.categories, len(preparation.numbers)):
         text = f"{PREFIX}text_{at + 1}"
-        read[text] = engine.trimmed.format(engine.text.format(columns[at]))
+        read[text] = _trimmed(engine, columns[at])
         is_blank = f"COALESCE({text}, '') = ''"
-        settled[known(at)] = flag(f"NOT ({is_blank})")
-        settled[cell(at)] = _code(engine, category, text, is_blank)
+        if codes := markers.get(category.name):
+            listed = ", ".join(map(literal, codes))
+            is_blank += f" OR {engine.number_or_null.format(text)} IN ({listed})"
+        settled[known(at)] = f"1 - {flag(is_blank)}"
+        settled[cell(at)] = _code(engine, Spellings.of(category), text, is_blank)
     return [Step("Read the model's columns", read), Step("Find the blanks", settled)]
 
 
-def _number(engine: Dialect, column: str) -> str:
-    words = {"''": "NULL"} | {f"'{word}'": value for word, value in _FLAGS.items()}
-    return _case(f"LOWER(TRIM({engine.text.format(column)}))", words, engine.number.format(column))
+def _number(engine: Dialect, column: str, scale: WordScale | None) -> str:
+    words = _quoted(engine, {"": "NULL"} | FLAGS)
+    value = _case(f"LOWER(TRIM({engine.text.format(column)}))", words, engine.number.format(column))
+    if scale is None:
+        return value
+    answers = _quoted(engine, {text: literal(n) for text, n in scale_numbers(scale).items()})
+    in_words = _case(f"LOWER({_trimmed(engine, column)})", answers)
+    return _case("", {engine.is_text.format(column): in_words}, value)
 
 
-def _code(engine: Dialect, category: CategoryFeature, text: str, is_blank: str) -> str:
-    """`CategoryFeature.encode`, which is asked for the code of each spelling."""
-    levels, other = category.levels, len(category.levels)
-    lowered = [*(key for level in levels for key in _lowered(level)), *_FLAGS]
-    wholes = [str(int(level)) for level in levels if re.fullmatch(r"-?[0-9]{1,15}", level)]
-    asked = [*lowered, *wholes, "0", "1"]
-    codes = dict(zip(asked, category.encode(pd.Series(asked)).tolist(), strict=True))
-    cases: dict[str, object] = {is_blank: 0}
-    for code, level in enumerate(levels):
-        if any(codes[key] != code for key in _lowered(level)):
-            cases[f"{text} = {engine.string(level)}"] = code
-    numbers = {whole: codes[whole] for whole in [*wholes, "0", "1"] if codes[whole] != other}
-    by_number = _case(engine.number_or_null.format(text), numbers, other) if numbers else other
-    words = {engine.string(key): codes[key] for key in lowered if codes[key] != other}
-    return _case("", cases, _case(f"LOWER({text})", words, by_number))
+def _code(engine: Dialect, spellings: Spellings, text: str, is_blank: str) -> str:
+    code = str(spellings.other)
+    for subject, cases in (
+        (engine.number_or_null.format(text), spellings.whole),
+        (f"LOWER({text})", _quoted(engine, spellings.lowered)),
+        (text, _quoted(engine, spellings.exact)),
+        ("", {is_blank: 0}),
+    ):
+        code = _case(subject, cases, code) if cases else code
+    return code
 
 
-def _lowered(text: str) -> list[str]:
-    """What LOWER makes of the text in its usual capitals. Some engines only lower A to Z."""
-    forms = text, text.lower(), text.upper(), text.title(), text.capitalize()
-    only_ascii = (form.encode().lower().decode() for form in forms)
-    return list(dict.fromkeys([*map(str.lower, forms), *only_ascii]))
+def _trimmed(engine: Dialect, column: str) -> str:
+    return engine.trimmed.format(engine.text.format(column))
+
+
+def _quoted(engine: Dialect, cases: Mapping[str, object]) -> Mapping[str, object]:
+    return {engine.string(text): result for text, result in cases.items()}
 
 
 def _case(subject: str, cases: Mapping[str, object], otherwise: object = None) -> str:

@@ -13,6 +13,7 @@ from kmeans_toolkit.model.saved import FORMAT, Distance, SavedCluster
 from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.scaling import Scaling
+from kmeans_toolkit.preparation.word_scales import WordScale
 
 STORED = Path(__file__).parents[1] / "analysis" / "stored" / "format-1"
 AWKWARD = ["it's", 'say "when"', "back\\", "a.b c", "select", "50% `up`", "été; --", "x]/*"]
@@ -114,13 +115,53 @@ def date_line():
     return model_of(preparation, [[-2, 0], [0, 0], [2, 0]]), frame
 
 
+def words():
+    """Scales in words and in digits, ticks, a pivot, and a category with a code for no answer."""
+    answers = (("Don't agree", 1.0), ("Égal", 2.0), ("Agree", 3.0))
+    scales = [WordScale("view", answers), WordScale("coded", answers)]
+    scales.append(WordScale("ticked", (("x", 1.0),)))
+    preparation = plain(
+        ["view", "coded", "ticked", "bought"],
+        [CategoryFeature("region", ("1", "2"))],
+        markers=(("region", (99.0,)), ("coded", (9.0,))),
+        fewest_cells=4,
+        word_scales=tuple(scales),
+        zero_blanks=("ticked", "bought"),
+    )
+    cells = {
+        "view": ["don't agree", " AGREE\t", "Égal", "ÉGAL", "3", "2.0", "99", "Refused", None],
+        "coded": [1, 2.7, 3, 9, np.nan],
+        "ticked": ["X", None, "no"],
+        "bought": [np.nan, 1],
+        "region": [1, 2, 3, 99, np.nan],
+    }
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {n: rng.choice(pd.Series(own).to_numpy(), 150) for n, own in cells.items()}
+    )
+    centres = np.indices((3, 2, 2, 2, 2)).reshape(5, -1).T * [1, 2, 1, 1, 1] + [1, 1, 0, 0, 0]
+    return model_of(preparation, centres, Distance("prototypes")), frame
+
+
 def fitted():
     frame = kt.read_table("iris")
     blanks = with_blanks(frame.iloc[:, :4]).join(frame.iloc[:, 4:])
     return kt.analyze(frame, k=3, k_max=3).model, blanks
 
 
-MADE = (filled, ties, spellings, typed, mapped, histograms, wide, many_clusters, date_line, fitted)
+MADE = (
+    filled,
+    ties,
+    spellings,
+    typed,
+    mapped,
+    histograms,
+    wide,
+    many_clusters,
+    date_line,
+    words,
+    fitted,
+)
 RELEASED = sorted(path.stem for path in STORED.glob("*.json") if path.stem != "labels")
 CASES = [*(make.__name__ for make in MADE), *RELEASED]
 

@@ -17,6 +17,7 @@ from kmeans_toolkit.model.saved import Distance, SavedCluster
 from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.scaling import Scaling
+from kmeans_toolkit.preparation.word_scales import WordScale
 from tests.sql.cases import CASES, STORED, case, check, check_filter, filled, model_of, plain
 
 DIALECTS = ["duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake", "tsql"]
@@ -81,7 +82,7 @@ def test_a_row_that_the_metric_cannot_take_has_no_cluster(metric, dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-@pytest.mark.parametrize("name", ["spellings", "scale-auto", "scale-rows"])
+@pytest.mark.parametrize("name", ["spellings", "words", "scale-auto", "scale-rows"])
 def test_every_dialect_is_one_select_in_which_text_stays_text(name, dialect):
     model, _ = case(name)
     (tree,) = sqlglot.parse(query := model.to_sql("shop.t; DROP TABLE t", dialect), read=dialect)
@@ -139,10 +140,13 @@ def test_the_sql_knows_every_field_of_a_model():
     Then add it here, and a case to cases.py. Also see what analysis/shortlist.py keeps of it.
     """
     known = {
-        kt.Model: "format preparation distance clusters baseline last_id percent_points",
+        kt.Model: "format preparation distance clusters baseline last_id percent_points "
+        "recipe units",
         SavedCluster: "id name size centre reach named_by_user mapped",
         Distance: "name mismatch ranges axes levels",
-        Preparation: "scale numbers categories markers fewest_cells radius pattern",
+        Preparation: "scale numbers categories markers fewest_cells radius pattern "
+        "word_scales zero_blanks value_labels",
+        WordScale: "name answers",
         NumberFeature: "name fill scaling thousands",
         CategoryFeature: "name levels",
         Scaling: "centre spread low high origin width wrap",
@@ -150,6 +154,16 @@ def test_the_sql_knows_every_field_of_a_model():
     }
     for record, names in known.items():
         assert {field.name for field in fields(record)} == set(names.split())
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_model_of_a_log_scores_the_table_of_customers(dialect):
+    rng = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=600), "D")
+    log = pd.DataFrame({"customer": rng.integers(80, size=600), "date": days})
+    log["amount"] = rng.lognormal(3, 1, 600).round(2)
+    analysis = kt.analyze(log, per="customer", k=3, k_max=3)
+    assert labels(analysis.model, analysis.table.frame, dialect) == analysis.labels.tolist()
 
 
 def test_the_command_prints_the_query(capsys):
