@@ -144,7 +144,7 @@ def inspect(data: str, /, *, flags: OptionFlags = None) -> None:
     print("{:,} rows, {:,} columns\n".format(*table.frame.shape))
     rows = [("column", "role", "kind", "reason")] + [
         (printable(column.name), column.role, column.kind, printable(column.reason))
-        for column in assign_roles(table.frame, table.with_own_label(options))
+        for column in assign_roles(table.frame, table.with_own_label(options), table.value_labels)
     ]
     widths = [min(40, max(map(len, cells))) for cells in zip(*rows, strict=True)]
     for row in rows:

@@ -84,11 +84,12 @@ def _unmapped(matrix: np.ndarray, rows: Rows, model: Model) -> tuple[Model, Rows
 
 def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:
     preparation, count = model.preparation, len(model.preparation.numbers)
+    in_words = {scale.name for scale in preparation.word_scales}
     kept = [
         place
         for place, name in enumerate(model.features)
         if name in frame and frame[name].notna().any()
-        if place >= count or holds_numbers(frame[name])
+        if place >= count or name in in_words or holds_numbers(frame[name])
     ]
     if len(kept) == len(model.features):
         return model

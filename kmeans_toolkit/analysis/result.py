@@ -245,7 +245,8 @@ class Analysis:
     @property
     def roles(self) -> pd.DataFrame:
         """What each column was used for, and why."""
-        return pd.DataFrame(self.columns).set_index("name")
+        rows = [(c.name, c.role, c.kind, str(c.reason)) for c in self.columns]
+        return pd.DataFrame(rows, columns=["name", "role", "kind", "reason"]).set_index("name")
 
     @property
     def confusion(self) -> pd.DataFrame | None:

@@ -55,3 +55,11 @@ def test_leaving_out_most_columns_is_a_warning(others, options, expected):
     kinds = {f"c{i}": [f"kind {i}{'xy'[v]}" for v in whole(0, 1, i)] for i in range(others)}
     frame = measures(2).assign(id=range(ROWS), **kinds)
     assert warned(frame, "Most columns were left out", **options) == expected
+
+
+def test_groups_in_words_carry_over_to_the_next_wave(tmp_path):
+    words = in_words(TASTES, AGREEMENT)
+    first = kt.analyze(words, k=3)
+    first.model.save(tmp_path / "model.json")
+    assert kt.analyze(words, k=3, previous=tmp_path / "model.json").labels.equals(first.labels)
+    assert list(first.roles) == ["role", "kind", "reason"]
