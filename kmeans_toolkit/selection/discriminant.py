@@ -1,0 +1,127 @@
+"""Tell known clusters apart from a few columns: choose the columns, then weigh them."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+_RIDGE = 1e-3  # of a column's variance, so that one that never varies within clusters can be used
+_MOST_CANDIDATES = 100  # of a wider table, those that differ most between clusters are tried
+_INVERSE_PENALTY = 3.0  # a light one: clusters have sharp borders, not noisy ones
+_NEVER = -50.0  # the score of a cluster without rows; the best of the others is never below 0
+
+
+def forward_selection(blocks: Sequence[np.ndarray], labels: np.ndarray, count: int) -> list[int]:
+    """Add, each time, the block that most lowers a linear discriminant's Brier score.
+
+    That score moves with every row, so it is a steadier guide than the count of right answers.
+
+    Parameters
+    ----------
+    blocks : sequence of ndarray
+        For each question, rows × columns: one for a number, and a flag for each of a category's.
+    labels : ndarray
+        Each row's cluster.
+    count : int
+        How many to choose.
+
+    Returns
+    -------
+    list of int
+        Positions in `blocks`, in the order in which they were chosen.
+    """
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    members = (labels == np.arange(len(sizes))[:, None]).astype(float)
+    averaging, shares = members / sizes[:, None], sizes / len(labels)
+    left = {at: _standardised(block) for at, block in enumerate(blocks)}
+    between = {at: (shares @ (averaging @ block) ** 2).max() for at, block in left.items()}
+    tried = sorted(left, key=lambda at: -between[at])[: max(_MOST_CANDIDATES, count)]
+    left = {at: left[at] for at in tried}
+    scores, chosen = np.log(shares)[:, None], list[int]()
+
+    def with_block(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores if it were added, and its whitened deviations from the clusters' means."""
+        means = averaging @ block
+        deviations = block - means[labels]
+        whiten = _whitening(deviations)
+        means = means @ whiten
+        gain = means @ (block @ whiten).T - (means**2).sum(axis=1, keepdims=True) / 2
+        return scores + gain, np.stack([block, deviations]) @ whiten
+
+    def brier(at: int) -> float:
+        chances = with_block(left[at])[0]
+        chances = np.exp(chances - chances.max(axis=0))
+        return float(np.square(chances / chances.sum(axis=0) - members).sum())
+
+    while left and len(chosen) < count:
+        chosen.append(min(left, key=brier))
+        scores, (added, deviations) = with_block(left.pop(chosen[-1]))
+        for block in left.values():  # keep only what the chosen blocks do not already tell
+            block -= added @ (deviations.T @ block / len(labels))
+    return chosen
+
+
+def linear_scores(rows: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weights (columns × k) and constants, of which the highest score wins.
+
+    They are the sum of a linear discriminant's and a multinomial logistic regression's. The first
+    needs fewer rows if clusters are normal; the second is right for slices of one cloud too.
+    """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    present, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    weights, constants = np.zeros((rows.shape[1], k)), np.full(k, _NEVER)
+    standard = _standardised(rows)
+    means = _means(standard, labels)
+    whiten = _whitening(standard - means[labels])
+    slopes = means @ whiten @ whiten.T
+    levels = np.log(sizes) - (slopes * means).sum(axis=1) / 2
+    if len(present) > 1:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fit = LogisticRegression(C=_INVERSE_PENALTY).fit(standard, labels)
+        slopes[-len(fit.coef_) :] += fit.coef_  # of two clusters, only the second has weights
+        levels[-len(fit.coef_) :] += fit.intercept_
+    weights[:, present] = (slopes - slopes.mean(axis=0)).T / _spreads(rows)[:, None]
+    constants[present] = levels - levels.mean() - rows.mean(axis=0) @ weights[:, present]
+    return weights, constants
+
+
+def as_map_and_centres(
+    weights: np.ndarray, constants: np.ndarray, rows: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Axes (columns × axes) and centres, such that the nearest centre has the highest score.
+
+    The centres lie as near the clusters' means as that allows, so distances keep a meaning. Every
+    row is zero on the last axis, on which each centre stands off by what its constant needs.
+    """
+    present, labels = np.unique(labels, return_inverse=True)
+    means, spreads = _means(rows, labels), _spreads(rows)
+    whiten = _whitening((rows - means[labels]) / spreads) / spreads[:, None]
+    directions = np.linalg.solve(whiten, weights)
+    basis = np.linalg.svd(directions, full_matrices=False)[0][:, : len(constants) - 1]
+    axes, centres = whiten @ basis, directions.T @ basis
+    targets, own = means @ axes, centres[present]
+    stretch = np.linalg.norm(targets - targets.mean(axis=0)) or 1.0
+    stretch /= np.linalg.norm(own - own.mean(axis=0)) or 1.0
+    centres = stretch * centres + (targets - stretch * own).mean(axis=0)
+    offsets = -2 * stretch * constants - (centres**2).sum(axis=1)
+    heights = np.sqrt(offsets - offsets.min())
+    return np.column_stack([axes, np.zeros(len(axes))]), np.column_stack([centres, heights])
+
+
+def _means(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.array([rows[labels == at].mean(axis=0) for at in range(labels.max() + 1)])
+
+
+def _spreads(rows: np.ndarray) -> np.ndarray:
+    return np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    return (rows - rows.mean(axis=0)) / _spreads(rows)
+
+
+def _whitening(deviations: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(deviations.T @ deviations / len(deviations))
+    return axes / np.sqrt(variances + _RIDGE)
