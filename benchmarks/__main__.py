@@ -14,6 +14,7 @@ USUAL = (
     "reading",
     "logs",
     "reports",
+    "shortlist",
     "images",
     "documents",
 )

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
 
 from kmeans_toolkit.analysis.headline import headline
 from kmeans_toolkit.analysis.naming import given_names
+from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.analysis.solutions import Candidate, Rivals
 from kmeans_toolkit.analysis.source import Source
 from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
@@ -259,6 +261,33 @@ class Analysis:
         """Each row's cluster, distance and firmness; see `Model.place`."""
         return self.source.place(self.model)
 
+    def shortlist(self, n: int) -> Model:
+        """Choose a few columns from which a row can be placed in these clusters.
+
+        Parameters
+        ----------
+        n : int
+            The most columns that the model may need.
+
+        Returns
+        -------
+        Model
+            With the same cluster numbers and names.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> len(kt.analyze("iris", k=3).shortlist(2).features)
+        2
+        """
+        return Shortlist.of(self.model, self.source.sample.frame, n, self.options.seed).model
+
+    @cached_property
+    def typing_tool(self) -> Shortlist | None:
+        """With the `shortlist` option: its `model`, and its cross-validated `agreement`."""
+        most, frame = self.options.shortlist, self.source.sample.frame
+        return Shortlist.of(self.model, frame, most, self.options.seed) if most else None
+
     def renamed(self, names: Mapping[int, str]) -> Self:
         """Give some of the clusters names of your own.
 
@@ -360,6 +389,8 @@ class Analysis:
             self.source.write_labels(self.model, self.labels, draft / self.source.labels_name)
             (draft / "summary.json").write_text(summary, "utf-8")
             (draft / "model.json").write_bytes(self.model.to_json())
+            if self.typing_tool:
+                (draft / "model-short.json").write_bytes(self.typing_tool.model.to_json())
             write_workbook(self, draft / "profiles.xlsx")
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from kmeans_toolkit.analysis.headline import STABILITY_SCALE, headline, noun, unit
 from kmeans_toolkit.analysis.sheets import Cell, Head, Sheet, write_sheets
+from kmeans_toolkit.analysis.typing_sheet import add_typing_sheet
 from kmeans_toolkit.explain import Cluster
 from kmeans_toolkit.explain.banner import EVERYONE
 from kmeans_toolkit.explain.membership import ratio
@@ -32,7 +34,7 @@ def write_workbook(analysis: Analysis, path: Path) -> None:
     """Write the summary, the banner and the figures behind it, the solutions and the columns."""
     sheets = [_summary(analysis), *_figures(analysis), _solutions(analysis), _columns(analysis)]
     # Sheets that are more than a table, such as one with formulas: each is given the open book.
-    others: list[Callable[[Any], None]] = []
+    others: list[Callable[[Any], None]] = [partial(add_typing_sheet, analysis)]
     write_sheets(sheets, path, others)
 
 

@@ -19,3 +19,4 @@ from .provenance import appendix as appendix
 from .provenance import preparation as preparation
 from .reasons import choice as choice
 from .series import curves as curves
+from .typing_tool import shortlist as shortlist
