@@ -43,6 +43,7 @@ class Choice:
     structure: Structure
     reason: str
     alternatives: tuple[int, ...]
+    supported_k: int | None = field(repr=False)  # see `Verdict`
     picks: dict[str, int | None]  # None where a criterion has no answer; `notes` says why
     notes: dict[str, str] = field(repr=False)
     wrong_shape: bool = field(repr=False)
@@ -81,10 +82,8 @@ class Choice:
         """k or, where there are no clusters, a number of segments that is worth describing."""
         if self.preferred_k:
             return self.preferred_k
-        if self.k > 1 or len(self.fits) == 1:
-            return self.k
-        if self.learner and self.learner.finest:
-            return self.learner.finest.k
+        if self.supported_k or len(self.fits) == 1:
+            return self.supported_k or 1
         for k in range(min(self.picks["elbow"] or 3, 5, len(self.fits)), 2, -1):
             labels = self.fits[k - 1].labels
             shares = np.bincount(labels, self.sample_weights) / self.sample_weights.sum()
@@ -195,7 +194,7 @@ def choose(
         criteria = _criteria(evidence, rng)
         verdict = recommend(evidence, criteria["gap"])
         plain_k, learner, labels = verdict.k, None, None
-        if learn and (learner := Learner.of(evidence, verdict.k)):
+        if learn and (learner := Learner.of(evidence, verdict.supported_k or 1, verdict.k > 1)):
             verdict = with_learned(verdict, learner)
             labels = learner.finest.labels if learner.finest else None
         return Choice(

@@ -24,8 +24,9 @@ from kmeans_toolkit.selection.sweeping import FIRST_RANGE, SEARCH, fewest_member
 
 FEWEST_ROWS, MOST_ROWS = 30, 2_000
 _RESAMPLED_ROWS = 1_000
-_PATIENCE = 4  # values of k in a row that do not improve the BIC
-_SAME = 0.98  # with this share of rows in common, the plain distance does as well
+_PATIENCE = 5  # values of k in a row that do not improve the BIC
+_BIC_MARGIN = 2  # real groups are never quite t-shaped, so one more cluster always gains a little
+_SAME = 0.97  # with this share of rows in common, the plain distance does as well
 _WORTH_TELLING = 0.75  # of the variance that plain k-means explains; see `Split.explained`
 _MOST_SEGMENTS = 6
 
@@ -33,8 +34,9 @@ _MOST_SEGMENTS = 6
 class Learner:
     """The likeliest mixtures at each k, fitted to rows with their ties spread out."""
 
-    def __init__(self, evidence: Evidence, plain_k: int) -> None:
+    def __init__(self, evidence: Evidence, plain_k: int, plain_groups: bool) -> None:
         self.evidence, self._plain_k, self.seed = evidence, plain_k, evidence.seed
+        self._plain_groups = plain_groups
         self._chosen = np.sort(
             np.random.default_rng([self.seed, 5]).permutation(evidence.rows.count)[:MOST_ROWS]
         )
@@ -49,11 +51,14 @@ class Learner:
         self._splits: dict[int, list[Split]] = defaultdict(list)
 
     @classmethod
-    def of(cls, evidence: Evidence, plain_k: int) -> Self | None:
-        """None where there is nothing to learn, or more clusters than it could learn from."""
+    def of(cls, evidence: Evidence, plain_k: int, plain_groups: bool) -> Self | None:
+        """None where there is nothing to learn, or more clusters than it could learn from.
+
+        `plain_k` is the k that the plain distance supports, as groups if `plain_groups`.
+        """
         if evidence.rows.count < FEWEST_ROWS or evidence.k_max < 2 or plain_k > FIRST_RANGE:
             return None
-        learner = cls(evidence, plain_k)
+        learner = cls(evidence, plain_k, plain_groups)
         if learner._points.shape[1] < 2:
             return None
         learner._sweep(min(evidence.k_max, FIRST_RANGE))
@@ -67,7 +72,7 @@ class Learner:
     @cached_property
     def finest(self) -> Split | None:
         """The finest split that the evidence supports, unless the plain distance does as well."""
-        has_groups = self._plain_k > 1 or self.clear_levels
+        has_groups = self._plain_groups or self.clear_levels
         for k in sorted(self._splits, reverse=True):
             if k < self._plain_k or (k > _MOST_SEGMENTS and not has_groups):
                 continue
@@ -88,12 +93,9 @@ class Learner:
         worthy = [
             split
             for split in splits or ()
-            if split.is_clear
-            or (split.explained >= _WORTH_TELLING and split.share_supported >= 0.5)
+            if split.is_clear or (self._tells_much(split) and split.share_supported >= 0.5)
         ]
-        best = max(
-            worthy, key=lambda s: (s.share_supported, s.from_k_means, s.explained), default=None
-        )
+        best = max(worthy, key=lambda split: split.mean_support, default=None)
         return None if best is None or self._is_plain(best) else best
 
     def supports(self, last: int) -> np.ndarray:
@@ -126,15 +128,22 @@ class Learner:
         """Whether a split is clear, or has slight dips, a better BIC and much to tell."""
         # Every k is one more chance for a slight dip to appear.
         return split.is_clear or (
-            split.explained >= _WORTH_TELLING
-            and self._improves(split.components, split.log_likelihood)
+            self._tells_much(split)
+            and self._improves(split.components, split.log_likelihood, split.from_k_means)
             and split.reaches(SLIGHT + np.log(split.k - 1) / 2)
         )
 
-    def _improves(self, k: int, log_likelihood: float) -> bool:
+    def _tells_much(self, split: Split) -> bool:
+        """Whether it explains nearly as much as plain k-means, or as groups that are clear."""
+        clear = self._splits[self.clear_levels[-1]] if self.clear_levels else []
+        usual = max((other.explained for other in clear if other.is_clear), default=1)
+        return split.explained >= _WORTH_TELLING * min(usual, 1)
+
+    def _improves(self, k: int, log_likelihood: float, from_k_means: bool = False) -> bool:
+        """By the BIC, over the likeliest fit with a cluster fewer, or that from the same start."""
         count, axes = self._points.shape
-        coarser = max(map(_likelihood, self._mixtures[k - 1]))
-        return bool(log_likelihood - coarser > (axes + 1) / 2 * np.log(count))
+        coarser = max(map(_likelihood, self._mixtures[k - 1][: 1 if from_k_means else None]))
+        return bool(log_likelihood - coarser > _BIC_MARGIN * (axes + 1) / 2 * np.log(count))
 
     def _is_plain(self, split: Split) -> bool:
         fits = self.evidence.fits

@@ -14,7 +14,7 @@ from kmeans_toolkit.selection.learning import Learner
 Structure = Literal["distinct", "overlapping", "none"]
 
 # How many times more a k saves than the next does. Cutting up one even cloud gives about 1.
-_BEND, _SHARP_BEND = 1.8, 3.0
+_SOME_BEND, _BEND, _SHARP_BEND = 1.7, 2.0, 3.0
 _NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
 _FAINT = 2.5  # a strength that chance gives now and then
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
@@ -29,6 +29,7 @@ class Verdict:
     reason: str
     alternatives: tuple[int, ...]
     weakest_dips: np.ndarray  # at k = 1, 2, …; NaN where not tested
+    supported_k: int | None  # k or, without groups, that of a split with at least a trace of dips
 
 
 def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
@@ -40,24 +41,28 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
         worth_a_test = k <= _ALL_TESTED or bends[k - 1] > 1.5 or k == peak(silhouettes)
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
-    # With many rows, any unevenness within a group is clear, but it is shallow and bends nothing.
-    real = (weakest >= CLEAR) & ((shallowest <= DEEP) | (bends >= _BEND))
-    many = evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS
-    least = np.where(many & (evidence.smooth is None), _TRACE, _FAINT)  # ties leave traces too
-    if (faint := ~real & (weakest >= least) & (bends >= _SHARP_BEND)).any():
-        real |= faint & _beats_an_even_spread(evidence, gap)
+    faint = (weakest >= _FAINT) & (bends >= _BEND)
+    trace = (weakest >= _TRACE) & (bends >= _SHARP_BEND)
+    real = weakest >= CLEAR
+    if (~real & (faint | trace)).any():
+        trace &= (beats := _beats_an_even_spread(evidence, gap))
+        many = evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS
+        real |= faint & beats | trace & many & (evidence.smooth is None)  # ties leave traces too
+    # Past a sharp bend, shallow dips are the unevenness within groups.
+    if len(sharp := np.flatnonzero(real & (bends >= _SHARP_BEND))):
+        real[sharp[-1] + 1 :] &= shallowest[sharp[-1] + 1 :] <= DEEP
     if not real.any():
         reason = (
             f"At no k up to {last} do rows thin out between all neighbouring clusters by more than "
             "chance would explain, so the table looks like one continuum."
         )
-        return Verdict(1, "none", reason, (), weakest)
+        return Verdict(1, "none", reason, (), weakest, peak(np.where(trace, bends, np.nan)))
 
     *coarser, k = (np.flatnonzero(real) + 1).tolist()
     picks = (elbow(costs_of(evidence.fits)[:last]), peak(silhouettes))
     near = [pick for pick in picks if pick and k / 2 <= pick <= 2 * k and evidence.dips(pick)]
     others = dict.fromkeys(near + sorted(coarser, key=lambda other: -bends[other - 1]))
-    alternatives = [other for other in others if other != k and bends[other - 1] >= _BEND]
+    alternatives = [other for other in others if other != k and bends[other - 1] >= _SOME_BEND]
     return _groups(k, shallowest[k - 1], tuple(alternatives[:2]), weakest)
 
 
@@ -65,8 +70,10 @@ def with_learned(plain: Verdict, learner: Learner) -> Verdict:
     """The verdict once learned distances have had their say. They never lower k."""
     weakest = np.fmax(plain.weakest_dips, learner.supports(len(plain.weakest_dips)))
     finest, levels = learner.finest, learner.clear_levels
-    if finest is None or (plain.k == 1 and not levels):
+    if finest is None:
         return replace(plain, weakest_dips=weakest)
+    if plain.k == 1 and not levels:
+        return replace(plain, weakest_dips=weakest, supported_k=finest.k)
     others = dict.fromkeys([plain.k, *levels[::-1], *plain.alternatives])
     alternatives = [other for other in others if 1 < other < finest.k]
     return _groups(finest.k, finest.shallowest, tuple(alternatives[:2]), weakest)
@@ -78,7 +85,8 @@ def _groups(k: int, depth: float, alternatives: tuple[int, ...], weakest: np.nda
         f"At k={k}, {'almost no rows lie' if distinct else 'rows thin out'} between each pair of "
         "neighbouring clusters, and no finer split is as clean."
     )
-    return Verdict(k, "distinct" if distinct else "overlapping", reason, alternatives, weakest)
+    structure: Structure = "distinct" if distinct else "overlapping"
+    return Verdict(k, structure, reason, alternatives, weakest, k)
 
 
 def _beats_an_even_spread(evidence: Evidence, gap: Gap | None) -> np.ndarray:

@@ -65,3 +65,8 @@ class Split:
     def share_supported(self) -> float:
         """The share of pairs of neighbours that have a dip at all."""
         return float(np.mean([self.support(dip) >= SLIGHT for dip in self.dips()]))
+
+    @property
+    def mean_support(self) -> float:
+        """Capped, so that one wide gap does not make up for a missing dip."""
+        return float(np.mean([min(self.support(dip), 2 * CLEAR) for dip in self.dips()]))
