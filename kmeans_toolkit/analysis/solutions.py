@@ -96,7 +96,7 @@ class Rivals:
     def _segment_counts(self) -> list[int]:
         """The values of k to weigh where nothing supports any split, and otherwise none."""
         choice = self.choice
-        if self.supported or (choice.learner and choice.learner.finest):
+        if choice.supported_k:
             return []
         if METHODS[self.problem.options.method].finds_k:
             return []
@@ -110,8 +110,7 @@ class Rivals:
         One that the evidence supports wins. Otherwise, `weigh` decides.
         """
         ks: Sequence[int] = asked or self._segment_counts
-        finest = self.choice.learner and self.choice.learner.finest
-        for k in (*self.supported, *([finest.k] if finest else [])):
+        for k in (*self.supported, self.choice.supported_k):
             if k in ks:
                 return k
         return weigh({k: self.at(k, asked=bool(asked)).clusters for k in ks}, earlier)
