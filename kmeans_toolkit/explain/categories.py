@@ -1,7 +1,7 @@
 """A column read as categories, alike in every batch of a table's rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self
@@ -21,6 +21,7 @@ from kmeans_toolkit.wording import Notation, magnitude
 MOST_LEVELS = 60
 MOST_NUMERIC_CLASSES = 30
 BANDS = 5
+_BLOCK_CELLS = 200_000  # so that a block and its copies stay in the processor's cache
 _HASHED_SLOTS = 256  # keep unseen values apart, so that they do not pass for one large class
 
 Period = Literal["year", "month"]
@@ -99,6 +100,21 @@ def as_floats(column: pd.Series) -> np.ndarray:
     """The cells as numbers, with NaN for blanks and infinities."""
     values = as_numbers(column)
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def float_blocks(
+    frame: pd.DataFrame, names: Sequence[str], rows: np.ndarray | None = None
+) -> Iterator[tuple[Sequence[str], np.ndarray]]:
+    """Some columns at a time, as `as_floats` reads them: their names, and a line for each."""
+    step = 1 + _BLOCK_CELLS // max(len(frame if rows is None else rows), 1)
+    for first in range(0, len(names), step):
+        part = frame[list(some := names[first : first + step])]
+        part = part if rows is None else part.iloc[rows]
+        if all(dtype.kind in "iufb" for dtype in set(part.dtypes)):
+            lines = part.to_numpy(np.float64, na_value=np.nan).T
+        else:
+            lines = np.array([as_numbers(cells) for _, cells in part.items()])
+        yield some, np.ascontiguousarray(np.where(np.isinf(lines), np.nan, lines))
 
 
 def natural_order(name: str) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.explain.banner import banner_of
-from kmeans_toolkit.explain.categories import as_floats
+from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.confusion import Confusion, confusion_of
 from kmeans_toolkit.explain.findings import Outcome, find_outcome
 from kmeans_toolkit.explain.glossary import Glossary
@@ -257,32 +257,35 @@ def explain_clusters(
         shown, counted = frame[label].iloc[plotted.rows], statistics.classes[label]
         confusion = confusion_of(shown, classes, counted, everyone.numbers, masses)
     has_breaks = len(features) == len(numeric) == 1 and not withheld.any()
-    deviations = {name: (p.means - p.mean) / (p.spread or np.inf) for name, p in numeric.items()}
+    deviations = [(p.means - p.mean) / (p.spread or np.inf) for p in numeric.values()]
+    plotted_lines = [line for _, b in float_blocks(frame, measured, plotted.rows) for line in b]
     projection = project(points, point_columns, everyone, plotted.rows, rng)
     return Explanation(
         clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
         profiles=pd.DataFrame({p.name: centres(p)[0] for p in features}, index=numbers),
         overall=pd.Series({p.name: centres(p)[1] for p in features}),
-        deviations=pd.DataFrame(deviations, index=numbers),
+        deviations=_table(list(numeric), deviations, numbers),
         spreads=pd.Series({name: p.spread for name, p in numeric.items()}, dtype=float),
         notations={n: p.notation for n, p in by_name.items() if isinstance(p, NumberProfile)},
-        known=pd.DataFrame({p.name: p.known for p in features}, index=numbers),
+        known=_table([p.name for p in features], [p.known for p in features], numbers),
         separation=pd.Series({p.name: p.separation for p in ranked}, dtype=float),
         breaks=find_breaks(frame[features[0].name], everyone) if has_breaks else (),
         projection=projection,
         parting=None if mapped is None else part(mapped, projection, everyone, plotted.rows),
         confusion=confusion,
-        means=pd.DataFrame({n: statistics.numbers[n].means for n in measured}, index=numbers),
-        sample=pd.DataFrame(
-            {name: as_floats(frame[name].iloc[plotted.rows]) for name in measured},
-            index=numbers[plotted.codes],
-        ),
+        means=_table(measured, [statistics.numbers[name].means for name in measured], numbers),
+        sample=_table(measured, plotted_lines, numbers[plotted.codes]),
         sample_weights=plotted.weights,
         profiling=profiling,
         glossary=glossary,
         weighted=weights is not None,
         show_rows=show_rows,
     )
+
+
+def _table(names: Sequence[str], lines: Sequence[np.ndarray], index: pd.Index) -> pd.DataFrame:
+    """A column for each line, in one block."""
+    return pd.DataFrame(np.reshape(lines, (len(names), len(index))).T, index, list(names))
 
 
 def _row_names(frame: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray) -> tuple[str, ...]:

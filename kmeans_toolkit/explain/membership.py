@@ -37,12 +37,16 @@ class Membership:
         return self.total(1.0)
 
     def total(self, values: np.ndarray | float) -> np.ndarray:
-        """The weighted sum of `values` in each cluster."""
-        return np.bincount(self.codes, self.weights * values, self.k)
+        """The weighted sum in each cluster of `values`, or of each of their lines."""
+        return self._sums(self.weights * values)
 
     def count(self, holds: np.ndarray) -> np.ndarray:
-        """In each cluster, how many rows meet a test and have some weight."""
-        return np.bincount(self.codes[holds & (self.weights > 0)], minlength=self.k)
+        """Likewise, how many rows meet a test and have some weight."""
+        return self._sums(holds & (self.weights > 0)).astype(int)
+
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        sums = [np.bincount(self.codes, line, self.k) for line in np.atleast_2d(values)]
+        return np.reshape(sums, (*values.shape[:-1], self.k))
 
     def tally(self, levels: np.ndarray, count: int, *, weighted: bool = True) -> np.ndarray:
         """A cluster-by-level table, leaving out the rows whose level is -1."""

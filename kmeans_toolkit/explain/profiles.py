@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from kmeans_toolkit.explain.categories import Categories, as_floats
+from kmeans_toolkit.explain.categories import Categories
 from kmeans_toolkit.explain.membership import Membership, ratio
 from kmeans_toolkit.explain.statistics import Frequencies, Moments, Statistics
 from kmeans_toolkit.wording import Notation, magnitude
@@ -59,53 +62,82 @@ class CategoryProfile:
 Profile = NumberProfile | CategoryProfile
 
 
-def profile_numbers(column: pd.Series, moments: Moments, sample: Membership) -> NumberProfile:
-    """Means and spreads from the `moments` of every row, and ranks from a sample of `column`."""
-    masses, sums, within, unit = moments.masses, moments.sums, moments.squares, moments.unit
-    means, mean = ratio(sums, masses), float(ratio(sums.sum(), masses.sum()))
-    between = np.nansum(masses * (means - mean) ** 2)
-    squares = between + within.sum()
-    spread = float(np.sqrt(ratio(squares, masses.sum()))) * unit
-    varies = spread > 1e-13 * unit
-    sampled = as_floats(column.iloc[sample.rows])
-    dominance, rank_separation = _compare_ranks(sampled, sample)
-    return NumberProfile(
-        name=str(column.name),
-        values=sampled,
-        known=moments.known,
-        means=moments.means,
-        spreads=np.sqrt(ratio(within, masses)) * unit,
-        totals=ratio(sums, sums.sum()),
-        dominance=dominance,
-        mean=mean * unit,
-        spread=spread if varies else 0.0,
-        value_separation=float(between / squares) if varies else 0.0,
-        rank_separation=rank_separation if varies else 0.0,
-        notation=_notation(sampled, spread if varies else mean * unit, not moments.negatives),
-        is_amount=bool(-moments.negatives <= FEW_NEGATIVES * sums.sum()),
+def profile_numbers(
+    names: Sequence[str], sampled: np.ndarray, moments: Sequence[Moments], sample: Membership
+) -> list[NumberProfile]:
+    """Profile a block of columns: means from every row's `moments`, and ranks from a sample."""
+    masses, sums, within, units, negatives = (
+        stacked(moments, field) for field in ("masses", "sums", "squares", "unit", "negatives")
     )
+    mass, total = masses.sum(axis=1, keepdims=True), sums.sum(axis=1, keepdims=True)
+    means, mean = ratio(sums, masses), ratio(total, mass)
+    between = np.nansum(masses * (means - mean) ** 2, axis=1, keepdims=True)
+    squares = between + within.sum(axis=1, keepdims=True)
+    spread = np.sqrt(ratio(squares, mass))
+    varies = spread > 1e-13
+    order = np.argsort(sampled, axis=1)
+    ordered = np.take_along_axis(sampled, order, axis=1)
+    dominance, rank_separation = _compare_ranks(ordered, order, sample)
+    by_cluster = {
+        "means": means * units,
+        "spreads": np.sqrt(ratio(within, masses)) * units,
+        "totals": ratio(sums, total),
+        "dominance": dominance,
+    }
+    overall = {
+        "mean": mean * units,
+        "spread": np.where(varies, spread * units, 0.0),
+        "value_separation": np.where(varies, ratio(between, squares), 0.0),
+        "rank_separation": np.where(varies, rank_separation, 0.0),
+        "is_amount": -negatives <= FEW_NEGATIVES * total,
+    }
+    scales = np.where(varies, spread, mean) * units
+    fields: dict[str, Any] = by_cluster | {name: v.ravel().tolist() for name, v in overall.items()}
+    fields["notation"] = _notations(ordered, scales.ravel().tolist(), (negatives == 0).ravel())
+    return [
+        NumberProfile(name, sampled[at], moments[at].known, **{f: v[at] for f, v in fields.items()})
+        for at, name in enumerate(names)
+    ]
 
 
-def _compare_ranks(values: np.ndarray, sample: Membership) -> tuple[np.ndarray, float]:
+def stacked(records: Sequence[object], field: str) -> np.ndarray:
+    """A table with a line for each record, of its array or its single value."""
+    return np.array([attrgetter(field)(record) for record in records]).reshape(len(records), -1)
+
+
+def _compare_ranks(
+    ordered: np.ndarray, order: np.ndarray, sample: Membership
+) -> tuple[np.ndarray, np.ndarray]:
     """Cliff's delta of each cluster against the rest, and the ranks' variance between clusters."""
-    known = ~np.isnan(values)
-    places = np.unique(values, return_inverse=True)[1]
-    at_value = np.bincount(places, sample.weights * known)
-    ranks = ratio(np.cumsum(at_value) - at_value / 2, at_value.sum())[places]
-    masses = sample.total(known)
-    lift = ratio(sample.total(ranks * known), masses) - 0.5
-    delta = ratio(2 * lift * masses.sum(), masses.sum() - masses)
-    between = ratio(np.nansum(masses * lift**2), sample.total((ranks - 0.5) ** 2 * known).sum())
-    return np.nan_to_num(delta), float(np.nan_to_num(between).clip(max=1))
+    weights = sample.weights[order] * ~np.isnan(ordered)
+    up_to = np.cumsum(weights, axis=1)
+    # Tied values share the middle of the weight that they span.
+    steps = np.ones((len(ordered), ordered.shape[1] + 1), bool)
+    steps[:, 1:-1] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.maximum.accumulate((up_to - weights) * steps[:, :-1], axis=1)
+    ends = np.minimum.accumulate(np.where(steps[:, 1:], up_to, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    mass = up_to[:, -1:]
+    lifts = np.nan_to_num(ratio(starts + ends, 2 * mass)) - 0.5
+    places = (sample.codes[order] + sample.k * np.arange(len(order))[:, None]).ravel()
+    masses, sums = (
+        np.bincount(places, values.ravel(), len(order) * sample.k).reshape(-1, sample.k)
+        for values in (weights, weights * lifts)
+    )
+    lift = ratio(sums, masses)
+    delta = ratio(2 * lift * mass, masses.sum(axis=1, keepdims=True) - masses)
+    between = ratio(np.nansum(masses * lift**2, axis=1), (weights * lifts**2).sum(axis=1))
+    return np.nan_to_num(delta), np.nan_to_num(between).clip(max=1)[:, None]
 
 
-def visibly_apart(gaps: np.ndarray, mean: float, spread: float, notation: Notation) -> np.ndarray:
+def visibly_apart(
+    gaps: np.ndarray, mean: ArrayLike, spread: ArrayLike, positive: ArrayLike
+) -> np.ndarray:
     """Which gaps between means a reader would call a difference.
 
-    A long tail inflates the standard deviation, so amounts are also compared with their mean.
+    A long tail inflates the standard deviation, so `positive` amounts are also compared with their
+    mean.
     """
-    yardstick = min(spread, mean) if notation.positive else spread
-    return np.abs(gaps) > VISIBLE_GAP * yardstick
+    return np.abs(gaps) > VISIBLE_GAP * np.where(positive, np.fmin(spread, mean), spread)
 
 
 def is_yes_or_no(levels: Sequence[str]) -> bool:
@@ -117,20 +149,27 @@ def quoted_level(levels: Sequence[str], counts: np.ndarray) -> int:
     return 1 if is_yes_or_no(levels[:2]) else int(counts[:2].argmin())
 
 
-def are_years(values: np.ndarray) -> bool:
-    return bool(((values >= 1800) & (values <= 2100) & (values % 1 == 0)).all())
+def are_years(values: np.ndarray) -> np.ndarray:
+    """Whether all known values, or all in each line of them, could be years."""
+    return ~((values < 1800) | (values > 2100) | (np.floor(values) < values)).any(axis=-1)
 
 
-def _notation(values: np.ndarray, spread: float, positive: bool) -> Notation:
-    ordered = np.sort(values[~np.isnan(values)])
-    if not len(ordered):
-        return Notation(2)
-    middle_half = ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]
-    if are_years(ordered):
-        return Notation(0 if spread > 5 else 1, grouped=False)
-    # Three digits of the spread, or two where the first is large enough to carry the contrast.
-    decimals = 2 - magnitude(3 * min(spread, middle_half or spread))
-    return Notation(decimals, positive=positive, spread=spread)
+def _notations(ordered: np.ndarray, spreads: list[float], positive: np.ndarray) -> list[Notation]:
+    """For each line of values in rising order, with NaNs last."""
+    known, lines = (~np.isnan(ordered)).sum(axis=1), np.arange(len(ordered))
+    middle_halves = (ordered[lines, known * 3 // 4] - ordered[lines, known // 4]).tolist()
+    years = are_years(ordered)
+
+    def notation(at: int, spread: float) -> Notation:
+        if not known[at]:
+            return Notation(2)
+        if years[at]:
+            return Notation(0 if spread > 5 else 1, grouped=False)
+        # Three digits of the spread, or two where the first is large enough to carry the contrast.
+        decimals = 2 - magnitude(3 * min(spread, middle_halves[at] or spread))
+        return Notation(decimals, positive=bool(positive[at]), spread=spread)
+
+    return [notation(at, spread) for at, spread in enumerate(spreads)]
 
 
 def profile_categories(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype
 
-from kmeans_toolkit.explain.categories import Categories, is_a_measure
+from kmeans_toolkit.explain.categories import Categories, float_blocks, is_a_measure
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership, too_few
 from kmeans_toolkit.explain.names import Contrast, column_words, name_clusters, name_withheld
@@ -65,16 +65,22 @@ class Profiling:
 
         by_name = {column.name: column for column in profiled}
 
-        def profile(name: str) -> Profile:
-            if name not in plan.categories:
-                return profile_numbers(frame[name], statistics.numbers[name], sample)
-            categories, frequencies = plan.categories[name], statistics.categories[name]
+        found: dict[str, Profile] = {}
+        averaged = [name for name in by_name if name not in plan.categories]
+        for names, sampled in float_blocks(frame, averaged, sample.rows):
+            moments = [statistics.numbers[name] for name in names]
+            found |= {p.name: p for p in profile_numbers(names, sampled, moments, sample)}
+        for name, categories in plan.categories.items():
             is_tick = len(categories.values) == 1 and by_name[name].role != "feature"
-            return profile_categories(
-                frame[name], categories, frequencies, statistics, sample, is_tick=is_tick
+            found[name] = profile_categories(
+                frame[name],
+                categories,
+                statistics.categories[name],
+                statistics,
+                sample,
+                is_tick=is_tick,
             )
-
-        profiles = {name: profile(name) for name in by_name}
+        profiles = {name: found[name] for name in by_name}
         return cls(
             *(frame, everyone, sample, by_name, measured),
             *(plan, statistics, profiles, glossary, show_rows),
@@ -158,7 +164,12 @@ def _plan(
     profiled: Sequence[Column],
     measured: Sequence[str],
 ) -> Plan:
-    averaged = {c.name: _is_averaged(frame[c.name], c) for c in profiled}
+    numeric = _of_numeric_type(frame)
+    averaged = {
+        c.name: (c.kind == "number" and c.role != "label" and c.name in numeric)
+        or _is_averaged(frame[c.name], c)
+        for c in profiled
+    }
     labels = [column.name for column in columns if column.role == "label"][:1]
     return Plan(
         numbers=tuple(dict.fromkeys([*measured, *filter(averaged.get, averaged)])),
@@ -175,16 +186,22 @@ def _is_averaged(cells: pd.Series, column: Column) -> bool:
         return is_a_measure(cells)
     if column.role == "descriptor" and column.kind == "category" and holds_numbers(cells):
         levels = cells.dropna().unique().astype(float)
-        return len(levels) > 10 and are_years(levels)
+        return len(levels) > 10 and bool(are_years(levels))
     return column.kind == "number"
 
 
 def _measurements(frame: pd.DataFrame, columns: Sequence[Column]) -> list[str]:
     """Numeric columns that take part, and constant ones, such as an image's blank corners."""
+    numeric = _of_numeric_type(frame)
     return [
         c.name
         for c in columns
         if c.role in ("feature", "descriptor")
         or (c.role == "unused" and frame[c.name].nunique() == 1)
-        if holds_numbers(frame[c.name])
+        if c.name in numeric or holds_numbers(frame[c.name])
     ]
+
+
+def _of_numeric_type(frame: pd.DataFrame) -> set[str]:
+    """Columns that need no look at their cells, which is slow in a table of thousands."""
+    return {name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"}

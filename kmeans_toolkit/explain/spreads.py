@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.explain.banner import EVERYONE
-from kmeans_toolkit.explain.categories import as_floats
+from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.membership import ratio
 from kmeans_toolkit.explain.profiles import NumberProfile
 from kmeans_toolkit.explain.profiling import Profiling
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
-
-_BLOCK_CELLS = 4_000_000
 
 
 def standard_deviations(profiling: Profiling, columns: Sequence[str]) -> pd.DataFrame:
@@ -27,14 +25,11 @@ def medians(profiling: Profiling, columns: Sequence[str]) -> pd.DataFrame:
     """Column by cluster, then everyone. Medians do not add up, so they are of the rows at hand."""
     members = profiling.everyone
     parts = [*(np.flatnonzero(members.codes == code) for code in range(members.k)), members.rows]
-    table, step = np.empty((len(columns), len(parts))), 1 + _BLOCK_CELLS // len(members.rows)
-    for first in range(0, len(columns), step):
-        names = columns[first : first + step]
-        block = np.array([as_floats(profiling.frame[name]) for name in names])
-        for at, rows in enumerate(parts):
-            table[first : first + step, at] = weighted_medians(
-                block[:, rows], members.weights[rows]
-            )
+    blocks = [
+        np.column_stack([weighted_medians(lines[:, rows], members.weights[rows]) for rows in parts])
+        for _, lines in float_blocks(profiling.frame, columns)
+    ]
+    table = np.vstack(blocks)
     return _shareable(table, profiling, columns)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kmeans_toolkit.explain.categories import Categories, as_floats
+from kmeans_toolkit.explain.categories import Categories, float_blocks
 from kmeans_toolkit.explain.membership import Membership, ratio
 
 # Something additive, made from rows in their own units and their clusters.
@@ -31,17 +31,18 @@ class Moments:
     negatives: float  # the weighted sum of the negative values, in `unit`
 
     @classmethod
-    def of(cls, cells: pd.Series, members: Membership) -> Self:
-        values = as_floats(cells)
-        known = ~np.isnan(values)
-        filled = np.where(known, values, 0.0)
-        unit = 2.0 ** (np.frexp(np.abs(filled).max(initial=np.finfo(float).tiny))[1] - 1)
-        filled /= unit
+    def of_lines(cls, lines: np.ndarray, members: Membership) -> list[Self]:
+        """The moments of a block of columns; see `float_blocks`."""
+        known = ~np.isnan(lines)
+        filled = np.where(known, lines, 0.0)
+        units = 2.0 ** (np.frexp(np.abs(filled).max(axis=1, initial=np.finfo(float).tiny))[1] - 1)
+        filled /= units[:, None]
         masses, sums = members.total(known), members.total(filled)
-        deviations = filled - np.nan_to_num(ratio(sums, masses))[members.codes]
+        deviations = filled - np.nan_to_num(ratio(sums, masses)).take(members.codes, axis=1)
         squares = members.total(deviations**2 * known)
-        negatives = float(members.weights @ filled.clip(max=0))
-        return cls(members.count(known), masses, sums, squares, unit, negatives)
+        negatives = filled.clip(max=0) @ members.weights
+        tables = members.count(known), masses, sums, squares, units.tolist(), negatives.tolist()
+        return [cls(*own) for own in zip(*tables, strict=True)]
 
     @property
     def means(self) -> np.ndarray:
@@ -131,12 +132,15 @@ class Plan:
         def frequencies(columns: Mapping[str, Categories]) -> dict[str, Frequencies]:
             return {name: Frequencies.of(frame[name], c, members) for name, c in columns.items()}
 
+        numbers: dict[str, Moments] = {}
+        for names, lines in float_blocks(frame, self.numbers):
+            numbers.update(zip(names, Moments.of_lines(lines, members), strict=True))
         return Statistics(
             members.sizes,
             members.masses,
             members.count(members.weights > 0),
             members.total(members.weights),
-            {name: Moments.of(frame[name], members) for name in self.numbers},
+            numbers,
             frequencies(self.categories),
             frequencies(self.classes),
         )

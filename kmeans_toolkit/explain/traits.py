@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from kmeans_toolkit.explain.profiles import (
     Profile,
     is_yes_or_no,
     quoted_level,
+    stacked,
     visibly_apart,
 )
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
@@ -76,10 +76,11 @@ def find_traits(
     A two-valued column is quoted by the same value for every cluster, so that they can be compared.
     Traits for `naming` the clusters quote the value that the name will hold.
     """
-    strengths = np.array(
-        [_strengths(p, sample) * ~too_few(p.known, show_rows) for p in profiles]
-    ).reshape(-1, sample.k)
+    if not profiles:
+        return [()] * sample.k
+    strengths = _strengths(profiles, sample, show_rows)
     series = [p for p in profiles if isinstance(p, NumberProfile) and not is_worded(p.name)]
+    standing = _Standing.of(series) if len(series) == len(profiles) >= 5 else None
     found = []
     for code, by_column in enumerate(strengths.T):
         places = np.argsort(-by_column, kind="stable")[: 3 * limit]
@@ -89,25 +90,26 @@ def find_traits(
             if len(traits) < limit:  # columns that give the very same figures say one thing
                 strength = float(by_column[place])
                 trait = _trait(profiles[place], code, strength, sample, naming, glossary)
-                if len(series) == len(profiles) >= 5:
-                    trait = replace(trait, stretch=_stretch(series, place, code, trait.direction))
+                if standing:
+                    holds = standing.holds(code, trait.direction)
+                    trait = replace(trait, stretch=_stretch(series, place, holds))
                 traits.setdefault((trait.inside, trait.overall), trait)
         found.append(_with_contrast_second(list(traits.values())))
     return found
 
 
-def _stretch(series: Sequence[NumberProfile], place: int, code: int, direction: Direction) -> str:
-    """The run of neighbouring columns, such as years, over which a trait holds."""
-
-    def holds(p: NumberProfile) -> bool:
-        lead = (p.means[code] - p.mean) / (p.spread or np.inf)
-        middle = direction == "middle" and _is_mid_range(p)[code]
-        return {"high": lead > 0.25, "low": lead < -0.25}.get(direction, middle)
-
-    before, after = (list(takewhile(holds, side)) for side in (series[place::-1], series[place:]))
-    if (length := len(before) + len(after) - 1) == len(series):
+def _stretch(series: Sequence[NumberProfile], place: int, holds: np.ndarray) -> str:
+    """The run of neighbouring columns, such as years, over which a trait `holds`."""
+    breaks = np.flatnonzero(~holds)
+    first = breaks[breaks <= place].max(initial=-1) + 1
+    last = breaks[breaks >= place].min(initial=len(series)) - 1
+    if (length := last - first + 1) == len(series):
         return "throughout"
-    return f"from {one_line(before[-1].name)} to {one_line(after[-1].name)}" if length >= 3 else ""
+    return (
+        f"from {one_line(series[first].name)} to {one_line(series[last].name)}"
+        if length >= 3
+        else ""
+    )
 
 
 def _with_contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
@@ -121,37 +123,53 @@ def _with_contrast_second(traits: list[Trait]) -> tuple[Trait, ...]:
     return tuple(traits)
 
 
-def _strengths(profile: Profile, sample: Membership) -> np.ndarray:
-    if isinstance(profile, CategoryProfile):
-        lead = _category_leads(profile).max(axis=1, initial=0)
-    else:
-        lead = np.where(_is_one_sided(profile), np.abs(profile.dominance), _tightness(profile))
+def _strengths(profiles: Sequence[Profile], sample: Membership, show_rows: bool) -> np.ndarray:
+    """Column by cluster: how strongly the column marks the cluster."""
+    leads = np.zeros((len(profiles), sample.k))
+    numeric = {at: p for at, p in enumerate(profiles) if isinstance(p, NumberProfile)}
+    if numbers := list(numeric.values()):
+        standing, dominance = _Standing.of(numbers), stacked(numbers, "dominance")
+        lead = np.where(standing.one_sided, np.abs(dominance), standing.tightness)
         # The mean of a cell or two says nothing of a large cluster.
-        known = np.bincount(sample.codes, ~np.isnan(profile.values), sample.k)
-        lead *= known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1)
-    return lead * (1 + profile.separation) / 2
+        known = [np.bincount(sample.codes, ~np.isnan(p.values), sample.k) for p in numbers]
+        leads[list(numeric)] = lead * (known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1))
+    for at, profile in enumerate(profiles):
+        if isinstance(profile, CategoryProfile):
+            leads[at] = _category_leads(profile).max(axis=1, initial=0)
+    shareable = ~too_few(stacked(profiles, "known"), show_rows)
+    return leads * (1 + stacked(profiles, "separation")) / 2 * shareable
 
 
-def _is_one_sided(profile: NumberProfile) -> np.ndarray:
-    """Whether most members lie on one side of the others, with the mean visibly there too."""
-    gaps = profile.means - profile.mean
-    agrees = np.sign(gaps) == np.sign(profile.dominance)
-    agrees &= visibly_apart(gaps, profile.mean, profile.spread, profile.notation)
-    in_between = _is_mid_range(profile) & (_tightness(profile) > 0)
-    return agrees & (np.abs(profile.dominance) >= np.where(in_between, 2, 1) * CLEAR_LEAD)
+class _Standing(NamedTuple):
+    """Where each cluster stands in some numeric columns. The tables are column by cluster."""
 
+    one_sided: np.ndarray  # most members lie on one side of the others, and visibly the mean too
+    mid_range: np.ndarray
+    lead: np.ndarray  # of the mean over everyone's, in standard deviations
+    tightness: np.ndarray  # how well it keeps to one part of a column, with clusters on both sides
 
-def _tightness(profile: NumberProfile) -> np.ndarray:
-    """How tightly a cluster keeps to one part of a column, with clusters on both sides."""
-    means, tightness = profile.means, 1 - ratio(profile.spreads, profile.spread)
-    flanked = (means > np.fmin.reduce(means)) & (means < np.fmax.reduce(means))
-    kept = flanked & (tightness > 0.4) & (profile.separation > 0.4)
-    return np.where(kept, tightness / np.where(_is_mid_range(profile), 2, 4), 0)
+    @classmethod
+    def of(cls, profiles: Sequence[NumberProfile]) -> "_Standing":
+        means, mean, spread, dominance = (
+            stacked(profiles, field) for field in ("means", "mean", "spread", "dominance")
+        )
+        lowest, highest = (end.reduce(means, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
+        mid_range = np.abs(means - (lowest + highest) / 2) < 0.3 * (highest - lowest)
+        tightness = 1 - ratio(stacked(profiles, "spreads"), spread)
+        flanked = (means > lowest) & (means < highest)
+        kept = flanked & (tightness > 0.4) & (stacked(profiles, "separation") > 0.4)
+        agrees = np.sign(means - mean) == np.sign(dominance)
+        agrees &= visibly_apart(means - mean, mean, spread, stacked(profiles, "notation.positive"))
+        one_sided = agrees & (np.abs(dominance) >= np.where(mid_range & kept, 2, 1) * CLEAR_LEAD)
+        lead = np.nan_to_num(ratio(means - mean, spread))
+        return cls(
+            one_sided, mid_range, lead, np.where(kept, tightness / np.where(mid_range, 2, 4), 0)
+        )
 
-
-def _is_mid_range(profile: NumberProfile) -> np.ndarray:
-    lowest, highest = np.fmin.reduce(profile.means), np.fmax.reduce(profile.means)
-    return np.abs(profile.means - (lowest + highest) / 2) < 0.3 * (highest - lowest)
+    def holds(self, code: int, direction: Direction) -> np.ndarray:
+        """The columns in which a cluster lies in this direction."""
+        lead, middle = self.lead[:, code], self.mid_range[:, code] & (direction == "middle")
+        return {"high": lead > 0.25, "low": lead < -0.25}.get(direction, middle)
 
 
 def _category_leads(profile: CategoryProfile) -> np.ndarray:
@@ -187,8 +205,8 @@ def _trait(
         return Trait(profile.name, kind, strength, inside, overall, *texts, category)
     mean, others = float(profile.means[code]), np.delete(profile.means, code)
     direction: Direction = "high" if mean > profile.mean else "low"
-    if not _is_one_sided(profile)[code]:
-        direction = "middle" if _is_mid_range(profile)[code] else "around"
+    if not (standing := _Standing.of([profile])).one_sided[0, code]:
+        direction = "middle" if standing.mid_range[0, code] else "around"
     elif mean == 0 and profile.notation.positive:
         direction = "none"
     write, sampled = profile.notation.write, profile.values

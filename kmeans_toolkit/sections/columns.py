@@ -260,6 +260,8 @@ def _uninformative(explanation: Explanation, columns: pd.Index) -> list[str]:
         means = explanation.shareable_profiles[name]
         gaps = (means - means.min()).to_numpy()
         overall, spread = explanation.overall[name], explanation.spreads[name]
-        return bool(visibly_apart(gaps, overall, spread, explanation.notations[name]).any())
+        return bool(
+            visibly_apart(gaps, overall, spread, explanation.notations[name].positive).any()
+        )
 
     return [name for name in columns if not differs(name)]

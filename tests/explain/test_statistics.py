@@ -65,7 +65,7 @@ def test_moments_keep_their_digits_across_batches(origin, unit):
     noise = np.random.default_rng(0).normal(size=200) * np.repeat([1, 9], 100)
     batches = [*np.split((origin + noise) * unit, 2), np.full(100, np.nan)]
     members = Membership.of(np.ones(100), None)
-    total = reduce(operator.add, (Moments.of(pd.Series(batch), members) for batch in batches))
+    total = reduce(operator.add, (Moments.of_lines(batch[None], members)[0] for batch in batches))
     spread = np.sqrt(total.squares / total.masses) * total.unit
     assert spread / unit == pytest.approx(noise.std(), rel=1e-6)
 
