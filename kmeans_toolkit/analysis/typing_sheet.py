@@ -6,7 +6,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from kmeans_toolkit.analysis.headline import noun, unit
+from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.model.formulas import NAME, PREFIX, arithmetic_of, cell, known, literal
@@ -22,6 +25,7 @@ SHEET = "Typing tool"
 _RESULT_ROW, _FIRST_ANSWER_ROW = 4, 8  # as a spreadsheet counts; answers are in column B
 _WIDTHS = (48, 32, 48)
 _WORKING = 4  # columns E and F name and hold the working; G and H are lookup tables
+_MOST_STEPS = 11  # a rating from 0 to 10
 _LONGEST_FORMULA = 8_192  # Excel's limit
 
 
@@ -41,8 +45,7 @@ def add_typing_sheet(analysis: Analysis, book: Any) -> None:
     elif max(map(len, working.formulas.values())) > _LONGEST_FORMULA:
         note = "There is no form, as its formulas would be too long. Ask for a shorter list."
     else:
-        order = found.columns[: found.count]
-        _form(book, page, working, order, analysis.explanation.glossary, word)
+        _form(book, page, working, found, analysis.explanation.glossary, word)
     for column, width in enumerate(_WIDTHS):
         page.set_column(column, column, width)
     page.write_string(0, 0, SHEET, book.add_format({"bold": True, "font_size": 14}))
@@ -105,10 +108,12 @@ class _Working:
         preparation, text = self.model.preparation, _text(at)
         category = preparation.categories[at - len(preparation.numbers)]
         spellings, codes = Spellings.of(category), dict(preparation.markers).get(name, ())
-        blanks = ['""', *(f'"{code:.15g}"' for code in codes)]
-        tests = ", ".join(f"{text} = {blank}" for blank in blanks)
-        self.formulas[known(at)] = f"IF(OR({tests}), 0, 1)"
-        code = self._lookup(spellings.whole | spellings.lowered, _lower(at), str(spellings.other))
+        number = f"{PREFIX}typed_{at + 1}"
+        self.formulas[number] = f'IFERROR(VALUE({text}), "")'
+        tests = [f'{text} = ""', *(f"{number} = {literal(code)}" for code in codes)]
+        self.formulas[known(at)] = f"IF(OR({', '.join(tests)}), 0, 1)"
+        code = self._lookup(spellings.whole, f'{number}&""', str(spellings.other))
+        code = self._lookup(spellings.lowered, _lower(at), code)
         code = self._lookup(spellings.exact, text, code)
         self.formulas[cell(at)] = f"IF({known(at)} = 1, {code}, 0)"
         self._offer(name, category.levels)
@@ -133,13 +138,13 @@ class _Working:
 
 
 def _form(
-    book: Any, page: Any, working: _Working, order: Sequence[str], glossary: Glossary, word: str
+    book: Any, page: Any, working: _Working, found: Shortlist, glossary: Glossary, word: str
 ) -> None:
     def style(**settings: Any) -> Any:
         return book.add_format({"valign": "top", "align": "left", "text_wrap": True} | settings)
 
     model, preparation = working.model, working.model.preparation
-    rows = {name: row for row, name in enumerate(order, _FIRST_ANSWER_ROW)}
+    rows = {name: row for row, name in enumerate(found.columns[: found.count], _FIRST_ANSWER_ROW)}
     cells = {_answer(at): f"$B${rows[name]}" for at, name in enumerate(model.features)}
     cells |= {name: f"$F${row}" for row, name in enumerate(working.formulas, 1)}
 
@@ -161,7 +166,7 @@ def _form(
     page.write_row(_FIRST_ANSWER_ROW - 2, 0, ["Question", "Answer", "What to type"], head)
 
     box = {"bg_color": "#FFF6D5", "border": 1, "border_color": "#C6CBD1"}
-    typical = {number.name: number.fill for number in preparation.numbers}
+    numbers = preparation.clean(found.frame[[number.name for number in preparation.numbers]])
     for name, row in rows.items():
         if name in working.choices:
             choices, source = working.choices[name]
@@ -169,16 +174,15 @@ def _form(
             rule = {"validate": "list", "source": f"={source}", "show_error": False}
             page.data_validation(row - 1, 1, row - 1, 1, rule)
         else:
-            usual = f"A number; a typical one is {float(f'{typical[name]:.2g}'):,.15g}"
-            hint = glossary.scale(name) or usual
+            hint = glossary.scale(name) or _number_hint(numbers[name].dropna().astype(float))
         if name in preparation.zero_blanks:
             hint += ". A blank counts as none"
         question = ": ".join(filter(None, [name, glossary.questions.get(name)]))
         write_cell(page, row - 1, 0, question, style())
         # A category is typed as text, so that 01 stays 01 and =A is no formula.
-        kind = "General" if name in typical else "@"
+        kind = "General" if name in numbers else "@"
         page.write_blank(row - 1, 1, None, style(**box, num_format=kind))
-        write_cell(page, row - 1, 2, hint, style(font_color="#52514E", indent=1))
+        write_cell(page, row - 1, 2, hint, style(font_color="#52514E"))
 
     for row, (name, formula) in enumerate(working.formulas.items()):
         page.write_string(row, _WORKING, name.removeprefix(PREFIX))
@@ -190,6 +194,17 @@ def _form(
     page.print_area(0, 0, _FIRST_ANSWER_ROW + len(rows) - 2, 2)
     page.freeze_panes(_FIRST_ANSWER_ROW - 1, 0)
     page.set_selection(_FIRST_ANSWER_ROW - 1, 1, _FIRST_ANSWER_ROW - 1, 1)
+
+
+def _number_hint(values: pd.Series) -> str:
+    """The steps of a rating, or else the order of size. Neither rests on a single row."""
+    counts = values.value_counts()
+    steps = counts.index[counts >= FEWEST_CELLS]
+    if 1 < len(steps) <= len(counts) <= _MOST_STEPS and not (steps % 1).any():
+        return f"A whole number, usually from {steps.min():.0f} to {steps.max():.0f}"
+    if len(values) < FEWEST_CELLS:
+        return "A number"
+    return f"A number; the average is about {float(f'{values.mean():.2g}'):,.15g}"
 
 
 def _answer(position: int) -> str:

@@ -67,7 +67,6 @@ def linear_scores(rows: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndar
     They are the sum of a linear discriminant's and a multinomial logistic regression's. The first
     needs fewer rows if clusters are normal; the second is right for slices of one cloud too.
     """
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
     present, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
@@ -78,7 +77,8 @@ def linear_scores(rows: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndar
     slopes = means @ whiten @ whiten.T
     levels = np.log(sizes) - (slopes * means).sum(axis=1) / 2
     if len(present) > 1:
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        # It warns of tiny clusters and of stopping early. The agreement shows what either costs.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = LogisticRegression(C=_INVERSE_PENALTY).fit(standard, labels)
         slopes[-len(fit.coef_) :] += fit.coef_  # of two clusters, only the second has weights
         levels[-len(fit.coef_) :] += fit.intercept_
