@@ -22,7 +22,8 @@ from kmeans_toolkit.wording import Notation, one_line, percent
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
 
-MOST_DETAILS = 200_000  # cells in the sheets behind the banner, which itself has every line
+# Of each sheet behind the banner, which itself has every line. Writing 100,000 cells takes seconds.
+MOST_LINES, MOST_FIGURES = 1_000, 50_000
 _COUNT, _SHARE, _SCORE = "#,##0", "0.0%", "0.00"
 _MARKS = {1: '" ▲"', -1: '" ▼"', 0: "_ _▲"}  # the last leaves as much room, so that digits line up
 # Fills from far below the whole to far above, and the gaps between them in standard deviations.
@@ -134,7 +135,7 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
     every = np.arange(len(banner))
     yield sheet("Banner", "Every column", note, every, figures(values, every, shaded=True))
 
-    some = every[: MOST_DETAILS // len(order) // 4]
+    some = every[: min(MOST_LINES, MOST_FIGURES // len(order))]
     cut = f" Only the banner’s first {len(some):,} lines are covered." * (len(some) < len(every))
     index = banner["index"].reindex(columns=order).to_numpy(copy=True)
     index[:, 0], index[guarded] = np.nan, index[guarded].round()
