@@ -98,7 +98,9 @@ _DIALECTS = (
         text="CAST({0} AS TEXT)",
         trimmed="TRIM({0}, CHAR(32, 9, 10, 13, 160))",
         is_text="TYPEOF({0}) = 'text'",
-        number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        # SQLite casts any text to 0. A bad JSON path is the one way to fail with a message.
+        number="CASE WHEN {0} IS NULL OR CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) "
+        "ELSE JSON_EXTRACT('0', 'not a number: ' || {0}) END",
         number_or_null="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
         null_for_nan="{0}",
         step_fence="LIMIT -1 OFFSET 0",

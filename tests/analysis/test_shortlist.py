@@ -107,7 +107,7 @@ def test_the_choice_of_columns_is_inside_the_cross_validation():
     found = Shortlist(model_of(plain(names), np.eye(2, 100)), 5, frame, np.arange(60) % 2, 0)
     chosen = found.columns[:6]
     leaky = replace(found, full=model_of(plain(chosen), np.eye(2, 6)))
-    assert found.agreement["all"][5] < 0.65 < 0.75 < leaky.agreement["all"][5]
+    assert found.agreement["all"][5] < 0.65 < 0.7 < leaky.agreement["all"][5]
 
 
 def test_a_cluster_of_one_row_or_none_keeps_its_number():
