@@ -2,7 +2,6 @@ from . import criteria as criteria
 from . import plots as plots
 from . import reporting as reporting
 from . import sections as sections
-from .analysis.pipeline import analyze as analyze
 from .analysis.result import Analysis as Analysis
 from .applications import boxes as boxes
 from .applications import documents as documents
@@ -11,7 +10,6 @@ from .applications import images as images
 from .applications import poker as poker
 from .applications import starts as starts
 from .applications.boxes.anchors import anchors as anchors
-from .applications.documents.clustering import cluster_documents as cluster_documents
 from .applications.genes.synthetic import example_genes as example_genes
 from .applications.images.colours import compare_palettes as compare_palettes
 from .applications.images.colours import quantize as quantize
@@ -22,11 +20,13 @@ from .applications.starts.tracing import trace as trace
 from .engine.rows import Metric as Metric
 from .errors import InputError as InputError
 from .estimator import KMeans as KMeans
-from .explorer import explore as explore
 from .model.saved import Model as Model
-from .options import Options as Options
 from .preparation.logs.example import example_orders as example_orders
-from .reading.table import read_table as read_table
-from .reporting.build import report as report
 from .selection.choice import choose_k as choose_k
 from .selection.silhouette import silhouettes as silhouettes
+from .signatures import Options as Options
+from .signatures import analyze as analyze
+from .signatures import cluster_documents as cluster_documents
+from .signatures import explore as explore
+from .signatures import read_table as read_table
+from .signatures import report as report

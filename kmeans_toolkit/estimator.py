@@ -29,25 +29,36 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     Parameters
     ----------
-    n_clusters : the number of clusters, or "auto" for that of `choose_k`.
-    metric : "euclidean", "cosine", "manhattan", "kl", "emd", "iou", or an object with the
-        methods `distance(rows, centres)` and `centre(rows, weights)`.
-    init : "k-means++", "k-means++-plain", "k-means||", "random", "random-partition",
-        "random-range", "farthest-first", "pca-split", an array of centres, or a label for each row.
-    n_init : the number of starts. "auto" is ten for a random start that is not refined, else one.
-    refine : whether to search on from Lloyd's result. "auto" does, unless `init` is an array.
-    algorithm : "lloyd" computes every distance; "hamerly" skips those that the triangle
-        inequality rules out; "auto" skips where the metric allows. The labels are the same.
-    max_iter, tol : Lloyd stops when no label changes, after `max_iter` updates, or when the
-        centres' squared moves sum to at most `tol` times the columns' mean variance.
-    random_state : a seed or a generator.
+    n_clusters : int or "auto"
+        The number of clusters, or "auto" for that of `choose_k`.
+    metric : str or Metric
+        "euclidean", "cosine", "manhattan", "kl", "emd", "iou", or an object with the methods
+        `distance(rows, centres)` and `centre(rows, weights)`.
+    init : str or array
+        "k-means++", "k-means++-plain", "k-means||", "random", "random-partition", "random-range",
+        "farthest-first", "pca-split", an array of centres, or a label for each row.
+    n_init : int or "auto"
+        The number of starts. "auto" is ten for a random start that is not refined, else one.
+    refine : bool or "auto"
+        Whether to search on from Lloyd's result. "auto" does, unless `init` is an array.
+    algorithm : str
+        "lloyd" computes every distance; "hamerly" skips those that the triangle inequality rules
+        out; "auto" skips where the metric allows. The labels are the same.
+    max_iter, tol : int, float
+        Lloyd stops when no label changes, after `max_iter` updates, or when the centres' squared
+        moves sum to at most `tol` times the columns' mean variance.
+    random_state : int or Generator, optional
+        Fixes the random draws.
 
     Attributes
     ----------
-    cluster_centers_, labels_, inertia_, n_clusters_ : the best clustering found.
-    n_iter_, converged_, skipped_ : of the last Lloyd run over all rows; `skipped_` is the share of
-        distances that it never computed.
-    choice_ : with n_clusters="auto", the evidence for the number of clusters.
+    cluster_centers_, labels_, inertia_, n_clusters_
+        The best clustering found.
+    n_iter_, converged_, skipped_
+        Of the last Lloyd run over all rows. `skipped_` is the share of distances that it never
+        computed.
+    choice_ : Choice
+        With n_clusters="auto", the evidence for the number of clusters.
 
     Examples
     --------
@@ -85,14 +96,25 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
         Parameters
         ----------
-        X : an array, a frame or a sparse matrix of numbers, or a Spark DataFrame. Of one that has
-            MLlib's `features` vectors, only those are used.
-        y : ignored.
-        sample_weight : a weight for each row; on Spark, a column's name.
+        X : array, DataFrame, sparse matrix or Spark DataFrame
+            Numbers. Of a Spark DataFrame that has MLlib's `features` vectors, only those are
+            used.
+        y : None
+            Ignored.
+        sample_weight : array or str, optional
+            A weight for each row; on Spark, a column's name.
 
         Returns
         -------
-        The fitted estimator.
+        KMeans
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> fit = kt.KMeans(2, init=[[0], [10]]).fit([[0], [2], [8], [10]])
+        >>> fit.cluster_centers_.tolist()
+        [[1.0], [9.0]]
         """
         search = self._search()
         if is_spark(X):
@@ -154,7 +176,25 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The number of each row's nearest centre. A Spark DataFrame gains a `cluster` column."""
+        """The number of each row's nearest centre. A Spark DataFrame gains a `cluster` column.
+
+        Parameters
+        ----------
+        X : array, DataFrame, sparse matrix or Spark DataFrame
+            With the columns that were fitted.
+
+        Returns
+        -------
+        ndarray
+            Counted from 0.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> fit = kt.KMeans(2, init=[[0], [10]]).fit([[0], [2], [8], [10]])
+        >>> fit.predict([[3], [7]]).tolist()
+        [0, 1]
+        """
         centres = self._centres()
         if is_spark(X):
             from kmeans_toolkit.spark.numbers import Numbers
@@ -169,14 +209,54 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return self._rows(X).labels(centres)
 
     def transform(self, X: Any) -> np.ndarray:
-        """Each row's distance to each centre."""
+        """Each row's distance to each centre.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            With the columns that were fitted.
+
+        Returns
+        -------
+        ndarray
+            Rows by clusters.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> fit = kt.KMeans(2, init=[[0], [10]]).fit([[0], [2], [8], [10]])
+        >>> fit.transform([[3]]).tolist()
+        [[2.0, 6.0]]
+        """
         centres = self._centres()
         rows = self._rows(X)
         costs = rows.costs(centres).T
         return np.sqrt(costs, out=costs) if rows.metric.squared else costs
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the inertia of these rows."""
+        """Minus the inertia of these rows.
+
+        Parameters
+        ----------
+        X : array, DataFrame or sparse matrix
+            With the columns that were fitted.
+        y : None
+            Ignored.
+        sample_weight : array, optional
+            A weight for each row.
+
+        Returns
+        -------
+        float
+            Higher is better.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> fit = kt.KMeans(2, init=[[0], [10]]).fit([[0], [2], [8], [10]])
+        >>> float(fit.score([[3]]))
+        -4.0
+        """
         centres = self._centres()
         rows = self._rows(X, sample_weight)
         return -rows.total(rows.nearest(centres).cost)

@@ -93,7 +93,22 @@ class ReadOptions(BaseModel):
 
 
 class Options(ReadOptions):
-    """The options of an analysis and of its report."""
+    """The options of an analysis and of its report.
+
+    Give them to `analyze`, `report` or `explore` by name. The command line, parameter files and
+    notebooks spell them alike.
+
+    Parameters
+    ----------
+    **options
+        The fields below.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.Options(k=3, exclude=["id"]).changed()
+    {'k': 3, 'exclude': ['id']}
+    """
 
     k: Count | Literal["auto"] | Span = Field(
         default="auto",

@@ -6,9 +6,11 @@ from kmeans_toolkit.explorer.exploration import Exploration
 from kmeans_toolkit.explorer.panel import Explorer
 from kmeans_toolkit.options import Options
 
+__all__ = ["Explorer", "explore"]
+
 
 def explore(source: Any, **options: Any) -> Explorer:
-    """Open a panel in which to try columns, scaling and k, name the clusters and write the report.
+    """Open a panel in which to try settings, name the clusters and write the report.
 
     Parameters
     ----------

@@ -23,12 +23,34 @@ def report(
     progress: bool = False,
     **options: Any,
 ) -> Path:
-    """Write a cluster report, and return the path of its HTML page.
+    """Write a cluster report.
 
-    `source` is a path, a bundled name, a frame or an array; without it, the parameter file
-    `config` or the template supplies the data. `out` defaults to `reports/NAME/`. `template` is a
-    shipped template's name or a notebook's path. `progress` shows each step on standard error.
-    `options` are those of `Options`, and any other parameters that the template declares.
+    Parameters
+    ----------
+    source : path, str, DataFrame or array, optional
+        A file, the name of a bundled table, or the rows themselves. Without it, `config` or
+        the template supplies the data.
+    out : str or path, optional
+        The folder. By default, reports/NAME.
+    config : str or path, optional
+        A YAML file of options. Arguments overrule it.
+    template : str or path, optional
+        A shipped template's name, or a notebook's path.
+    progress : bool
+        Whether to show each step on standard error.
+    **options
+        Those of `analyze`, and any other parameters that the template declares.
+
+    Returns
+    -------
+    Path
+        The HTML page.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.report("iris", k=3).name
+    'iris.html'
     """
     return run(folder.placed(plan(source, out, config, template, options)), progress)
 

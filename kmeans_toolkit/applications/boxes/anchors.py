@@ -31,11 +31,38 @@ class Anchors:
         return len(self.sizes)
 
     def to_darknet(self) -> str:
-        """The line for a Darknet .cfg file."""
+        """The line for a Darknet .cfg file.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> import numpy as np
+        >>> found = kt.anchors(np.array([[10, 20], [30, 40]]), 2)
+        >>> found.to_darknet()
+        'anchors = 10,20, 30,40'
+        """
         return f"anchors = {', '.join(self._pairs())}"
 
     def to_yaml(self) -> str:
-        """The block for a YOLOv5 model file: three detection layers if k divides by 3, or one."""
+        """The block for a YOLOv5 model file: three detection layers if k divides by 3, or one.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> import numpy as np
+        >>> found = kt.anchors(np.array([[10, 20], [30, 40]]), 2)
+        >>> print(found.to_yaml().strip())
+        anchors:
+          - [10,20, 30,40]
+        """
         layers = np.reshape(self._pairs(), (1 if self.k % 3 else 3, -1))
         return "anchors:\n" + "".join(f"  - [{', '.join(layer)}]\n" for layer in layers)
 
@@ -46,7 +73,26 @@ class Anchors:
         return [f"{write(width)},{write(height)}" for width, height in self.sizes]
 
     def against_k(self, k_max: int | str = "auto") -> pd.DataFrame:
-        """Mean IoU and recall for each k, as far as the distinct shapes allow."""
+        """Mean IoU and recall for each k, as far as the distinct shapes allow.
+
+        Parameters
+        ----------
+        k_max : int or "auto"
+            The most anchors to try. "auto" is 12, or k if that is more.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by k.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> import numpy as np
+        >>> found = kt.anchors(np.array([[10, 20], [30, 40]]), 2)
+        >>> found.against_k().index.tolist()
+        [1, 2]
+        """
         most = max(12, self.k) if k_max == "auto" else to_count("k_max", k_max)
         ks = range(1, to_rows(self.boxes.sizes).distinct(most) + 1)
         fits = (self if k == self.k else anchors(self.boxes, k, seed=self.seed) for k in ks)
@@ -54,7 +100,19 @@ class Anchors:
         return pd.DataFrame(scores, pd.Index(ks, name="k"), ["mean_iou", "recall", "euclidean_iou"])
 
     def save(self, folder: PathLike) -> None:
-        """Write anchors.yaml and summary.json into a folder that lacks them."""
+        """Write anchors.yaml and summary.json into a folder that lacks them.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> import numpy as np
+        >>> kt.anchors(np.array([[10, 20], [30, 40]]), 2).save("anchors")
+        """
         with saving_folder(folder) as draft:
             (draft / "anchors.yaml").write_text(self.to_yaml())
             write_summary(

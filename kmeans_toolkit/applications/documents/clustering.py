@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,18 @@ class DocumentClusters(sections.Findings):
     """What `cluster_documents` found. A notebook shows its summary."""
 
     def save(self, folder: PathLike) -> None:
-        """Write summary.json, which is safe to share, and labels.csv, which is not."""
+        """Write summary.json, which is safe to share, and labels.csv, which is not.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2).save("topics")
+        """
         words = self.words.groupby("cluster").word.agg(list)
         clusters = self.clusters.assign(words=[words.get(n, []) for n in self.clusters.index])
         entries = clusters.drop(columns="typical").reset_index(names="id").to_dict("records")
@@ -56,7 +67,9 @@ class DocumentClusters(sections.Findings):
         return sections.headline(self)
 
 
-def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -> DocumentClusters:
+def cluster_documents(
+    source: Any, *, text: str | None = None, metric: Literal["kl", "cosine"] = "kl", **options: Any
+) -> DocumentClusters:
     """Cluster a folder of text files, a list of texts, or the column `text` of a table.
 
     Parameters
@@ -65,9 +78,10 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
         None gives a synthetic example.
     text : str, optional
         The column of a table that holds the texts.
+    metric : str
+        "kl", on word distributions, or "cosine", on TF-IDF.
     **options
-        `metric` is "kl", on word distributions, or "cosine", on TF-IDF. The others are k, k_max,
-        label, title, names, show_rows, seed and those of `read_table`.
+        Some of those of `analyze`. k must be one number, or "auto".
 
     Returns
     -------
@@ -79,7 +93,7 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
     >>> kt.cluster_documents(["red apple pie", "fast blue car"] * 6, k=2).k
     2
     """
-    settings = _settings(options)
+    settings = _settings(options | {"metric": metric})
     table, texts = read_documents(source, text, settings)
     if (label := settings.label or table.label) is not None and label not in table.frame:
         raise unknown("column", label, table.frame.columns)
@@ -127,14 +141,15 @@ def cluster_documents(source: Any, *, text: str | None = None, **options: Any) -
 
 
 def _settings(options: dict[str, Any]) -> Options:
-    Options.parse(
-        {n: options[n] for n in options.keys() & Options.model_fields}
-    ).refuse_analysis_only("Documents")
     for name in options.keys() - {*OPTIONS, *ReadOptions.model_fields}:
+        if name in Options.model_fields:
+            raise InputError(f"Documents cannot take {name}, which is for tables. Leave it out.")
         raise unknown("option", name, [*OPTIONS, "text", *ReadOptions.model_fields])
-    if options.setdefault("metric", "kl") not in ("kl", "cosine"):
+    if options["metric"] not in ("kl", "cosine"):
         raise InputError(f"Documents cannot take metric {options['metric']!r}. Give kl or cosine.")
-    return Options.parse(options)
+    parsed = Options.parse(options)
+    parsed.refuse_analysis_only("Documents")
+    return parsed
 
 
 def _telling_words(

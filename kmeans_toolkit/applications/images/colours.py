@@ -53,7 +53,19 @@ class Palettes:
     full_colour_bytes: int
 
     def save(self, folder: PathLike) -> None:
-        """Write each quantized-K.png and summary.json into a folder that lacks them."""
+        """Write each quantized-K.png and summary.json into a folder that lacks them.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+        >>> kt.compare_palettes(photo, 4).save("palettes")
+        """
         with saving_folder(folder) as draft:
             for k, version in self.versions.items():
                 (draft / f"quantized-{k}.png").write_bytes(version.png)

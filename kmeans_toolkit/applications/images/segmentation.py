@@ -36,7 +36,19 @@ class Segmentation:
         return len(self.sizes)
 
     def label_image(self) -> Image.Image:
-        """A palette image whose pixel values are the segments' numbers."""
+        """A palette image whose pixel values are the segments' numbers.
+
+        Returns
+        -------
+        Image
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+        >>> kt.segment(photo, 3).label_image().mode
+        'P'
+        """
         from kmeans_toolkit.plots.style import colour
 
         image = Image.fromarray(self.labels)
@@ -45,18 +57,54 @@ class Segmentation:
         return image
 
     def overlay(self) -> Image.Image:
-        """The picture, tinted with each segment's colour."""
+        """The picture, tinted with each segment's colour.
+
+        Returns
+        -------
+        Image
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+        >>> kt.segment(photo, 3).overlay().mode
+        'RGBA'
+        """
         grey = self.picture.image.convert("LA").convert("RGBA")
         return Image.blend(grey, self.label_image().convert("RGBA"), 0.55)
 
     def cutout(self) -> Image.Image:
-        """The picture with its background made transparent, and erased."""
+        """The picture with its background made transparent, and erased.
+
+        Returns
+        -------
+        Image
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+        >>> kt.segment(photo, 3).cutout().mode
+        'RGBA'
+        """
         image = self.picture.image.convert("RGBA")
         image.paste(0, mask=Image.fromarray(~self.foreground))
         return image
 
     def save(self, folder: PathLike) -> None:
-        """Write the three pictures and summary.json into a folder that lacks them."""
+        """Write the three pictures and summary.json into a folder that lacks them.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> photo = kt.images.sample_photo("flower").image.reduce(8)
+        >>> kt.segment(photo, 3).save("segments")
+        """
         with saving_folder(folder) as draft:
             self.label_image().save(draft / "segments.png")
             self.overlay().save(draft / "overlay.png")

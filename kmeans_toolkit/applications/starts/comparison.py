@@ -49,7 +49,20 @@ class Comparison:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """For each start: its final costs, how often it reaches the best, and at what price."""
+        """For each start: its final costs, how often it reaches the best, and at what price.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by start.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> found = kt.compare_inits([[0], [1], [8], [9]], 2, inits=["random"], runs=5)
+        >>> found.to_frame()["best"].tolist()
+        [1.0, 1.0]
+        """
         frame = self.runs.groupby("init", sort=False).agg(
             runs=("inertia", "size"),
             best=("inertia", "min"),
@@ -77,7 +90,19 @@ class Comparison:
         return follow(worst.rows, self.best.centres, worst.view)
 
     def save(self, folder: PathLike) -> None:
-        """Write summary.json into a folder that lacks one."""
+        """Write summary.json into a folder that lacks one.
+
+        Parameters
+        ----------
+        folder : str or path
+            Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> found = kt.compare_inits([[0], [1], [8], [9]], 2, inits=["random"], runs=5)
+        >>> found.save("starts")
+        """
         with saving_folder(folder) as draft:
             starts = json.loads(self.to_frame().to_json(orient="index", double_precision=15))
             findings = {"headline": self.headline, "k": self.best.k, "inertia": self.best.inertia}

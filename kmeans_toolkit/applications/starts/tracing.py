@@ -49,7 +49,19 @@ class Trace:
     best_known: float = np.inf
 
     def to_frame(self) -> pd.DataFrame:
-        """Each step's kind, its cost, and how many rows it gave another cluster."""
+        """Each step's kind, its cost, and how many rows it gave another cluster.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by step, from 1.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.trace([[0], [1], [8]], 2, init=[[0], [8]]).to_frame()["kind"].tolist()
+        ['assign', 'update', 'assign']
+        """
         before = [np.full(self.rows.count, -1), *(step.labels for step in self.steps)]
         records = [
             (step.kind, step.inertia, np.count_nonzero(step.labels != labels))
