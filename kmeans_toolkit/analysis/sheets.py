@@ -105,7 +105,7 @@ def _lay_out(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
             if isinstance(value, str):
                 height = max(height, _lines_for(value, head.width))
         if height > 1:
-            page.set_row(row, _LINE_HEIGHT * min(height, _MOST_LINES))
+            page.set_row(row, _LINE_HEIGHT * min(height + 0.5, _MOST_LINES))
     for at, text in enumerate(sheet.footnotes, row + 2):
         paragraph(at, text)
     page.freeze_panes(_HEADER_ROW + 1, sheet.frozen)
