@@ -47,14 +47,23 @@ def read(folder):
 
 
 def test_figures_come_from_every_row(spark, table, parquet, tmp_path):
-    analysis = kt.analyze(parquet, spark="local[2]", label="kind", weight="w")
+    analysis = kt.analyze(parquet, spark="local[2]", label="kind", weight="w", k="2-4")
     assert (analysis.k, analysis.features, analysis.rows) == (3, FEATURES, len(table))
     assert len(analysis.table.frame) < len(table) / 3
     assert spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
 
     analysis.save(tmp_path)
     written, model = read(tmp_path / "labels.parquet"), kt.Model.load(tmp_path / "model.json")
-    assert list(written) == [*table.columns[:-1], "Cluster (input)", "tags", "cluster"]
+    assert list(written) == [
+        *table.columns[:-1],
+        "Cluster (input)",
+        "tags",
+        "cluster",
+        "cluster_name",
+    ]
+    assert written["cluster_name"].dropna().tolist() == [
+        model.names[number] for number in written["cluster"].dropna()
+    ]
     assert isinstance(written["price"].iloc[-1], Decimal)
     labels = model.predict(parquet)
     assert written["cluster"].astype("Int64").equals(labels)
@@ -65,6 +74,9 @@ def test_figures_come_from_every_row(spark, table, parquet, tmp_path):
     sums, masses = (x.mul(table["w"], axis=0).groupby(labels).sum() for x in (cells, cells.notna()))
     np.testing.assert_allclose(analysis.profiles, sums / masses, rtol=1e-12)
     np.testing.assert_array_equal(analysis.confusion, pd.crosstab(table["kind"], labels))
+    shares = pd.crosstab(table["kind"], labels, table["w"], aggfunc="sum", normalize="columns")
+    np.testing.assert_allclose(analysis.banner["value"].loc["kind", [1, 2, 3]], shares)
+    assert analysis.solutions["sizes"].map(sum).tolist() == pytest.approx([len(table)] * 3, 0.05)
     described = analysis.explanation.statistics.categories["Cluster"].counts
     assert described.sum(axis=1).tolist() == list(analysis.clusters["size"])
     known = labels.notna() & table["kind"].notna()
