@@ -176,10 +176,10 @@ def test_written_tables_keep_each_cell_and_the_separator():
     Path("typed.csv").write_text("\n".join(TYPED), "utf-8")
     assert score("s.csv", rows="typed.csv") == 0
     kt.analyze("typed.csv", k=2, features=["age", "basket"]).save("out")
-    for name, added in (("out/labels.csv", 1), ("s.csv", 4)):
+    for name, added in (("out/labels.csv", 2), ("s.csv", 5)):
         lines = [line.rsplit(";", added) for line in Path(name).read_text("utf-8-sig").splitlines()]
         assert [line[0] for line in lines] == TYPED
-    assert all("," in line[2] for line in lines[1:])  # the distances
+    assert all("," in line[3] for line in lines[1:])  # the distances
 
 
 @pytest.mark.parametrize("out", ["s.xlsx", "s.json", "s.parquet"])

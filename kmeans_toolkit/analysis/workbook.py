@@ -50,7 +50,11 @@ def _summary(analysis: Analysis) -> Sheet:
     add(Head(word.capitalize(), 10), [c.number for c in clusters])
     add(Head("Name", 28, False), [c.name for c in clusters])
     add(Head(f"Number of {unit(analysis).many}"), [c.size for c in clusters], _COUNT)
-    add(Head("Weighted share" if found.weighted else "Share", 10), [c.share for c in clusters], _SHARE)
+    add(
+        Head("Weighted share" if found.weighted else "Share", 10),
+        [c.share for c in clusters],
+        _SHARE,
+    )
     if outcome:
         subject = f"{outcome.column}: {outcome.level or 'mean'}"
         head = Head(f"{subject} ({outcome.write(outcome.overall)} overall)", 17)
@@ -58,7 +62,11 @@ def _summary(analysis: Analysis) -> Sheet:
         add(head, values, _number_format(outcome.notation))
     totals = [{total.column: total.share for total in c.totals} for c in clusters]
     for name in max(totals, key=len):
-        add(Head(f"Share of all {name}", min(max(len(name) + 4, 13), 24)), [own.get(name) for own in totals], _SHARE)
+        add(
+            Head(f"Share of all {name}", min(max(len(name) + 4, 13), 24)),
+            [own.get(name) for own in totals],
+            _SHARE,
+        )
     add(Head("Stability", 10), [analysis.stability[c.number] for c in clusters], _SCORE)
     add(Head("What sets it apart", 70, False), [_portrait(c) for c in clusters])
     if found.show_rows:

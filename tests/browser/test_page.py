@@ -50,7 +50,8 @@ def test_the_page_is_whole_inert_and_fits_a_phone(page, report):
 
 def test_the_shareable_files_name_no_row_rare_category_or_path(report):
     names = {path.name for path in report.parent.iterdir()}
-    assert names == {"hostile.html", "hostile.ipynb", "labels.csv", "summary.json", "model.json"}
+    saved = {"labels.csv", "summary.json", "model.json", "profiles.xlsx"}
+    assert names == {"hostile.html", "hostile.ipynb", *saved}
     for name in ("hostile.html", "summary.json", "model.json"):
         text = (report.parent / name).read_text("utf-8")
         assert not [word for word in ("secret", "rarekind", "private-folder") if word in text]
