@@ -95,3 +95,15 @@ def test_where_it_fails():
     assert (tour.raw.labels[proline.sort_values().index].diff().dropna() != 0).sum() == 2
     assert sorted(np.bincount(tour.spoiled.labels_)) == [1, 100]
     assert (tour.verdict.k, tour.verdict.structure) == (1, "none")
+
+
+def test_from_orders_to_segments():
+    tour = take(7)
+    assert "set per to CustomerID" in tour.of_lines.warnings[0]
+    profiles = tour.named.profiles.rename(index=tour.named.model.names)
+    assert tour.analysis.k == 4 and profiles["days_since_last_order"].idxmax() == "Lapsed"
+    assert list(profiles["orders"].nlargest(2).index) == ["Loyal", "Regular"]
+    loyal = tour.named.explanation.clusters[3]
+    assert 0.11 < loyal.share < 0.14 and loyal.totals[0].share > 0.5
+    assert not any("comparable" in warning for warning in tour.scores.warnings)
+    assert "'Loyal'" in tour.query

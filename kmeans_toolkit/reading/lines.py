@@ -63,10 +63,13 @@ def _in_arrow(frame: pd.DataFrame) -> pa.Table:
         if cells.dtype.kind == "m":
             return pa.array(cells.dt.total_seconds(), from_pandas=True)
         with suppress(pa.ArrowException, OverflowError):
-            if not pa.types.is_nested((stored := pa.array(cells, from_pandas=True)).type):
+            kind = (stored := pa.array(cells, from_pandas=True)).type
+            if not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType)):
                 return stored
         return text_cells(cells)
 
+    if levels := [name for name in frame.index.names if name and name not in frame]:
+        frame = frame.reset_index(levels)  # a log is often indexed by its time
     return pa.table([column(cells) for _, cells in frame.items()], unique_names(frame.columns))
 
 

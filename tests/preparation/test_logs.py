@@ -143,6 +143,12 @@ def test_dates_that_read_both_ways_are_counted_or_follow_the_model(orders):
         assert_matches(log.summarised_by(recipe), by_hand(early))
 
 
+def test_a_stray_late_date_is_pointed_out(orders):
+    for date, is_warned in (("2025-03-15", False), ("2025-04-15", True)):
+        late = orders.dropna()[:1].assign(InvoiceDate=pd.Timestamp(date))
+        assert bool(summary(pd.concat([orders, late])).skipped) == is_warned
+
+
 def test_identifiers_stay_as_they_are(orders, tmp_path):
     padded = orders.assign(CustomerID="00" + orders["CustomerID"].astype("string"))
     padded.to_csv(tmp_path / "log.csv", index=False)
@@ -164,11 +170,16 @@ def test_orders_without_lines_or_numbers(orders):
         whole.drop(columns="InvoiceNo"),
         whole.assign(order_total=-whole["order_total"]),
         whole.assign(order_total=whole["order_total"].map("${:,.2f}".format)),
+        whole.rename(columns={"order_total": "TransactionAmount (INR)"}),
         bought.drop(columns="InvoiceNo"),
+        bought.rename(columns={"Quantity": "QUANTITYORDERED", "UnitPrice": "PRICEEACH"}),
+        bought.set_index("InvoiceDate").assign(quarter=pd.Period("2024Q1"), tags=None),
         repeated,
     ):
         assert_matches(summary(log), expected)
     assert "same on every line" in summary(repeated, amount="order_total").skipped[0]
+    mixed = whole.assign(currency=np.take(["EUR", "JPY"], whole.index % 2))
+    assert "one currency" in summary(mixed).skipped[0]
     marked = whole.assign(status=np.where(whole.index < 7, "Refunded", "Paid")).dropna()
     assert "as refunded or cancelled" in summary(marked).skipped[0]
 
@@ -178,11 +189,16 @@ def test_it_asks_where_a_column_is_not_evident(orders):
     with pytest.raises(kt.InputError, match=r"'net_amount' or 'gross_amount'. Set amount"):
         summary(two)
     assert_matches(summary(two, amount="Quantity * UnitPrice"), by_hand(orders))
+    assert "total_gross_amount" not in summary(two, amount="net_amount").frame
     later = orders["InvoiceDate"] + pd.Timedelta(days=3)
     assert summary(orders.assign(ShipDate=later)).recipe.date == "InvoiceDate"
     with pytest.raises(kt.InputError, match=r"could be the date.*exclude"):
         summary(orders.assign(OrderDate=later))
     assert summary(orders.assign(OrderDate=later), exclude="InvoiceDate").recipe.date == "OrderDate"
+    log = Log.load(orders.assign(OrderDate=later), kt.Options())
+    assert_matches(
+        log.summarised(kt.Options(per="CustomerID"), summary(orders).recipe), by_hand(orders)
+    )
     assert "name it in amount" in summary(orders.rename(columns={"UnitPrice": "p"})).skipped[0]
     for options, message in (
         ({"per": "Customer"}, "CustomerID"),

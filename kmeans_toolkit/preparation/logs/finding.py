@@ -34,7 +34,8 @@ _ORDERS = {
 }
 _MONEY = (
     r"amount|amt|total|subtotal|revenue|sales?|spend|spent|paid|payment|gmv|turnover|donation|"
-    r"fare|betrag|umsatz|summe|gesamt\w*|montant|importe|monto|bedrag|usd|eur|gbp"
+    r"fare|betrag|umsatz|summe|gesamt\w*|montant|importe|monto|bedrag|"
+    r"dollars?|euros?|usd|eur|gbp|inr|cad|aud|chf|jpy|cny|brl|sek"
 )
 _OF_A_SALE = (
     r"order|line|invoice|transaction|tran|txn|purchase|basket|booking|net|gross|grand|extended|in"
@@ -43,9 +44,11 @@ _TOTAL = re.compile(
     rf"(?=.*\b({_MONEY}|(order|line|transaction|purchase|basket) (value|price))\b)"
     rf"(?!(sales? )?price\b)(({_MONEY}|{_OF_A_SALE}|value|price|cost) ?)+"
 )
-_QUANTITY = re.compile(r"(\w+ )?(quantity|qty|menge|anzahl|quantite|cantidad)( \w+)?|units( sold)?")
+_QUANTITY = re.compile(
+    r"(\w+ )?(quantity|qty|menge|anzahl|quantite|cantidad)( \w+| ?ordered)?|units( sold)?"
+)
 _PRICE = re.compile(
-    r"((unit|item|sales?|selling|product) ?)?(price|prix|precio)( (each|per unit|unitaire|"
+    r"((unit|item|sales?|selling|product) ?)?(price|prix|precio)( ?(each|per unit|unitaire|"
     r"unitario|usd|eur|gbp))?|(einzel|stuck)?preis"
 )
 _TIME = re.compile(r"date|datum|fecha|time|\b(ts|dt|at|on|day|epoch|unix|when|created)\b")
@@ -55,7 +58,9 @@ _OTHER_DATE = re.compile(
     r"\bend|finish|return|refund|cancel|approv|\bfirst\b|\blast\b|liefer|geburt"
 )
 _OWN_DATE = re.compile(r"order|invoice|purchase|transaction|event|start|bestell|rechnung")
-_PART_OF_DATE = re.compile(r"year|month|week|day|hour|minute|quarter")
+_PART_OF_DATE = re.compile(
+    r"((order|invoice|purchase|transaction|event) )?(year|month|week|day|hour|minute|quarter|time)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +110,11 @@ def is_quantity(name: str) -> bool:
     return bool(_QUANTITY.fullmatch(" ".join(hints.name_words(name))))
 
 
-def find_recipe(sample: Sample, options: Options) -> Recipe:
-    """The recipe that a sample suggests. Its measures include any attributes."""
+def find_recipe(sample: Sample, options: Options, earlier: Recipe | None) -> Recipe:
+    """The recipe that a sample suggests, keeping an `earlier` one's date and amount.
+
+    Its measures include any attributes.
+    """
     per, names = str(options.per), sample.cells.column_names
     if per not in names:
         raise unknown("column", per, names)
@@ -114,9 +122,12 @@ def find_recipe(sample: Sample, options: Options) -> Recipe:
     free = [name for name in names if name != per and name not in excluded]
     dates = [name for name in free if sample.holds_dates(name)]
     free = [name for name in free if name not in dates]
-    date = _date(dates, sample)
+    date = earlier.date if earlier and earlier.date in dates else _date(dates, sample)
     order, counted = _order(free, sample)
-    amount = _amount(options.amount, [name for name in free if name != order], order, sample)
+    if options.amount is not None:
+        amount = _given_amount(options.amount, sample)
+    else:
+        amount = earlier.amount if earlier else _amount(free, order, sample)
     if amount:
         counted = "orders"
         # Lines of items need an order: those of one moment make it up.
@@ -145,6 +156,8 @@ def find_recipe(sample: Sample, options: Options) -> Recipe:
         amount,
         counted,
         measures=tuple(measures),
+        # Another sum of money would vie with the amount for the page's shares.
+        summed=tuple(name for name in measures if not amount or name in asked or is_quantity(name)),
         categories=tuple(categories),
         markers=_markers(sample, measures, amount, options),
         debits=bool(np.nansum(signs) < 0),
@@ -175,11 +188,8 @@ def _order(free: list[str], sample: Sample) -> tuple[str | None, str]:
     return None, "lines"
 
 
-def _amount(
-    given: str | None, free: list[str], order: str | None, sample: Sample
-) -> tuple[str, ...]:
-    if given is not None:
-        return _given_amount(given, sample)
+def _amount(free: list[str], order: str | None, sample: Sample) -> tuple[str, ...]:
+    free = [name for name in free if name != order]
     totals, quantities, prices = (
         [name for name in free if pattern.fullmatch(sample.words[name]) and sample.is_numeric(name)]
         for pattern in (_TOTAL, _QUANTITY, _PRICE)

@@ -10,10 +10,12 @@ from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.preparation.logs.dates import DayOrder
 from kmeans_toolkit.preparation.logs.recipe import Recipe
 from kmeans_toolkit.preparation.logs.totals import Tally, Totals
+from kmeans_toolkit.reading.hints import name_words
 from kmeans_toolkit.wording import counted, listed, mention, percent
 
 MOST_LOST = 0.1  # the share of lines that may lack a customer, date or amount without a warning
 LIKE_SPANS = 1.25  # the ratio of two logs' lengths up to which their counts can be compared
+STRAY_GAP = 0.25  # of the rest of a log; a last date so long after the others is likely a slip
 _REFUND = re.compile(r"(?i)(refund|return|cancel+|cancel+ation|chargeback)(ed|s)?")
 
 
@@ -74,6 +76,13 @@ class Account:
                 f"or the month first. They were read {self._reading}, and so run {self._period}. "
                 "If that is wrong, write them as 2024-01-31."
             )
+        if self.span:
+            usual_end = self.totals.highs["any day", ""].quantile(0.98, interpolation="lower")
+            if (gap := self.span[1] - usual_end) > STRAY_GAP * max(usual_end - self.span[0], 365):
+                yield (
+                    f"The last date in {mention(str(recipe.date))} is {gap:,.0f} days after nearly "
+                    "all others, and recency is counted from it. If it is a slip, correct it."
+                )
         if self.repeats_totals:
             yield (
                 f"{mention(recipe.amount[0])} is the same on every line of an order, and was added "
@@ -83,6 +92,12 @@ class Account:
             yield "No column was taken as the amount. If one holds money, name it in amount."
         if recipe.amount and not recipe.date:
             yield "No date was found, so recency plays no part. Write dates as 2024-01-31."
+        for name, counts in self.totals.levels.items():
+            if recipe.amount and "currency" in name_words(name) and counts.index.levshape[1] > 1:
+                yield (
+                    f"{mention(name)} has several values, and amounts were added up as they "
+                    "stand. Convert them to one currency, or multiply by a rate in amount."
+                )
         if recipe.amount and not self.totals.tallies[Tally.REFUNDS]:
             yield from self._marked_refunds()
         spans = sorted((recipe.days, earlier.days if earlier else 0))

@@ -34,6 +34,7 @@ class Recipe:
     amount: tuple[str, ...] = ()  # the columns to multiply
     counted: str = "lines"  # the name of the count, such as orders or sessions
     measures: tuple[str, ...] = ()
+    summed: tuple[str, ...] = ()  # the measures that have a total beside their mean
     attributes: tuple[str, ...] = ()  # numbers that do not change from line to line, such as age
     categories: tuple[str, ...] = ()
     markers: tuple[tuple[str, tuple[float, ...]], ...] = ()  # a column's codes for "missing"
@@ -60,7 +61,9 @@ class Recipe:
             made.append(("lines", Figure.LINES, ""))
         made += [(first, Figure.TENURE, self.date)] if self.date else []
         made += [(f"mean_{name}", Figure.MEAN, name) for name in self.measures]
-        made += [(f"total_{name}", Figure.SUM, name) for name in self.measures]
+        made += [
+            (f"total_{name}", Figure.SUM, name) for name in self.measures if name in self.summed
+        ]
         made += [(name, Figure.OWN, name) for name in self.attributes]
         made += [(name, Figure.COMMONEST, name) for name in self.categories]
         names = unique_names([self.per, *(name for name, _, _ in made)])[1:]

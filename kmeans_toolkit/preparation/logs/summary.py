@@ -113,13 +113,12 @@ class Log:
         return load_table(source if origin.frame.empty else origin, self.options)
 
     def summarised(self, options: Options, earlier: Recipe | None = None) -> Summary:
-        """By the recipe that the log suggests, with an `earlier` one's amount if it still fits."""
+        """By the recipe that the log suggests, following an `earlier` one that still fits."""
         fits = earlier and earlier.per == options.per and set(earlier.needed) <= set(self.names)
-        if earlier and fits and options.amount is None:
-            options = options.model_copy(update={"amount": "*".join(earlier.amount) or "none"})
+        earlier = earlier if fits else None
         sample, decimal = self._sample(self.names)
-        recipe = find_recipe(sample, options)
-        summary = self._summary(recipe, sample, decimal, earlier if fits else None, is_new=True)
+        recipe = find_recipe(sample, options, earlier)
+        summary = self._summary(recipe, sample, decimal, earlier, is_new=True)
         if len(summary.frame) < 3:
             raise InputError(
                 f"Column {recipe.per!r} has fewer than 3 different values, too few to cluster. "
