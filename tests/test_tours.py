@@ -33,7 +33,7 @@ def take(number):
 
 
 def test_the_tours_hold_no_output_and_each_links_to_the_next():
-    assert len(TOURS) == 5
+    assert len(TOURS) == 7
     for tour, following in zip(TOURS, [*TOURS[1:], None], strict=True):
         assert not any(cell.get("outputs") for cell in cells(tour))
         links = re.findall(r"\]\((.*?)\)", "".join(cells(tour)[-1]["source"]))

@@ -23,6 +23,7 @@ OF_COUNTS = {"high": "more", "low": "fewer", "highest": "most", "lowest": "fewes
 OF_AGE = {"high": "older", "low": "younger", "highest": "oldest", "lowest": "youngest"}
 OF_AGE |= {"higher": "older", "lower": "younger"}
 OF_WAITS = {"high": "long since", "low": "recent", "highest": "longest since", "lowest": "latest"}
+OF_WAITS |= {"higher": "earlier", "lower": "more recent"}
 PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
 
 
@@ -143,6 +144,8 @@ def _telling_apart(
             qualifier, word = "lower" if number == found.lowest else "higher", words[found.column]
             if word == "age":
                 added[number] = "", OF_AGE[qualifier]
+            elif word.startswith("days since "):
+                added[number] = "", f"{OF_WAITS[qualifier]} {word.removeprefix('days since ')}"
             else:
                 added[number] = (qualifier if is_worded(word) else f"{qualifier} at"), word
     return added

@@ -69,7 +69,7 @@ def test_the_figures_and_shares_are_those_of_a_groupby(orders, analysis):
     for cluster in analysis.explanation.clusters:
         assert cluster.totals[0].column == "total_amount"
         assert cluster.totals[0].share == pytest.approx(amounts[cluster.number] / amounts.sum())
-    assert not any("days since" in name for name in analysis.model.names.values())
+    assert any("long since last order" in name.lower() for name in analysis.model.names.values())
 
 
 def test_what_was_taken_and_left_out_is_counted(orders, analysis):
