@@ -53,6 +53,13 @@ def test_a_range_starts_on_its_best_solution():
     assert_the_call_gives_what_is_shown(kt.explore("iris", k="4-5"))
 
 
+def test_a_log_is_explored_as_its_summary():
+    kt.example_orders(200).to_csv("orders.csv", index=False)
+    panel = kt.explore("orders.csv", per="CustomerID", k=3)
+    panel.features.value = panel.features.value[:2]
+    assert_the_call_gives_what_is_shown(panel)
+
+
 def test_names_survive_moving_k_and_back_and_cannot_be_shared():
     panel = kt.explore("iris", k=3)
     first, second, _ = panel.names.children

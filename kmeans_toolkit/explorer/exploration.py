@@ -17,7 +17,6 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.reading.given import Stamp, stamp
-from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reporting import folder
 from kmeans_toolkit.reporting.build import run
 from kmeans_toolkit.reporting.jobs import plan
@@ -32,6 +31,7 @@ class Shown:
     """An analysis, and the options for which `analyze` gives it."""
 
     options: dict[str, Any]
+    study: Study
     analysis: Analysis
     partition: str  # the same whenever the same rows have the same cluster numbers
 
@@ -39,7 +39,6 @@ class Shown:
 class Exploration:
     """`asked` follows the controls. `shown` changes only when what they ask for can be done."""
 
-    study: Study
     shown: Shown
     _previous: Model | None
     _stamps: dict[Path, Stamp]
@@ -55,7 +54,7 @@ class Exploration:
         self.asked.pop("names", None)
         self._first = options
         self._names: dict[str, dict[int, str]] = {}  # by partition
-        self._read()
+        self._start_afresh()
         self.update()
         if options.names:
             numbers = self.shown.analysis.model.names
@@ -80,7 +79,7 @@ class Exploration:
         if names := self._names.get(partition):
             options["names"] = names
             analysis = _conclude(study, options)
-        self.study, self.shown = study, Shown(options, analysis, partition)
+        self.shown = Shown(options, study, analysis, partition)
 
     def rename(self, partition: str, names: Mapping[int, str]) -> None:
         """Name clusters of this partition, now and when it returns. A blank undoes a name."""
@@ -92,7 +91,9 @@ class Exploration:
         if on_show:
             options = {name: value for name, value in self.shown.options.items() if name != "names"}
             options |= {"names": given} if given else {}
-            self.shown = Shown(options, _conclude(self.study, options), partition)
+            self.shown = replace(
+                self.shown, options=options, analysis=_conclude(self.shown.study, options)
+            )
         self._names[partition] = given
 
     @property
@@ -116,7 +117,7 @@ class Exploration:
         """Show the files as they are now."""
         stamps = self._stamps
         try:
-            self._read()
+            self._start_afresh()
             self.update()
         except InputError:
             self._stamps = stamps  # what is shown is still from the old files
@@ -130,10 +131,8 @@ class Exploration:
         job = job if named else replace(job, folder=project / "reports" / job.name)
         return run(folder.placed(job), progress=False)
 
-    def _read(self) -> None:
+    def _start_afresh(self) -> None:
         self._stamps = self._stamp_files()
-        # Naming features changes how they are read, so each study does that for itself.
-        self._table = load_table(self.source, self._first.model_copy(update={"features": None}))
         self._previous = Model.load(self._first.previous) if self._first.previous else None
         self._latest: tuple[Options, Study] | None = None
 
@@ -147,7 +146,7 @@ class Exploration:
         """The steps that do not depend on k, which moving the slider need not repeat."""
         any_k = Options.parse({**options, "k": "auto"})
         if self._latest is None or self._latest[0] != any_k:
-            table, opened = open_source(self._table, any_k)
+            table, opened = open_source(self.source, any_k, self._previous)
             self._latest = any_k, study_table(table, opened, self._previous, Progress())
         return self._latest[1]
 

@@ -14,7 +14,7 @@ import ipywidgets as widgets
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explorer import drawing
-from kmeans_toolkit.explorer.exploration import Exploration
+from kmeans_toolkit.explorer.exploration import Exploration, Shown
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.reporting import ReportError
 
@@ -24,6 +24,8 @@ _MOST_LABELS = 100  # distinct values in a column that is offered as the label
 
 class Explorer(widgets.VBox):
     """The panel that `explore` opens."""
+
+    _drawn: Shown
 
     def __init__(self, exploration: Exploration) -> None:
         self._exploration, self._drawing = exploration, False
@@ -119,6 +121,7 @@ class Explorer(widgets.VBox):
         try:
             yield
         except Exception as error:
+            self._exploration.shown = self._drawn  # in case it was the drawing that failed
             expected = isinstance(error, InputError | ReportError)
             alert = f"{error if expected else repr(error)} {consequence}".strip()
             alert = f'<b role="alert">{escape(alert)}</b>'
@@ -142,7 +145,7 @@ class Explorer(widgets.VBox):
         analysis = self.analysis
         reach = max(_SLIDER_REACH, analysis.k, len(analysis.choice.fits))
         with self._quietly():
-            self.k.max = self._exploration.study.problem.rows.distinct(reach)
+            self.k.max = self._exploration.shown.study.problem.rows.distinct(reach)
             self.k.value = analysis.k
             if missing := [name for name in analysis.features if name not in self.features.options]:
                 self.features.options = (*self.features.options, *missing)
@@ -156,6 +159,8 @@ class Explorer(widgets.VBox):
 
     def _draw_clusters(self) -> None:
         exploration, boxes = self._exploration, []
+        self.view.value = drawing.clusters(self.analysis)
+        self._drawn = exploration.shown
         for cluster in self.analysis.explanation.clusters:
             # A box is kept for good, so that a name typed during a redraw reaches its own cluster.
             if (key := (exploration.shown.partition, cluster.number)) not in self._boxes:
@@ -170,7 +175,6 @@ class Explorer(widgets.VBox):
                 self._boxes[key].value = cluster.name
             boxes.append(self._boxes[key])
         self.names.children = boxes
-        self.view.value = drawing.clusters(self.analysis)
         self.code.value = drawing.recipe(exploration.call, exploration.command)
 
 
@@ -201,7 +205,7 @@ class _AfterEdits:
 
 def _column_menu(title: str, columns: list[str], chosen: str | None) -> widgets.Dropdown:
     names = dict.fromkeys([*columns, *filter(None, [chosen])])
-    entries = [("(not set)", ""), *((name, name) for name in names)]
+    entries = [("(default)", ""), *((name, name) for name in names)]
     return widgets.Dropdown(options=entries, value=chosen or "", description=title)
 
 

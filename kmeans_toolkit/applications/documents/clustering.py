@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -61,7 +61,8 @@ class DocumentClusters(sections.Findings):
             write_table(self.table, {"cluster": self.labels}, draft / "labels.csv")
 
     def _repr_html_(self) -> str:
-        return brief(sections.answer(self), *sections.words(self).body)
+        few = replace(self, words=self.words.groupby("cluster").head(3))
+        return brief(sections.answer(self), *sections.words(few).body)
 
     def __repr__(self) -> str:
         return sections.headline(self)
