@@ -331,6 +331,13 @@ class Analysis:
         -------
         Analysis
             A copy, in which given names stay. Unchanged with no label, or a `previous` model.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> names = kt.analyze("iris", k=3).named_after_labels().model.names
+        >>> any("setosa" in name for name in names.values())
+        True
         """
         if self.confusion is None or self.options.previous:
             return self
@@ -349,6 +356,12 @@ class Analysis:
         -------
         dict
             Of JSON types. Like the page, it names no row.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).summary()["rows"]
+        150
         """
         shareable = self.explanation.shareable_profiles
         profiles = json.loads(shareable.to_json(orient="index", double_precision=15))
@@ -383,6 +396,11 @@ class Analysis:
         ----------
         folder : str or path
             Made if need be.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).save("clusters")
         """
         summary = json.dumps(self.summary(), indent=1, ensure_ascii=False) + "\n"
         with saving_folder(folder) as draft:

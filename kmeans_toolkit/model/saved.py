@@ -105,6 +105,11 @@ class Scores:
         ----------
         path : str or path
             Its suffix names the format. Only earlier, unedited scores are replaced.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).model.score("iris").save("scored.csv")
         """
         added = self.model.with_names(self.placement)
         table = with_identifiers(self.table)
@@ -118,7 +123,16 @@ class Scores:
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """`clusters` stay in the order in which they were fitted, because the first wins a tie."""
+    """All that is needed to place new rows in the clusters. See `Analysis.model` and `load`.
+
+    `clusters` stay in the order in which they were fitted, because the first wins a tie.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.analyze("iris", k=3).model.k
+    3
+    """
 
     format: int
     preparation: Preparation
@@ -186,7 +200,24 @@ class Model:
         return replace(self, distance=self.distance.unmapped(), clusters=clusters)
 
     def predict(self, source: Any) -> pd.Series:
-        """Each row's cluster number, on the input's index. A mostly empty row gets <NA>."""
+        """Each row's cluster number, on the input's index. A mostly empty row gets <NA>.
+
+        Parameters
+        ----------
+        source : path, str, DataFrame or array
+            Rows that have the model's features. Columns are matched by name.
+
+        Returns
+        -------
+        Series
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> model = kt.analyze("iris", k=3).model
+        >>> sorted(set(model.predict("iris").tolist()))
+        [1, 2, 3]
+        """
         frame = self._read(table_for(source, self.recipe, self.features))
         prepared = self.preparation.apply(frame)
         labels = self._rows(prepared).labels(self.centres) if len(prepared.matrix) else _NO_LABELS
@@ -195,12 +226,47 @@ class Model:
     def place(self, source: Any) -> pd.DataFrame:
         """Each row's `cluster`, its `distance` from the centre, how firmly it belongs (`firmness`:
         0 on a border, 1 at the centre) and whether it `fits_no_cluster`.
+
+        Parameters
+        ----------
+        source : path, str, DataFrame or array
+            Rows that have the model's features. Columns are matched by name.
+
+        Returns
+        -------
+        DataFrame
+            On the input's index.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> model = kt.analyze("iris", k=3).model
+        >>> list(model.place("iris"))
+        ['cluster', 'distance', 'firmness', 'fits_no_cluster']
         """
         frame = self._read(table_for(source, self.recipe, self.features))
         return self._place(frame, self.preparation.apply(frame))
 
     def score(self, source: Any) -> Scores:
-        """The table with the columns of `place`, and what has drifted since the model was made."""
+        """The table with the columns of `place`, and what has drifted since the model was made.
+
+        Parameters
+        ----------
+        source : path, str, DataFrame or array
+            Rows that have the model's features. Columns are matched by name.
+
+        Returns
+        -------
+        Scores
+            With `frame`, `warnings` and `save(path)`.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> model = kt.analyze("iris", k=3).model
+        >>> len(model.score("iris").frame)
+        150
+        """
         frame = self._read(table := table_for(source, self.recipe, self.features))
         prepared = self.preparation.apply(frame)
         placed = self._place(frame, prepared)
@@ -302,7 +368,19 @@ class Model:
         return to_sql(self, table, dialect)
 
     def to_json(self) -> bytes:
-        """What model.json holds."""
+        """What model.json holds.
+
+        Returns
+        -------
+        bytes
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> model = kt.analyze("iris", k=3).model
+        >>> model.to_json()[:1]
+        b'{'
+        """
         return TypeAdapter(Model).dump_json(self, indent=1) + b"\n"
 
     def save(self, path: PathLike) -> None:
@@ -313,11 +391,34 @@ class Model:
         path : str or path
             A model that was saved here and not edited since is replaced. One from elsewhere, such
             as a report's, is kept under a dated name. Any other file is an `InputError`.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).model.save("model.json")
         """
         save_file(path, "model", lambda draft: draft.write_bytes(self.to_json()), _is_model)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Open a saved model.
+
+        Parameters
+        ----------
+        path : str or path
+            A model.json, of this release or an earlier one.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> kt.analyze("iris", k=3).model.save("model.json")
+        >>> kt.Model.load("model.json").k
+        3
+        """
         shown, fix = repr(str(path)), "Give the model.json from a report's folder."
         try:
             stored = json.loads(Path(path).expanduser().read_bytes())

@@ -17,6 +17,16 @@ def deliver(result: Any) -> None:
     """Add the files of `result.save(folder)` to the report that is being built.
 
     In a notebook that is run by hand there is no such report, and nothing is written.
+
+    Parameters
+    ----------
+    result : Analysis, or any result with `save`
+        What the template found.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.reporting.deliver(kt.analyze("iris", k=3))
     """
     if staging := os.environ.get(STAGING_VARIABLE):
         try:
@@ -33,7 +43,23 @@ def unwritable(folder: Path, error: OSError) -> InputError:
 
 
 def options_in(namespace: Mapping[str, Any]) -> dict[str, Any]:
-    """The options among a notebook's parameters: call it with `globals()`."""
+    """The options among a notebook's parameters: call it with `globals()`.
+
+    Parameters
+    ----------
+    namespace : mapping
+        Variables, by name.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.reporting.options_in({"k": 3, "data": "iris"})
+    {'k': 3}
+    """
     return {name: namespace[name] for name in Options.model_fields if name in namespace}
 
 

@@ -70,7 +70,25 @@ class Choice:
         return np.average(self.row_silhouettes, axis=1, weights=self.sample_weights)
 
     def silhouette_at(self, k: int | None = None) -> Silhouette:
-        """Each sampled row's silhouette in the sweep's fit, with clusters numbered by size."""
+        """Each sampled row's silhouette in the sweep's fit, with clusters numbered by size.
+
+        Parameters
+        ----------
+        k : int, optional
+            By default, the recommended one.
+
+        Returns
+        -------
+        Silhouette
+            Its `values`, `mean` and `by_cluster`.
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> flowers = kt.read_table("iris").drop(columns="species")
+        >>> round(kt.choose_k(flowers, k_max=3).silhouette_at(2).mean, 2)
+        0.68
+        """
         if not 1 <= (k := k or self.k) <= len(self.fits):
             raise InputError(f"k={k} is outside the sweep. Give a k from 1 to {len(self.fits)}.")
         labels = self.fits[k - 1].labels
@@ -121,7 +139,19 @@ class Choice:
         return replace(self, **criteria, weakest_dips=dips, split=split)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Every curve, by k."""
+        """Every curve, by k.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import kmeans_toolkit as kt
+        >>> flowers = kt.read_table("iris").drop(columns="species")
+        >>> kt.choose_k(flowers, k_max=3).to_frame().index.tolist()
+        [1, 2, 3]
+        """
         import pandas as pd
 
         columns: dict[str, Any] = {
@@ -151,7 +181,33 @@ def choose_k(
     metric: Any = "euclidean",
     sample_weight: Any = None,
 ) -> Choice:
-    """How many clusters the rows of X have: 1 if they have none. X is taken as it is."""
+    """How many clusters the rows of X have: 1 if they have none. X is taken as it is.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        Numbers, which are taken as they are.
+    k_max : int or "auto"
+        The largest k to try. "auto" goes on while the evidence rises.
+    random_state : int or Generator
+        Fixes the random draws.
+    metric : str or Metric
+        The distance, as for `KMeans`.
+    sample_weight : array, optional
+        How much each row counts.
+
+    Returns
+    -------
+    Choice
+        The recommended `k`, its `reason` and `alternatives`, and each criterion's own in `picks`.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> flowers = kt.read_table("iris").drop(columns="species")
+    >>> kt.choose_k(flowers).k
+    2
+    """
     limit: int | Literal["auto"] = "auto" if k_max == "auto" else to_count("k_max", k_max)
     return choose(to_rows(X, metric, sample_weight), limit, to_generator(random_state))
 

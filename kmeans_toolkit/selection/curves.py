@@ -8,7 +8,23 @@ from kmeans_toolkit.errors import InputError
 
 
 def elbow(costs: Any) -> int | None:
-    """Kneedle: where the normalised curve lies farthest below its chord. None if it is straight."""
+    """Kneedle: where the normalised curve lies farthest below its chord. None if it is straight.
+
+    Parameters
+    ----------
+    costs : array
+        The inertia at k = 1, 2, …
+
+    Returns
+    -------
+    int or None
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.criteria.elbow([100, 50, 10, 9, 8, 7])
+    3
+    """
     costs = np.asarray(costs, dtype=float)
     if len(costs) < 3 or not costs[0] > costs[-1]:
         return None
@@ -17,7 +33,26 @@ def elbow(costs: Any) -> int | None:
 
 
 def calinski_harabasz(costs: Any, rows: float) -> np.ndarray:
-    """The variance between clusters over that within them. NaN at k=1."""
+    """The variance between clusters over that within them. NaN at k=1.
+
+    Parameters
+    ----------
+    costs : array
+        The inertia at k = 1, 2, …
+    rows : float
+        How many rows were clustered.
+
+    Returns
+    -------
+    ndarray
+        Higher is better.
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.criteria.calinski_harabasz([100, 20], rows=12).tolist()
+    [nan, 40.0]
+    """
     costs = np.asarray(costs, dtype=float)
     ks = np.arange(1, len(costs) + 1)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -36,6 +71,25 @@ def information_loss(
 
     Its cost is under `absolute`, or under `fraction` of the cost at k=1, or it is less than a share
     `gain` below the cost `over` clusters earlier.
+
+    Parameters
+    ----------
+    costs : array
+        The inertia at k = 1, 2, …
+    absolute, fraction, gain : float, optional
+        The limits. At least one is needed.
+    over : int
+        1 or 2.
+
+    Returns
+    -------
+    int or None
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.criteria.information_loss([100, 50, 10, 9], fraction=0.2)
+    3
     """
     if absolute is None and fraction is None and gain is None:
         raise InputError("No limit is set. Give absolute, fraction or gain.")

@@ -38,12 +38,52 @@ class Silhouette:
 
 
 def silhouettes(X: Any, labelings: Any, metric: Any = "euclidean") -> np.ndarray:
-    """The exact mean silhouette of each labelling: NaN for one with a single cluster."""
+    """The exact mean silhouette of each labelling: NaN for one with a single cluster.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        Numbers, which are taken as they are.
+    labelings : sequence of arrays
+        Each has a label for every row.
+    metric : str or Metric
+        The distance, as for `KMeans`.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.silhouettes([[0], [1], [8], [9]], [[0, 0, 1, 1]]).round(2).tolist()
+    [0.87]
+    """
     return _row_silhouettes(X, labelings, metric).mean(axis=1)
 
 
 def row_silhouettes(X: Any, labels: Any, metric: Any = "euclidean") -> np.ndarray:
-    """How firmly each row belongs, from -1 to 1. A row alone in its cluster gets 0."""
+    """How firmly each row belongs, from -1 to 1. A row alone in its cluster gets 0.
+
+    Parameters
+    ----------
+    X : array or DataFrame
+        Numbers, which are taken as they are.
+    labels : array
+        A label for every row.
+    metric : str or Metric
+        The distance, as for `KMeans`.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import kmeans_toolkit as kt
+    >>> kt.criteria.row_silhouettes([[0], [1], [8]], [0, 0, 1]).round(2).tolist()
+    [0.88, 0.86, 0.0]
+    """
     return _row_silhouettes(X, [labels], metric)[0]
 
 
