@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -81,22 +81,24 @@ def describe(analysis: Analysis, cluster: Cluster) -> str:
     standings = list(_standings(glossary, cluster.traits[:DESCRIBED_TRAITS]))
     made = _in_turn(standings) or "are close to the average in every column"
     sentences = [f"These {unit(analysis).many} {made}."]
-    besides = []
+    besides, found = [], analysis.outcome
+    others = [t for t in (cluster.outcome, *cluster.descriptors) if t]
+    others = [t for t in others if not found or t.column != found.column]
     if held := cluster.concentration:
         besides.append(f"they {_holding(analysis, held)}")
-    if (found := analysis.outcome) and found.marks[cluster.number]:
+    if found and found.marks[cluster.number]:
         value = found.write(found.values[cluster.number])
         rank = {found.highest: "the highest", found.lowest: "the lowest"}.get(cluster.number)
         side = "above average" if found.marks[cluster.number] > 0 else "below average"
         besides.append(f"{measure(analysis, found)} is {rank or side} here, at {value}")
-    elif trait := next(filter(None, [cluster.outcome, *cluster.descriptors]), None):
-        besides += [f"they {standing}, too" for standing in _standings(glossary, (trait,))]
+    else:
+        besides += [f"they {standing}, too" for standing in _standings(glossary, others[:1])]
     if besides:
         sentences.append(capitalised(_in_turn(besides)) + ".")
     return " ".join(sentences)
 
 
-def _standings(glossary: Glossary, traits: tuple[Trait, ...]) -> Iterator[str]:
+def _standings(glossary: Glossary, traits: Sequence[Trait]) -> Iterator[str]:
     """Phrases such as "are above average in income and age"."""
     by_verb: dict[str, list[str]] = {}
     for trait in traits:
@@ -118,7 +120,11 @@ def _standings(glossary: Glossary, traits: tuple[Trait, ...]) -> Iterator[str]:
 
 def _holding(analysis: Analysis, held: Concentration) -> str:
     verb = "bring" if held.is_takings else "account for"
-    return f"{verb} {percent(held.share_of_total)} of {_spoken(analysis.explanation.glossary, held.column)}"
+    return f"{verb} {percent(held.share_of_total)} of {amount(analysis, held)}"
+
+
+def amount(analysis: Analysis, held: Concentration) -> str:
+    return _spoken(analysis.explanation.glossary, held.column)
 
 
 def _in_turn(clauses: list[str]) -> str:
@@ -145,6 +151,8 @@ def in_words(glossary: Glossary, trait: Trait) -> Trait:
     """A trait with its question and its scale's words, and a yes or no as a percentage."""
     column, spread = trait.column, trait.distribution
     name = called(glossary, column)
+    if trait.direction == "flag" and trait.category == "1":
+        return replace(trait, subject=f"{name}:")
     if trait.category is not None:
         return replace(trait, subject=f"{name} is {one_line(trait.category)}:")
     if trait.binary:

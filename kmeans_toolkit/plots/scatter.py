@@ -263,6 +263,8 @@ def pairplot(
         ax.set_xlim(limits[column])
         style.number_ticks(ax.xaxis, 3 + 2 * rated[column], integer=rated[column])
         style.number_ticks(ax.yaxis, 3 + 2 * rated[row], integer=rated[row])
+        low, high = limits[column]  # a number at the very edge would run into the next panel's
+        ax.set_xticks([x for x in ax.get_xticks() if low <= x <= high - 0.08 * (high - low)])
         text = {"color": style.INK, "fontsize": 9, **style.LITERAL}
         ax.set_xlabel(labels[column] if row == count - 1 else "", **text)
         ax.set_ylabel("" if column else labels[row], **text)

@@ -12,7 +12,7 @@ from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.banner import EVERYONE
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
-from kmeans_toolkit.explain.profiles import NumberProfile, visibly_apart
+from kmeans_toolkit.explain.profiles import CategoryProfile, NumberProfile, Profile, visibly_apart
 from kmeans_toolkit.plots.clusters import CURVES_SIZE, curves
 from kmeans_toolkit.plots.style import DIVERGING, MUTED, blank_axes
 from kmeans_toolkit.sections.groups import detailed, the_rest
@@ -31,7 +31,7 @@ from kmeans_toolkit.sections.layout import (
 from kmeans_toolkit.wording import listed, one_line, percent, shorten
 
 SHOWN_LINES, MOST_LINES = 20, 100
-MOST_LEVELS = 6  # of one category, on the page
+MOST_LEVELS = 12  # of one category, on the page
 MOST_NAMED = 7  # clusters, for their names to fit above their figures
 MARKS = {1: "▲\u00a0", -1: "▼\u00a0", 0: ""}
 
@@ -176,11 +176,11 @@ def _tables(analysis: Analysis, lines: pd.DataFrame, explained: bool, caption: s
             share_bar(explanation.separation[column], MUTED) if explained and first else ""
         )
     index = pd.Index(titles, dtype=object, name="Column")
-    margins = {"Overall": overall} | ({"Explained": shares} if explained else {})
+    margins = {"Explained": shares} if explained else {}
     texts, fills = (pd.DataFrame(part, index, numbers, dtype=object) for part in (cells, shades))
     named = len(clusters) <= MOST_NAMED
     under = {c.number: render("groups", "heading", c, named) for c in clusters}
-    return by_cluster(texts, fills, margins, caption, under)
+    return by_cluster(texts, fills, margins, caption, under, overall)
 
 
 def _notation(
@@ -190,8 +190,20 @@ def _notation(
     profile = explanation.profiling.profiles[column]
     if not isinstance(profile, NumberProfile):
         return percent, np.sqrt(abs(whole * (1 - whole)))
-    is_flag = np.isin(np.nan_to_num(profile.values), (0, 1)).all()
-    return percent if is_flag else profile.notation.write, profile.spread
+    return percent if _is_flag(profile) else profile.notation.write, profile.spread
+
+
+def _is_flag(profile: Profile) -> bool:
+    """Whether a column's numbers are only 0 and 1, so that its mean is a share."""
+    return (
+        isinstance(profile, NumberProfile) and np.isin(np.nan_to_num(profile.values), (0, 1)).all()
+    )
+
+
+def _level(explanation: Explanation, column: str, level: str) -> str:
+    profile = explanation.profiling.profiles[column]
+    ticked = isinstance(profile, CategoryProfile) and set(profile.levels) == {"0", "1"}
+    return {"0": "no", "1": "yes"}[level] if ticked else shorten(level)
 
 
 def _index(index: float) -> str:
@@ -204,8 +216,11 @@ def _title(explanation: Explanation, column: str, level: str, first: bool) -> Bl
     question = one_line(glossary.questions.get(column, ""))
     if level:
         name = name if first else shorten(name, 40)
-        return over(f"{name}: {shorten(level)}", question if first else "")
-    below = filter(None, [question and name, glossary.scale(column)])
+        return over(f"{name}: {_level(explanation, column, level)}", question if first else "")
+    scale = glossary.scale(column)
+    if _is_flag(explanation.profiling.profiles[column]):
+        name, scale = f"{name}: {one_line(glossary.scales.get(column, {}).get(1, 'yes'))}", ""
+    below = filter(None, [question and name, scale])
     return over(question or name, " · ".join(below))
 
 
@@ -223,7 +238,7 @@ def _what_else_differs(analysis: Analysis, others: pd.DataFrame) -> str:
     level = (inside.max(axis=1) - inside.min(axis=1)).idxmax()
     line, (write, _) = inside.loc[level], _notation(explanation, leading[0], 0)
     first, *rest = (called(explanation.glossary, column) for column in leading)
-    subject = f"the share of “{one_line(level)}”" if level else "its average"
+    subject = f"the share of “{_level(explanation, leading[0], level)}”" if level else "its average"
     return (
         f"Of the columns that played no part in making the {word}s, {first} differs most: "
         f"{subject} runs from {write(line.min())} in {word} {line.idxmin()} to "

@@ -165,14 +165,16 @@ def pairs(analysis: Analysis) -> Section:
         return Section()
     names = listed(map(mention, columns))
     shown = pd.DataFrame({name: sampled(explanation, name).to_numpy() for name in columns})
-    jittered = " Equal values are spread out, so that every one shows." * bool(
+    ratings = " Equal values are spread out, so that every one shows." * bool(
         shown.apply(step_of).any()
     )
+    if len(scales := set(map(explanation.glossary.scale, columns)) - {""}) == 1:
+        ratings += f" On the scale, {scales.pop()}."
     drawn = [
         figure(
             pairplot(explanation, by=by).figure,
             f"Scatter plots of each pair of {names}, coloured by {what}.",
-            f"Coloured by {what}.{jittered}{_sampling(analysis)}",
+            f"Coloured by {what}.{ratings}{_sampling(analysis)}",
         )
         for by, what in _colourings(analysis)
     ]

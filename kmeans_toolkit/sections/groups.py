@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kmeans_toolkit.analysis.descriptions import describe, in_words, measure, rule_in_words
+from kmeans_toolkit.analysis.descriptions import amount, describe, in_words, measure, rule_in_words
 from kmeans_toolkit.analysis.headline import (
     STABILITY_SCALE,
     as_graded,
@@ -89,7 +89,7 @@ def detailed(analysis: Analysis) -> list[Cluster]:
     return sorted(largest, key=lambda c: c.number)
 
 
-def rates(analysis: Analysis) -> dict[int, Trait]:
+def _rates(analysis: Analysis) -> dict[int, Trait]:
     """The outcome in each cluster, whether or not it stands out there."""
     if (found := analysis.outcome) is None:
         return {}
@@ -103,9 +103,21 @@ def rates(analysis: Analysis) -> dict[int, Trait]:
     }  # fmt: skip
 
 
+def key_figures(analysis: Analysis) -> dict[int, list[tuple[str, str, str]]]:
+    """Each cluster's outcome and share of the leading amount, as a figure between two texts."""
+    held, outcomes = analysis.concentration, _rates(analysis)
+    figures = {n: [(rate.subject, rate.inside_text, "")] for n, rate in outcomes.items()}
+    for cluster in analysis.explanation.clusters:
+        for total in cluster.totals:
+            if held and total.column == held.column:
+                line = "", percent(total.share), f"of {amount(analysis, held)}"
+                figures.setdefault(cluster.number, []).append(line)
+    return figures
+
+
 def _worded(analysis: Analysis) -> list[Cluster]:
     """The `detailed` clusters, with questions and scale words, and each with the outcome."""
-    glossary, outcomes = analysis.explanation.glossary, rates(analysis)
+    glossary, outcomes = analysis.explanation.glossary, _rates(analysis)
 
     def worded(cluster: Cluster) -> Cluster:
         rate = outcomes.get(cluster.number)

@@ -8,7 +8,7 @@ from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.changes import Change
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.sections.figures import main_picture
-from kmeans_toolkit.sections.groups import rates
+from kmeans_toolkit.sections.groups import key_figures
 from kmeans_toolkit.sections.layout import (
     Header,
     Section,
@@ -54,8 +54,7 @@ def answer(analysis: Analysis) -> Header:
         title=analysis.options.title or _heading(analysis),
         finding=first,
         body=[
-            *(render("groups", "fact", fact) for fact in rest[:-1]),
-            *(render("groups", "verdict", verdict) for verdict in rest[-1:]),
+            *(render("groups", "standfirst", sentence) for sentence in rest),
             bullets(analysis.notices, "warnings") if analysis.notices else "",
             _key(analysis),
             render("groups", "trust", f"{basis(analysis)} {trust(analysis)}".strip(), notice),
@@ -139,7 +138,7 @@ def _key(analysis: Analysis) -> Markup:
         found.weighted,
         unit(analysis),
         MOST_IN_THE_KEY,
-        rates(analysis),
+        key_figures(analysis),
     )
 
 

@@ -168,10 +168,12 @@ def by_cluster(
     margins: Mapping[str, list],
     caption: str,
     under: Mapping[int, str] | None = None,
+    overall: Sequence[str] = (),
 ) -> list[Block]:
     """Tables with a column per cluster, as many as it takes for each to fit a printed page.
 
-    Each ends with the `margins`, and has any text of `under` below its clusters' numbers.
+    Each ends with the `margins`, and has any text of `under` below its clusters' numbers. The
+    `overall` figures come first, where a phone shows them without scrolling.
     """
     tables: list[Block] = []
     for start in range(0, cells.shape[1], CLUSTERS_ACROSS):
@@ -179,6 +181,9 @@ def by_cluster(
         headings = [*(over(badge(n), (under or {}).get(n, "")) for n in part), *margins]
         for name, values in margins.items():
             part[name] = pd.Series(values, part.index, object)
+        if overall:
+            part.insert(0, "Overall", pd.Series(overall, part.index, object))
+            headings.insert(0, "Overall")
         said = "" if start else caption
         tables.append(table(part, said, numeric=part.columns, shades=shades, headings=headings))
     return tables

@@ -69,8 +69,10 @@ def _fit(analysis: Analysis) -> str:
     features, weight = analysis.features, analysis.options.weight
     distance = LEARNED if analysis.weighing else DISTANCES[analysis.model.distance.name]
     weighted = f", weighted by {mention(weight)}," if weight else ""
+    per = analysis.options.per
+    summed = f"We summarised the log to one row for each {mention(per)}. " if per else ""
     return (
-        f"We clustered {unit(analysis).count(analysis.rows_clustered)}{weighted} on "
+        f"{summed}We clustered {unit(analysis).count(analysis.rows_clustered)}{weighted} on "
         f"{counted(len(features), 'variable')} ({listed(map(mention, features), limit=6)}) by "
         f"{analysis.method.label}, using {distance}."
     )
@@ -83,7 +85,8 @@ def _preparation(analysis: Analysis) -> list[str]:
     unplaced = unit(analysis).count(analysis.rows - analysis.rows_clustered)
     said = {
         f"A log-like transform was applied to {counted(skewed, 'skewed variable')}.": skewed,
-        SCALES[preparation.scale]: preparation.numbers,
+        SCALES[preparation.scale]: len(preparation.numbers) > len(preparation.ground or ()),
+        "Latitude and longitude were scaled as one distance on the ground.": preparation.ground,
         f"Missing values ({missing:.1%} of cells) were imputed.": missing >= 0.0005,
         f"We left out {unplaced} with too little data.": analysis.rows > analysis.rows_clustered,
     }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun
+from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import MARGINS, blank_axes
@@ -124,6 +124,8 @@ def _finding(analysis: Analysis) -> str:
         return f"k={analysis.k} was requested. {found.reason}"
     if analysis.method.finds_k:
         return f"Affinity propagation sets its own number of clusters. {found.reason}"
+    if analysis.weighing:
+        return f"{found.reason} The {analysis.k} segments are the best-supported split."
     return (
         f"{found.reason} It was cut into {analysis.k} segments for convenience, with an eye "
         "to how well they repeat and to the size of the smallest."
@@ -144,16 +146,18 @@ def _picks(analysis: Analysis) -> Block:
 
 
 def _rows_searched(analysis: Analysis) -> str:
-    found = analysis.choice
+    found, rows = analysis.choice, unit(analysis)
     used, scope = len(found.sample), f"Every k from 1 to {len(found.fits)} was tried"
     if found.sampled:
-        scope += f" on one weighted sample of {used:,} rows, drawn to hold every cluster"
+        scope += f" on one weighted sample of {rows.count(used)}, drawn to hold every cluster"
     elif used < analysis.rows_clustered:
         weightless = ", have no weight" * analysis.explanation.weighted
-        scope += f" on {used:,} rows, without any that lie far out{weightless} or have blank cells"
+        scope += (
+            f" on {rows.count(used)}, without any that lie far out{weightless} or have blank cells"
+        )
     sentences = [f"{scope}."]
     if used < analysis.rows_clustered:
-        sentences.append(f"The final clusters hold all {analysis.rows_clustered:,} rows.")
+        sentences.append(f"The final clusters hold all {rows.count(analysis.rows_clustered)}.")
     if analysis.weighing:
         sentences.append(
             "Elbow, silhouette, gap and stability were all measured in the learned distance that "
