@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 _WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
 # Negations and extremes: an abridged name without one could say the opposite of the full name.
@@ -50,7 +51,11 @@ class Notation:
 class Unit:
     """What the rows are called, in the plural."""
 
-    many: str = "rows"
+    many: str
+
+    @classmethod
+    def of(cls, option: str | None) -> Self:
+        return cls(one_line(option or "") or "rows")
 
     @property
     def singular(self) -> str | None:

@@ -18,7 +18,7 @@ from kmeans_toolkit.preparation.word_scales import BATTERY
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import Fitted
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
-from kmeans_toolkit.wording import listed, mention, percent
+from kmeans_toolkit.wording import Unit, listed, mention, percent
 
 _MOST_MISSING = 0.1  # the share of cells filled in, or of rows left out, that needs no warning
 _MOSTLY_LEVEL = 0.8  # of the differences between clusters; the rest is no story of its own
@@ -45,12 +45,12 @@ class Concern(Enum):
         "{columns}. If those should count, name the columns to cluster on in features."
     )
     UNUSED_WEIGHT = (
-        "What looks like a sampling weight ({columns}) was not used, so every row counts the "
+        "What looks like a sampling weight ({columns}) was not used, so every {row} counts the "
         "same. Set weight to that column, and sizes and averages will be weighted."
     )
     ONLY_LEVEL = (
         "The {noun}s differ mainly in how high they rate everything, which may be a habit of "
-        "answering. Set scale to rows, to group by what each row rates above its own average."
+        "answering. Set scale to rows, to group by what each {row} rates above its own average."
     )
     POSSIBLE_CODES = (
         "Repeated values far from the rest were kept as real: {codes}. "
@@ -61,7 +61,7 @@ class Concern(Enum):
         "column that is not one."
     )
     WRONG_SHAPE = (
-        "The rows form separate shapes, such as rings, curves or long stripes, that k-means "
+        "The {rows} form separate shapes, such as rings, curves or long stripes, that k-means "
         "cuts across. Try a method that follows shapes: HDBSCAN or spectral clustering."
     )
     NOT_CONVERGED = "The fit was still moving when it stopped. Try a smaller k, or another seed."
@@ -74,24 +74,24 @@ class Concern(Enum):
         "to see whether the other columns form groups."
     )
     TINY_CLUSTERS = (
-        "{clusters} {hold} fewer than five rows, too few to be a group. Check those rows for "
+        "{clusters} {hold} fewer than five {rows}, too few to be a group. Check those {rows} for "
         "errors, or choose a smaller k."
     )
     UNSTABLE_CLUSTERS = (
-        "{clusters} {do} not come back reliably when the rows are resampled. Base no decision on "
+        "{clusters} {do} not come back reliably when the {rows} are resampled. Base no decision on "
         "who is in there, or try a smaller k."
     )
     OUTLIERS = (
-        "A few far-out values pull the averages of {columns} away from the typical row. Check "
+        "A few far-out values pull the averages of {columns} away from the typical {row}. Check "
         "them before you quote those figures."
     )
     MANY_FILLED = (
-        "{share} of the cells were missing and were filled in, so rows with gaps are placed less "
+        "{share} of the cells were missing and were filled in, so {rows} with gaps are placed less "
         "surely. Exclude the emptiest columns to see whether the result holds."
     )
     MANY_UNPLACED = (
-        "{share} of the rows are too empty to place, and may not be typical. Choose features that "
-        "those rows have, to bring them in."
+        "{share} of the {rows} are too empty to place, and may not be typical. Choose features "
+        "that those {rows} have, to bring them in."
     )
 
 
@@ -113,7 +113,7 @@ class Caveat:
         """Whether it is about what was clustered, which a page says on its first screen."""
         return self.concern in (Concern.MOST_LEFT_OUT, Concern.UNUSED_WEIGHT)
 
-    def sentence(self, noun: str) -> str:
+    def sentence(self, noun: str, unit: Unit) -> str:
         """The warning, for a page that calls a cluster a `noun`."""
         several = len(self.clusters) > 1
         return self.concern.value.format(
@@ -122,6 +122,8 @@ class Caveat:
             hold="hold" if several else "holds",
             do="do" if several else "does",
             noun=noun,
+            row=unit.one,
+            rows=unit.many,
             used=self.used,
             total=self.total,
             share=percent(self.share),

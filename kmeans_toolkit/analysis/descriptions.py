@@ -18,6 +18,7 @@ from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.wording import (
     Notation,
     capitalised,
+    is_sentence,
     is_worded,
     listed,
     mention,
@@ -30,7 +31,7 @@ from kmeans_toolkit.wording import (
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
 
-DESCRIBED_TRAITS = 4
+DESCRIBED_TRAITS, DESCRIBED_QUESTIONS = 4, 2
 LONGEST_QUESTION = 140  # characters; the table of every column gives it in full
 STANDINGS = {
     "high": "are above average in",
@@ -78,7 +79,9 @@ def describe(analysis: Analysis, cluster: Cluster) -> str:
     if cluster.withheld:
         return ""
     glossary = analysis.explanation.glossary
-    standings = list(_standings(glossary, cluster.traits[:DESCRIBED_TRAITS]))
+    asked = any(t.column in glossary.questions or is_sentence(t.column) for t in cluster.traits)
+    traits = cluster.traits[: DESCRIBED_QUESTIONS if asked else DESCRIBED_TRAITS]
+    standings = list(_standings(glossary, traits))
     made = _in_turn(standings) or "are close to the average in every column"
     sentences = [f"These {unit(analysis).many} {made}."]
     besides, found = [], analysis.outcome
@@ -109,7 +112,7 @@ def _standings(glossary: Glossary, traits: Sequence[Trait]) -> Iterator[str]:
         elif trait.category is not None:
             verb, thing = f"are {often}", f"“{one_line(trait.category)}” for {column}"
         elif word := _word(glossary, trait.column, trait.inside):
-            verb, thing = "answer around", f"“{word}” to {column}"
+            verb, thing = "tend to answer", f"“{word}” to {column}"
         else:
             verb, thing = STANDINGS.get(trait.direction, ""), column
         if verb:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
-from kmeans_toolkit.wording import Unit, counted, listed, mention, one_line
+from kmeans_toolkit.wording import Unit, counted, listed, mention
 
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
@@ -154,7 +154,7 @@ def as_graded(stability: float) -> str:
 
 def unit(analysis: Analysis) -> Unit:
     """What the rows are called."""
-    return Unit(one_line(analysis.options.unit or "") or "rows")
+    return Unit.of(analysis.options.unit)
 
 
 def noun(analysis: Analysis) -> str:

@@ -35,6 +35,7 @@ from kmeans_toolkit.preparation.logs.owners import log_warnings
 from kmeans_toolkit.preparation.logs.summary import recipe_of
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import Fitted
+from kmeans_toolkit.wording import Unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +162,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
     counts = CellCounts.of(even.preparation, even.table.frame, even.prepared)
     prepared = preparation_steps(even.preparation, counts, sampled=study.stands_for is not None)
     caveats = list(find_caveats(even, choice, fitted, explanation, stability))
+    unit = Unit.of(problem.options.unit)
     about_table = (*log_warnings(even.table.frame), *even.table.skipped)
     index = problem.table.frame.index
     labels = on_every_row(numbering.ids[fitted.fit.labels], problem.prepared, index, "cluster")
@@ -181,8 +183,8 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         stability=stability,
         exemplars=dict(zip(central, central_rows, strict=True)),
         steps=(*source.steps(problem.table), *prepared, *fitted.steps),
-        warnings=(*about_table, *fitted.warnings, *(c.sentence(noun) for c in caveats)),
-        notices=(*about_table, *(c.sentence(noun) for c in caveats if c.is_notice)),
+        warnings=(*about_table, *fitted.warnings, *(c.sentence(noun, unit) for c in caveats)),
+        notices=(*about_table, *(c.sentence(noun, unit) for c in caveats if c.is_notice)),
         changes=tell_changes(numbering.comparison, explanation.clusters, noun),
         rivals=study.rivals,
     )

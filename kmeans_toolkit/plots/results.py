@@ -1,5 +1,6 @@
 """Check a plot's argument, and pick its columns, labels and colours."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -54,8 +55,17 @@ def cluster_titles(result: Result) -> list[str]:
 
 def column_labels(result: Result, columns: Iterable[str], limit: int = 36) -> list[str]:
     """Short labels for some features, none of which could be taken for another feature's."""
-    labels = abridge(explanation_of(result).profiles.columns, limit)
-    return [labels[column] for column in columns]
+    titles = column_titles(result)
+    labels = abridge(titles.values(), limit)
+    return [labels[titles[column]] for column in columns]
+
+
+def column_titles(result: Result) -> dict[str, str]:
+    """Each feature's question, if the file gives it one of its own, or else its name."""
+    explanation = explanation_of(result)
+    titles = {n: explanation.glossary.questions.get(n, n) for n in explanation.profiles.columns}
+    uses = Counter(titles.values())
+    return {name: title if uses[title] == 1 else name for name, title in titles.items()}
 
 
 def sampled(result: Result, column: str) -> pd.Series:

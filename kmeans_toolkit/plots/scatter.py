@@ -18,6 +18,7 @@ from kmeans_toolkit.plots.results import (
     By,
     Result,
     colouring,
+    column_titles,
     explanation_of,
     require,
     sampled,
@@ -61,7 +62,7 @@ def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings:
     projection = explanation_of(result).projection
     ax = _map(result, ax, projection.points, projection.centres, by)
     ax.set_aspect("equal", adjustable="datalim")
-    _arrows(ax, projection.loadings, projection.points, loadings)
+    _arrows(ax, projection.loadings.rename(column_titles(result)), projection.points, loadings)
     first, second = (f"{percent(share)} of the variance" for share in projection.explained)
     style.title_axes(ax, f"PC1: {first}", f"PC2: {second}")
     return ax
@@ -247,8 +248,9 @@ def pairplot(
     shaken = frame + np.random.default_rng(0).uniform(-_JITTER, _JITTER, frame.shape) * [steps]
     limits = [_limits(shaken[name], explanation.shareable_profiles[name]) for name in frame]
     room = int(_LETTERS_PER_INCH * (_PAIRS_SIDE - 0.9) / count)
-    short = _fitted(explanation.profiles.columns, 2 * room)
-    labels = [_broken(short[name], room) for name in frame]
+    names_of = column_titles(result)
+    short = _fitted(list(names_of.values()), 2 * room)
+    labels = [_broken(short[names_of[name]], room) for name in frame]
     for row, column in zip(*np.tril_indices(count), strict=True):
         ax = style.axes(grid.axes[row, column])
         if row == column:

@@ -195,9 +195,9 @@ def _notation(
 
 def _is_flag(profile: Profile) -> bool:
     """Whether a column's numbers are only 0 and 1, so that its mean is a share."""
-    return (
-        isinstance(profile, NumberProfile) and np.isin(np.nan_to_num(profile.values), (0, 1)).all()
-    )
+    if not isinstance(profile, NumberProfile):
+        return False
+    return bool(np.isin(np.nan_to_num(profile.values), (0, 1)).all())
 
 
 def _level(explanation: Explanation, column: str, level: str) -> str:

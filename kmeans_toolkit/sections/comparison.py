@@ -1,13 +1,26 @@
 """Solutions for several values of k, side by side."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from kmeans_toolkit.analysis.headline import STABILITY_SCALE, as_graded, grade, noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.plots.solutions import FLOWS_SIZE, flows
 from kmeans_toolkit.plots.style import blank_axes
-from kmeans_toolkit.sections.layout import MOST_DETAILED, Block, Section, figure, render, table
+from kmeans_toolkit.sections.layout import (
+    MOST_DETAILED,
+    Block,
+    Section,
+    bullets,
+    figure,
+    render,
+    table,
+)
 from kmeans_toolkit.wording import listed, percent
+
+PIECE = 0.2  # the share of a cluster that must go one way, for the cluster to be said to split
+MOST_FATES = 4
 
 
 def solutions(analysis: Analysis) -> Section:
@@ -33,7 +46,7 @@ def solutions(analysis: Analysis) -> Section:
     if len(compared := analysis.solutions) < 2:
         return Section()
     word, rows = noun(analysis), unit(analysis)
-    body = [_merits(analysis, compared)]
+    body = [_merits(analysis, compared), bullets(_fates(analysis))]
     if analysis.options.compared_ks and compared.index.max() <= MOST_DETAILED:
         drawn = flows(analysis, blank_axes(FLOWS_SIZE, (0.1, 0.5, 0.1, 0.1)))
         said = (
@@ -67,6 +80,27 @@ def _finding(analysis: Analysis, compared: pd.DataFrame) -> str:
     if as_graded(lowest[best]) == as_graded(lowest[k]):
         return f"{said}, which no other beats."
     return f"{said}, against {as_graded(lowest[best])} with {best}."
+
+
+def _fates(analysis: Analysis) -> Iterator[str]:
+    """What becomes of the reported clusters in the solutions on either side of it."""
+    links, word = analysis.flows, noun(analysis)
+    sides = ("next_k", "next_cluster", "cluster"), ("k", "cluster", "next_cluster")
+    for side, own, other in sides:
+        if (step := links[links[side] == analysis.k]).empty:
+            continue
+        moves = step.pivot_table("share", own, other, "sum", fill_value=0)
+        pieces = (moves.div(moves.sum(axis=1), axis=0) >= PIECE).sum(axis=1)
+        homes = moves.idxmax(axis=1)[pieces == 1]
+        fates = [f"{word} {n} splits in {count}" for n, count in pieces.items() if count > 1]
+        fates += [
+            f"{word}s {listed(together.index)} merge"
+            for _, together in homes.groupby(homes)
+            if len(together) > 1
+        ]
+        k = moves.shape[1]
+        simple = pieces[pieces > 1].sum() + homes.nunique() == k and 0 < len(fates) <= MOST_FATES
+        yield f"With {k} {word}s, {'; '.join(fates) if simple else 'the borders are drawn anew'}."
 
 
 def _merits(analysis: Analysis, compared: pd.DataFrame) -> Block:

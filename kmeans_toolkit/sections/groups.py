@@ -2,7 +2,14 @@
 
 from dataclasses import replace
 
-from kmeans_toolkit.analysis.descriptions import amount, describe, in_words, measure, rule_in_words
+from kmeans_toolkit.analysis.descriptions import (
+    amount,
+    called,
+    describe,
+    in_words,
+    measure,
+    rule_in_words,
+)
 from kmeans_toolkit.analysis.headline import (
     STABILITY_SCALE,
     as_graded,
@@ -128,6 +135,7 @@ def _worded(analysis: Analysis) -> list[Cluster]:
             traits=tuple(in_words(glossary, trait) for trait in cluster.traits),
             outcome=rate or (others.pop(0) if cluster.outcome else None),
             descriptors=tuple(others),
+            totals=tuple(replace(t, column=called(glossary, t.column)) for t in cluster.totals),
             rule=cluster.rule and replace(cluster.rule, text=rule_in_words(glossary, cluster.rule)),
         )
 

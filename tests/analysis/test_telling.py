@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -98,18 +97,14 @@ def test_the_way_to_another_k_is_told(k, fate):
     centres = np.repeat([[0, 0], [10, 0], [60, 0]], 100, axis=0)
     spreads = np.repeat([0.5, 0.5, 1], 100)[:, None]
     rows = centres + np.random.default_rng(0).normal(size=(300, 2)) * spreads
-    assert fate in kt.sections.choice(kt.analyze(rows, k=k, scale="none"))._repr_html_()
+    assert fate in kt.sections.solutions(kt.analyze(rows, k=k, scale="none"))._repr_html_()
 
 
 def test_splits_that_do_not_add_up_are_not_listed():
-    angles = np.repeat(np.arange(3) * 2 * np.pi / 3, 100)
-    rows = np.c_[np.cos(angles), np.sin(angles)] + np.random.default_rng(0).normal(
-        0, 0.05, (300, 2)
-    )
-    analysis = kt.analyze(rows, k=2)
-    halves = replace(analysis.silhouette, clusters=np.arange(300) % 2 + 1)  # each splits in three
-    page = kt.sections.choice(replace(analysis, silhouette=halves))._repr_html_()
-    assert "With 3 groups, the borders are drawn anew." in page
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 600)  # no two cuts of a ring nest
+    analysis = kt.analyze(np.c_[np.cos(angles), np.sin(angles)], k="2-3", scale="none")
+    page = kt.sections.solutions(analysis)._repr_html_()
+    assert "the borders are drawn anew." in page
 
 
 @pytest.mark.parametrize(("cells", "shared"), [(1, False), (2, False), (3, True)])

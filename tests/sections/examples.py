@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_output
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.reporting.page import render_page
 from tests.explain.examples import shoppers
 
 FEATURES = ["income", "visits"]
@@ -17,6 +22,17 @@ def three_groups():
 
 def analysed(frame, k=3, features=FEATURES, **options):
     return kt.analyze(frame, k=k, k_max=3, features=features, scale="standard", **options)
+
+
+def whole_page(analysis):
+    """The page of the table template, without the cost of a kernel."""
+    notebook = nbformat.read(Path(__file__).parents[2] / "notebooks" / "table.ipynb", 4)
+    for cell in notebook.cells:
+        if cell.source.startswith("kt.sections"):
+            section = eval(cell.source, {"kt": kt, "analysis": analysis})
+            data, about = section._repr_mimebundle_()
+            cell.outputs = [new_output("display_data", data, metadata=about)]
+    return render_page(notebook, "table")
 
 
 def with_verdict(analysis, **fields):

@@ -20,7 +20,7 @@ from tests.sections.examples import analysed, three_groups, with_verdict
 pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 PARTS = ["answer", "warnings", "overview", "cards", "separation", "maps", "pairs", "confusion"]
-PARTS += ["choice", "preparation", "appendix"]
+PARTS += ["banner", "methods", "solutions", "choice", "preparation", "appendix"]
 
 
 def page_of(analysis):
