@@ -282,6 +282,6 @@ def _identifiers(keys: pd.Index, is_written: bool) -> pd.Index:
     """Whole numbers as such, unless they were stored as text or have leading zeros."""
     if keys.dtype.kind == "f":
         return keys.astype("int64") if ((keys % 1 == 0) & (abs(keys) < 2**63)).all() else keys
-    if is_written and keys.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+    if is_written and keys.str.fullmatch(r"(?:0|-?[1-9]\d{0,17})").all():
         return keys.astype("int64")
     return keys
