@@ -66,18 +66,22 @@ class Learner:
 
     @cached_property
     def clear_levels(self) -> list[int]:
-        """The values of k at which some split shows groups by itself."""
+        """The values of k at which some split is clear."""
         return [k for k, at in sorted(self._splits.items()) if any(s.is_clear for s in at)]
+
+    @cached_property
+    def has_groups(self) -> bool:
+        splits = (split for at in self._splits.values() for split in at)
+        return self._plain_groups or any(split.shows_groups for split in splits)
 
     @cached_property
     def finest(self) -> Split | None:
         """The finest split that the evidence supports, unless the plain distance does as well."""
-        has_groups = self._plain_groups or self.clear_levels
         for k in sorted(self._splits, reverse=True):
-            if k < self._plain_k or (k > _MOST_SEGMENTS and not has_groups):
+            if k < self._plain_k or (k > _MOST_SEGMENTS and not self.has_groups):
                 continue
             if counting := [split for split in self._splits[k] if self._counts(split)]:
-                best = max(counting, key=lambda split: (split.from_k_means, split.log_likelihood))
+                best = max(counting, key=lambda split: split.mean_support)
                 return None if k == self._plain_k and self._is_plain(best) else best
         return None
 
@@ -130,7 +134,7 @@ class Learner:
         return split.is_clear or (
             self._tells_much(split)
             and self._improves(split.components, split.log_likelihood, split.from_k_means)
-            and split.reaches(SLIGHT + np.log(split.k - 1) / 2)
+            and split.reaches(SLIGHT + np.log(split.k - 1) / 4)
         )
 
     def _tells_much(self, split: Split) -> bool:

@@ -16,6 +16,7 @@ Structure = Literal["distinct", "overlapping", "none"]
 # How many times more a k saves than the next does. Cutting up one even cloud gives about 1.
 _SOME_BEND, _BEND, _SHARP_BEND = 1.7, 2.0, 3.0
 _NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
+_CLEAR_IF_SHALLOW = 4.5  # correlated flags and skew leave shallow dips of up to this strength
 _FAINT = 2.5  # a strength that chance gives now and then
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
 _MANY_ROWS, _TRACE = 500, 0.8
@@ -43,7 +44,7 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
     faint = (weakest >= _FAINT) & (bends >= _BEND)
     trace = (weakest >= _TRACE) & (bends >= _SHARP_BEND)
-    real = weakest >= CLEAR
+    real = weakest >= np.where(shallowest <= DEEP, CLEAR, _CLEAR_IF_SHALLOW)
     if (~real & (faint | trace)).any():
         trace &= (beats := _beats_an_even_spread(evidence, gap))
         many = evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS
@@ -72,7 +73,7 @@ def with_learned(plain: Verdict, learner: Learner) -> Verdict:
     finest, levels = learner.finest, learner.clear_levels
     if finest is None:
         return replace(plain, weakest_dips=weakest)
-    if plain.k == 1 and not levels:
+    if not learner.has_groups:
         return replace(plain, weakest_dips=weakest, supported_k=finest.k)
     others = dict.fromkeys([plain.k, *levels[::-1], *plain.alternatives])
     alternatives = [other for other in others if 1 < other < finest.k]

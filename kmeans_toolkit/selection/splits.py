@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -52,6 +53,12 @@ class Split:
     @property
     def is_clear(self) -> bool:
         return self.reaches(CLEAR) and self.shallowest <= DEEP
+
+    @property
+    def shows_groups(self) -> bool:
+        """Chance may leave one dip, but hardly several, so each of several may be fainter."""
+        depths = (dip.depth for dip in self.dips())
+        return self.reaches(max(CLEAR - np.log(self.k - 1), 2 * SLIGHT)) and median(depths) <= DEEP
 
     @property
     def weakest(self) -> Dip:

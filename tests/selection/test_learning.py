@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import kmeans_toolkit as kt
@@ -151,13 +151,13 @@ def test_numbers_carry_over_from_a_mapped_model(two_of_twenty, tmp_path, dropped
 def test_a_category_counts_by_its_evidence():
     rng, groups = np.random.default_rng(0), np.arange(600) % 2
     table = hidden.named(rng.normal(size=(600, 8)))
-    table.iloc[:, 0] += 5 * groups
+    table.iloc[:, 0] += 3 * groups
     table["plan"] = np.where(groups ^ (rng.random(600) < 0.05), "basic", "plus")
     for name in ("colour", "region", "shop"):
         table[name] = rng.choice(["north", "south", "east"], 600)
     analysis = kt.analyze(table, features=list(table))
     assert analysis.k == 2
-    assert index(groups, analysis) > 0.93
+    assert index(groups, analysis) > 0.88
     assert set(analysis.weighing.made) == {table.columns[0], "plan"}
     unseen = analysis.model.predict(table.assign(colour="mauve"))
     assert (unseen == analysis.labels).mean() > 0.98
@@ -194,3 +194,23 @@ def test_places_are_compared_by_their_distance_on_the_ground(west):
     here, north, east = model.preparation.apply(steps).matrix
     assert model.preparation.ground == ("Lat", "Lng")
     assert np.linalg.norm(north - here) == pytest.approx(np.linalg.norm(east - here), rel=0.03)
+
+
+def test_groups_with_clear_but_shallow_dips_are_found_in_the_plain_distance():
+    assert 9 <= kt.choose_k(load_digits().data).k <= 13
+
+
+def test_a_trace_of_a_dip_chooses_the_segments():
+    cancer = load_breast_cancer()
+    assert (
+        index(cancer.target, kt.analyze(pd.DataFrame(cancer.data, columns=cancer.feature_names)))
+        > 0.65
+    )
+
+
+def test_several_dips_together_show_groups_that_none_would_alone():
+    rng, sizes = np.random.default_rng(0), [80, 22, 22, 38, 38]
+    corners = np.array([[0, 0], [-1, -1], [-1, 1], [1, -1], [1, 1]]).repeat(sizes, axis=0)
+    table = corners + rng.normal(size=(200, 2)) * np.where(corners.any(axis=1), 0.36, 0.25)[:, None]
+    analysis = kt.analyze(hidden.named(table))
+    assert (analysis.k, analysis.structure) == (5, "overlapping")
