@@ -14,7 +14,8 @@ from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.model.formulas import NAME, PREFIX, arithmetic_of, cell, known, literal
 from kmeans_toolkit.model.saved import Model
-from kmeans_toolkit.model.spellings import Spellings, scale_numbers
+from kmeans_toolkit.model.spellings import Spellings, is_tick_box, scale_numbers
+from kmeans_toolkit.reading.ticks import UNTICKED
 from kmeans_toolkit.reading.writing import write_cell
 from kmeans_toolkit.wording import counted, listed, one_line, percent
 
@@ -73,7 +74,12 @@ class _Working:
         preparation, arithmetic = model.preparation, arithmetic_of(model)
         for at, name in enumerate(model.features):
             self.formulas[_text(at)] = f'TRIM(SUBSTITUTE({_answer(at)}&"", "\u00a0", " "))'
-            (self._number if at < len(preparation.numbers) else self._category)(at, name)
+            if at >= len(preparation.numbers):
+                self._category(at, name)
+            elif is_tick_box(model, name):
+                self._tick_box(at, name)
+            else:
+                self._number(at, name)
         for step in arithmetic.steps:
             for name, formula in step.formulas.items():
                 self.formulas[name] = formula.replace("LEAST(", "MIN(").replace("GREATEST(", "MAX(")
@@ -103,6 +109,11 @@ class _Working:
         tests = [f"{typed} <> {literal(code)}" for code in dict(preparation.markers).get(name, ())]
         self.formulas[known(at)] = f"IF(AND({', '.join([f'ISNUMBER({typed})', *tests])}), 1, 0)"
         self.formulas[cell(at)] = f"IF({known(at)} = 1, {typed}, 0)"
+
+    def _tick_box(self, at: int, name: str) -> None:
+        ticked = self._lookup(dict.fromkeys(sorted(UNTICKED - {""}), 0), _lower(at), "1")
+        self.formulas |= {known(at): "1", cell(at): f'IF({_text(at)} = "", 0, {ticked})'}
+        self._offer(name, ["Yes", "No"])
 
     def _category(self, at: int, name: str) -> None:
         preparation, text = self.model.preparation, _text(at)
@@ -175,7 +186,7 @@ def _form(
             page.data_validation(row - 1, 1, row - 1, 1, rule)
         else:
             hint = glossary.scale(name) or _number_hint(numbers[name].dropna().astype(float))
-        if name in preparation.zero_blanks:
+        if name in preparation.zero_blanks or is_tick_box(model, name):
             hint += ". A blank counts as none"
         question = ": ".join(filter(None, [name, glossary.questions.get(name)]))
         write_cell(page, row - 1, 0, question, style())

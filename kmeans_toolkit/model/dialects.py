@@ -1,5 +1,6 @@
 """What differs between SQL engines and is beyond sqlglot: reading a cell, and chaining steps."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ class Dialect:
     # Steps are joined sideways, or else are common table expressions that carry the row along.
     lateral: str = ""
     row: tuple[str, str] = ("", "")  # how the row is packed, and unpacked
+    most_columns: float = math.inf  # in one SELECT
+    advice: str = ""  # a comment above the query
     # An optimiser that pastes each formula into the next would never finish. These stop it.
     step_fence: str = ""
     filter_fence: str = "{0}"
@@ -103,6 +106,7 @@ _DIALECTS = (
         "ELSE JSON_EXTRACT('0', 'not a number: ' || {0}) END",
         number_or_null="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
         null_for_nan="{0}",
+        most_columns=2_000,
         step_fence="LIMIT -1 OFFSET 0",
         functions=(("LEAST", "MIN"), ("GREATEST", "MAX")),
     ),
@@ -115,7 +119,9 @@ _DIALECTS = (
         number="CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION)",
         number_or_null="CASE WHEN {0} ~ '^-?[0-9]+([.][0-9]*)?$' "
         "THEN CAST({0} AS DOUBLE PRECISION) END",
-        lateral="CROSS JOIN LATERAL",
+        row=("km_input AS km_row", "(km_row).*"),
+        most_columns=1_664,
+        advice="/* On a large table, SET jit = off first: compiling this can take minutes. */\n",
         step_fence="OFFSET 0",
         fold=str.lower,
     ),

@@ -10,8 +10,10 @@ from typing import Self
 
 import pandas as pd
 
+from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.preparation.features import CategoryFeature
 from kmeans_toolkit.preparation.word_scales import WordScale
+from kmeans_toolkit.reading.ticks import TICKS
 
 FLAGS = {"true": 1, "false": 0}
 
@@ -41,6 +43,12 @@ class Spellings:
             if any(lowered.get(key, code) != code for key in _lowered([level]))
         }
         return cls(exact, lowered, codes([*digits, "0", "1"]), other)
+
+
+def is_tick_box(model: Model, name: str) -> bool:
+    """Whether a number is read as 0 if it is blank or says no, and otherwise as 1."""
+    in_words = (scale.name for scale in model.preparation.word_scales)
+    return model.units.get(name) == TICKS and name not in in_words
 
 
 def scale_numbers(scale: WordScale) -> dict[str, float]:

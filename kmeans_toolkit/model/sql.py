@@ -6,18 +6,17 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.dialects import Dialect, find_dialect
 from kmeans_toolkit.model.formulas import PREFIX, Step, arithmetic_of, cell, known, literal
 from kmeans_toolkit.model.saved import Model
-from kmeans_toolkit.model.spellings import FLAGS, Spellings, scale_numbers
-from kmeans_toolkit.preparation.features import Preparation
+from kmeans_toolkit.model.spellings import FLAGS, Spellings, is_tick_box, scale_numbers
 from kmeans_toolkit.preparation.word_scales import WordScale
+from kmeans_toolkit.reading.ticks import UNTICKED
 
 _INPUT, _CLUSTER = f"{PREFIX}input", f"{PREFIX}cluster"
-_SQLITE_COLUMNS = 2_000
 
 
 def to_sql(model: Model, table: str, dialect: str) -> str:
     """The query of `Model.to_sql`."""
     engine, arithmetic = find_dialect(dialect), arithmetic_of(model)
-    steps = _reading(engine, model.preparation)
+    steps = _reading(engine, model)
     for step in arithmetic.steps:
         formulas = {name: engine.formula(text) for name, text in step.formulas.items()}
         steps.append(Step(step.purpose, formulas))
@@ -27,13 +26,19 @@ def to_sql(model: Model, table: str, dialect: str) -> str:
     }
     nearest = engine.filter_fence.format(_case("", cases))
     steps.append(Step("The nearest cluster; the first wins a tie", {_CLUSTER: nearest}))
+    if (count := 1 + sum(len(step.formulas) for step in steps)) > engine.most_columns:
+        raise InputError(
+            f"This model needs {count:,} working columns, and {engine.name} allows "
+            f"{engine.most_columns:,}. Use a short list of the columns, or the score command."
+        )
     names = {str(number): engine.string(name) for number, name in model.names.items()}
     write = _joined_sideways if engine.lateral else _carried if engine.row[0] else _correlated
-    return write(engine, engine.table(table), steps, names) + "\n"
+    return engine.advice + write(engine, engine.table(table), steps, names) + "\n"
 
 
-def _reading(engine: Dialect, preparation: Preparation) -> list[Step]:
+def _reading(engine: Dialect, model: Model) -> list[Step]:
     """The steps from the table's columns to each feature's `cell` and `known`."""
+    preparation = model.preparation
     markers, read, settled = dict(preparation.markers), {}, {}
     scales = {scale.name: scale for scale in preparation.word_scales}
     columns = [f"{_INPUT}.{engine.identifier(name)}" for name in preparation.features]
@@ -43,7 +48,10 @@ def _reading(engine: Dialect, preparation: Preparation) -> list[Step]:
 
     for at, number in enumerate(preparation.numbers):
         value = _number(engine, columns[at], scales.get(number.name))
-        if number.name in preparation.zero_blanks:
+        if is_tick_box(model, number.name):
+            unticked = ", ".join(map(engine.string, sorted(UNTICKED)))
+            value = flag(f"LOWER({_trimmed(engine, columns[at])}) NOT IN ({unticked})")
+        elif number.name in preparation.zero_blanks:
             value = f"COALESCE({engine.null_for_nan.format(value)}, 0)"
         read[cell(at)] = value
         # This is not true of NULL, infinity or NaN, which engines rank above every number.
@@ -118,11 +126,6 @@ def _joined_sideways(engine: Dialect, table: str, steps: list[Step], names: dict
 
 def _correlated(engine: Dialect, table: str, steps: list[Step], names: dict[str, str]) -> str:
     """SQLite has no lateral join, but the argument of a table function may see the row."""
-    if (count := sum(len(step.formulas) for step in steps)) > _SQLITE_COLUMNS:
-        raise InputError(
-            f"This model needs {count:,} working columns, and SQLite allows {_SQLITE_COLUMNS:,}. "
-            "Use the dialect 'duckdb', or a short list of the columns."
-        )
     return (
         f"{_ending(f'{_INPUT}.*', f'{PREFIX}found.value', names)}\nFROM {table} AS {_INPUT}\n"
         f"LEFT JOIN JSON_EACH((\n{_chain(engine, steps, [], '')}\n"

@@ -15,7 +15,7 @@ from kmeans_toolkit.reading.numerals import NO_NUMBER, Cells, is_among
 TICKS = "ticks"  # stands for the unit of such a column
 _MARKS = {"x", "✓", "✔", "✔️", "☑", "☒", "✅", "checked", "selected"}
 _ANSWERS = {"1", "y", "yes", "true", "on", "ja", "oui", "sí"}
-_UNTICKED = {"0", "0.0", "n", "no", "false", "unchecked", "not selected"}
+UNTICKED = NO_NUMBER | {"0", "0.0", "n", "no", "false", "unchecked", "not selected"}
 _FEWEST_ROWS = 20  # in fewer, an ordinary column may hold only one answer by chance
 
 
@@ -46,7 +46,7 @@ def find_ticks(columns: Mapping[str, TypedColumn], questions: Mapping[str, str])
 
 def as_ticks(cells: Cells) -> TypedColumn:
     """Trimmed cells that are known to be a tick box, as 1 and 0."""
-    is_ticked = ~is_among(pc.utf8_lower(cells), NO_NUMBER | _UNTICKED)
+    is_ticked = ~is_among(pc.utf8_lower(cells), UNTICKED)
     return TypedColumn(is_ticked.astype(np.int64), unit=TICKS)
 
 

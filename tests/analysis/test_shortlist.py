@@ -201,11 +201,12 @@ def test_the_sheet_gives_pythons_clusters(analysis, survey, tmp_path):
 
 
 @needs_libreoffice
-@pytest.mark.parametrize("name", ["words", "spellings", "filled"])
+@pytest.mark.parametrize("name", ["words", "tick_boxes", "spellings", "filled"])
 def test_the_sheet_takes_every_step_of_a_full_model(name, analysis, tmp_path):
     model, frame = case(name)
     answers = frame.replace([np.inf, " Plus\t", " AGREE\t"], np.nan)[:30]
     stand_in = replace(analysis)
-    vars(stand_in)["typing_tool"] = Shortlist.of(model, frame.replace(1e6, 0), 99)
+    as_read = frame.assign(a=[0, 1] * 3) if model.units else frame.replace(1e6, 0)
+    vars(stand_in)["typing_tool"] = Shortlist.of(model, as_read, 99)
     found = recalculated(stand_in, answers, tmp_path)
     assert found == shown_for(model, answers)

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from psycopg.sql import Identifier
 
-from tests.sql.cases import CASES, check, check_filter
+from tests.sql.cases import CASES, check, check_filter, filled
 
 TYPES = {"b": "boolean", "i": "integer", "f": "double precision"}
 
@@ -57,7 +57,7 @@ def on_postgres(connection):
         return pd.DataFrame(found.fetchall(), columns=[c.name for c in found.description])
 
     yield run
-    connection.execute('DROP TABLE IF EXISTS "order lines"')
+    connection.execute('DROP TABLE IF EXISTS "order lines" CASCADE')
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -67,3 +67,13 @@ def test_the_query_gives_pythons_labels(name, on_postgres):
 
 def test_the_query_can_be_filtered_by_cluster(on_postgres):
     check_filter("postgres", on_postgres)
+
+
+def test_a_wide_model_scores_a_view_of_an_analysed_table(connection, on_postgres):
+    """Statistics change the plan: under them, lateral joins passed the limit on columns."""
+    model, frame = filled(columns=100, k=3)
+    frame = pd.concat([frame[:10]] * 30, ignore_index=True)
+    on_postgres(frame, "SELECT 1")
+    connection.execute('ANALYZE; CREATE VIEW recent AS SELECT * FROM "order lines"')
+    found = connection.execute(model.to_sql("recent", "postgres")).fetchall()
+    assert [row[-2] or 0 for row in found] == model.predict(frame).fillna(0).tolist()

@@ -14,6 +14,7 @@ from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, 
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.scaling import Scaling
 from kmeans_toolkit.preparation.word_scales import WordScale
+from kmeans_toolkit.reading.ticks import TICKS
 
 STORED = Path(__file__).parents[1] / "analysis" / "stored" / "format-1"
 AWKWARD = ["it's", 'say "when"', "back\\", "a.b c", "select", "50% `up`", "été; --", "x]/*"]
@@ -143,25 +144,20 @@ def words():
     return model_of(preparation, centres, Distance("prototypes")), frame
 
 
+def tick_boxes():
+    frame = pd.DataFrame({"a": ["X", None, "no", " ✓ ", "", "N/A"], "b": [1, np.nan, 0] * 2})
+    model = model_of(plain("ab"), [[0, 0], [0, 1], [1, 0], [1, 1]])
+    return replace(model, units={"a": TICKS, "b": TICKS}), frame
+
+
 def fitted():
     frame = kt.read_table("iris")
     blanks = with_blanks(frame.iloc[:, :4]).join(frame.iloc[:, 4:])
     return kt.analyze(frame, k=3, k_max=3).model, blanks
 
 
-MADE = (
-    filled,
-    ties,
-    spellings,
-    typed,
-    mapped,
-    histograms,
-    wide,
-    many_clusters,
-    date_line,
-    words,
-    fitted,
-)
+MADE = [filled, ties, spellings, typed, mapped, histograms, wide, many_clusters]
+MADE += [date_line, words, tick_boxes, fitted]
 RELEASED = sorted(path.stem for path in STORED.glob("*.json") if path.stem != "labels")
 CASES = [*(make.__name__ for make in MADE), *RELEASED]
 

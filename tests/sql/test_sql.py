@@ -1,6 +1,6 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 
 import duckdb
@@ -13,6 +13,7 @@ from sqlglot import exp
 import kmeans_toolkit as kt
 from kmeans_toolkit import cli
 from kmeans_toolkit.engine.metrics import METRICS, Manhattan
+from kmeans_toolkit.model import dialects
 from kmeans_toolkit.model.saved import Distance, SavedCluster
 from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
 from kmeans_toolkit.preparation.filling import Pattern
@@ -52,6 +53,12 @@ def test_the_query_gives_pythons_labels(name, dialect):
 @pytest.mark.parametrize("dialect", ENGINES)
 def test_the_query_can_be_filtered_by_cluster(dialect):
     check_filter(dialect, ENGINES[dialect])
+
+
+def test_sql_servers_chain_of_steps_gives_pythons_labels_on_duckdb(monkeypatch):
+    sideways = replace(dialects.find_dialect("duckdb"), lateral="CROSS JOIN LATERAL")
+    monkeypatch.setattr(dialects, "_DIALECTS", [replace(sideways, filter_fence="{0}")])
+    check("fitted", "duckdb", on_duckdb)
 
 
 @pytest.mark.parametrize("dialect", ENGINES)
@@ -130,7 +137,7 @@ def test_what_cannot_be_written_is_refused_by_name(monkeypatch):
         (model_of(plain("a"), [[0]]), "", "duckdb", "table cannot be ''"),
         (model_of(plain(["a\\"]), [[0]]), "t", "bigquery", "cannot quote"),
         (model_of(plain(["${a}"]), [[0]]), "t", "spark", "cannot quote"),
-        (model_of(plain("a"), np.zeros((2000, 1))), "t", "sqlite", "SQLite allows 2,000"),
+        (model_of(plain("a"), np.zeros((2000, 1))), "t", "sqlite", "sqlite allows 2,000"),
     ):
         with pytest.raises(kt.InputError, match=message):
             model.to_sql(table, dialect)
