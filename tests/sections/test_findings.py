@@ -121,7 +121,7 @@ def test_a_learned_distance_is_told_and_drawn():
     assert "made by a and b; c was set aside" in said and "are close relatives" in said
     assert "set aside" in text_of(kt.sections.preparation(analysis))
     assert "learned along with the clusters" in text_of(kt.sections.methods(analysis))
-    assert kt.sections.maps(analysis)._repr_html_().count("<img") == 2
+    assert kt.sections.maps(analysis)._repr_html_().count("<img") == 3  # one by label
     assert analysis._repr_html_().count("<img") == 1
 
 
