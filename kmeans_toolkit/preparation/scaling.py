@@ -9,6 +9,7 @@ import numpy as np
 
 from kmeans_toolkit.reading.hints import name_words
 
+_FEWEST_TO_BEND = 20  # fewer rows do not show a column's shape
 _MAGNITUDES = 30  # the ratio of the top tenth of a column to its bottom tenth
 _MONTH = re.compile(
     r"(jan|ene|gen|fe[bv]|ma[ragiy]|a[pbv]r|ju[nli]|giu|lug|a[ugo][gou]|se[pt]|o[ckut]t|nov|d[ei][cz])"
@@ -162,20 +163,22 @@ def _standardise(bend: Scaling, bent: np.ndarray, fences: tuple[float, float]) -
 
 
 def _logarithm(ordered: np.ndarray) -> Scaling | None:
-    """A plain logarithm, for positive values whose bulk spans orders of magnitude."""
-    low, high = ordered[len(ordered) // 10], ordered[-1 - len(ordered) // 10]
-    if _edges(ordered)[0] <= 0 or high < _MAGNITUDES * low:
+    """A plain logarithm, for values of one sign whose bulk spans orders of magnitude."""
+    sizes = ordered if ordered[len(ordered) // 2] > 0 else -ordered[::-1]
+    low, high = sizes[len(sizes) // 10], sizes[-1 - len(sizes) // 10]
+    if len(sizes) < _FEWEST_TO_BEND or _edges(sizes)[0] <= 0 or high < _MAGNITUDES * low:
         return None
     bend = Scaling(width=_rounded(low / 2))
     # Values spread evenly from near zero have a wide ratio too, and a logarithm would skew them.
-    return bend if abs(_skewness(bend.forward(ordered))) < _skewness(ordered) else None
+    eases = abs(_skewness(bend.forward(sizes))) < _skewness(sizes)
+    return bend if eases and not _has_far_group(sizes) else None
 
 
 def _ease_skew(ordered: np.ndarray, learned: bool) -> Scaling:
     """The gentlest transform that draws in a long tail; none if the tail is a group."""
     rows = len(ordered)
     # Bending two or three distinct values would change next to nothing.
-    if rows < 20 or not _extent(ordered) or np.count_nonzero(np.diff(ordered)) < 3:
+    if rows < _FEWEST_TO_BEND or not _extent(ordered) or np.count_nonzero(np.diff(ordered)) < 3:
         return Scaling()
     values = ordered.clip(*_fences(ordered))
     skew = _skewness(values)

@@ -97,7 +97,7 @@ class Learner:
         worthy = [
             split
             for split in splits or ()
-            if split.is_clear or (self._tells_much(split) and split.share_supported >= 0.5)
+            if split.is_clear or (self._tells_much(split) and split.mean_support >= 2 * SLIGHT)
         ]
         best = max(worthy, key=lambda split: split.mean_support, default=None)
         return None if best is None or self._is_plain(best) else best

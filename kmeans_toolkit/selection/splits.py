@@ -35,6 +35,9 @@ class Split:
     def _dips(self) -> tuple[list[Dip], Iterator[Dip]]:
         return [], each_dip(*self.tested)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_dips"}
+
     def dips(self) -> Iterator[Dip]:
         """Measured only as they are asked for, since most splits fail at their first."""
         known, rest = self._dips
@@ -67,11 +70,6 @@ class Split:
     @property
     def shallowest(self) -> float:
         return max(dip.depth for dip in self.dips())
-
-    @property
-    def share_supported(self) -> float:
-        """The share of pairs of neighbours that have a dip at all."""
-        return float(np.mean([self.support(dip) >= SLIGHT for dip in self.dips()]))
 
     @property
     def mean_support(self) -> float:

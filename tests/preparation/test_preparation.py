@@ -42,7 +42,7 @@ def named(values):
     return pd.DataFrame(values, columns=["spend", "stay", "reach"][: values.shape[1]])
 
 
-def learn(frame, scale="robust", **options):
+def learn(frame, scale="auto", **options):
     return learn_preparation(frame, assign_roles(frame, Options(**options)), scale)
 
 
