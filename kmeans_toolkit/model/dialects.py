@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from sqlglot import exp, parse_one
 
@@ -77,10 +78,15 @@ class Dialect:
         for common, own in self.functions:
             text = text.replace(f"{common}(", f"{own}(")
         tree = parse_one(text, read=self.name)
-        for call in list(tree.find_all(exp.Func)) if self.name == "tsql" else ():
-            if found := re.fullmatch(r"ASINH\((.*)\)", call.sql(self.name)):
-                call.replace(exp.var(_ASINH.format(found[1])))
-        return tree.sql(self.name, copy=False)
+        return tree.transform(self._rewritten, copy=False).sql(self.name, copy=False)
+
+    def _rewritten(self, node: Any) -> Any:
+        if isinstance(node, exp.Pow):  # sqlglot 25 gives PostgreSQL a - b ^ 2, without brackets
+            return exp.Anonymous(this="POWER", expressions=[node.this, node.expression])
+        if self.name == "tsql" and isinstance(node, exp.Func):
+            found = re.fullmatch(r"ASINH\((.*)\)", node.sql(self.name))
+            return exp.var(_ASINH.format(found[1])) if found else node
+        return node
 
 
 _DIALECTS = (

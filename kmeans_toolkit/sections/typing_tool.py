@@ -48,7 +48,7 @@ def shortlist(analysis: Analysis) -> Section:
             f"are placed in the same {word}."
         )
     if large and chosen[weakest := chosen[large].idxmin()] < chosen["all"] - _WEAK:
-        finding += f" For {word} {weakest}, it is only {percent(chosen[weakest])}."
+        finding += f" For {word} {weakest}, the figure is {percent(chosen[weakest])}."
 
     names = [
         over(one_line(name), shorten(questions[name], 120)) if name in questions else one_line(name)

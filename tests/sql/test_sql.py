@@ -55,6 +55,18 @@ def test_the_query_can_be_filtered_by_cluster(dialect):
     check_filter(dialect, ENGINES[dialect])
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_formula_keeps_its_meaning_in_every_dialect(dialect):
+    formula = "IF(x > 1, POWER(x - 1, 2), 0) + LEAST(x, 2) / GREATEST(x, 4) + ASINH((x - 5) / 2)"
+    written = f"SELECT {dialects.find_dialect(dialect).formula(formula)}"
+    if dialect == "sqlite":
+        run, query = on_sqlite, written
+    else:
+        run, (query,) = on_duckdb, sqlglot.transpile(written, dialect, "duckdb")
+    found = run(pd.DataFrame({"x": [4.0]}), f'{query} FROM "order lines"')
+    assert found.iloc[0, 0] == pytest.approx(9.5 + np.arcsinh(-0.5))
+
+
 def test_sql_servers_chain_of_steps_gives_pythons_labels_on_duckdb(monkeypatch):
     sideways = replace(dialects.find_dialect("duckdb"), lateral="CROSS JOIN LATERAL")
     monkeypatch.setattr(dialects, "_DIALECTS", [replace(sideways, filter_fence="{0}")])
