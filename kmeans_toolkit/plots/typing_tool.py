@@ -19,5 +19,5 @@ def agreement(shortlist: Shortlist, clusters: list[int], ax: Axes) -> Axes:
     style.number_ticks(ax.xaxis, 12, integer=True)
     style.title_axes(ax, "Number of questions", "Placed as by all the questions")
     key = [("Overall", style.INK), *((str(number), style.colour(number)) for number in clusters)]
-    style.legend(ax, key, loc="lower right", ncols=len(key), columnspacing=0.3)
+    style.legend(ax, key, loc="lower right", ncols=min(len(key), 6), columnspacing=0.3)
     return ax

@@ -64,7 +64,7 @@ def shortlist(analysis: Analysis) -> Section:
         headings=["Question added", "Overall", *map(badge, shown)],
     )
     lines = figure(
-        agreement(found, shown, blank_axes((6.4, 3.2))),
+        agreement(found, shown, blank_axes((4.8, 3.2))),
         "Line chart of agreement against the number of questions.",
         f"The share of {rows} that a short list places as the full model does, overall and by "
         f"{word}.",

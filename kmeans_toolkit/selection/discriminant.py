@@ -8,6 +8,7 @@ import numpy as np
 _RIDGE = 1e-3  # of a column's variance, so that one that never varies within clusters can be used
 _MOST_CANDIDATES = 100  # of a wider table, those that differ most between clusters are tried
 _INVERSE_PENALTY = 3.0  # a light one: clusters have sharp borders, not noisy ones
+_STANDARD_ERRORS = 2  # McNemar's test, at about the 5% level
 _NEVER = -50.0  # the score of a cluster without rows; the best of the others is never below 0
 
 
@@ -65,7 +66,8 @@ def linear_scores(rows: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndar
     """Weights (columns × k) and constants, of which the highest score wins.
 
     They are the sum of a linear discriminant's and a multinomial logistic regression's. The first
-    needs fewer rows if clusters are normal; the second is right for slices of one cloud too.
+    needs fewer rows if clusters are normal; the second is right for slices of one cloud too, and
+    stands alone where it clearly places more rows, as it does with answers of yes and no.
     """
     from sklearn.linear_model import LogisticRegression
 
@@ -75,15 +77,23 @@ def linear_scores(rows: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndar
     means = _means(standard, labels)
     whiten = _whitening(standard - means[labels])
     slopes = means @ whiten @ whiten.T
-    levels = np.log(sizes) - (slopes * means).sum(axis=1) / 2
+    terms = np.column_stack([slopes, np.log(sizes) - (slopes * means).sum(axis=1) / 2])
     if len(present) > 1:
         # It warns of tiny clusters and of stopping early. The agreement shows what either costs.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             fit = LogisticRegression(C=_INVERSE_PENALTY).fit(standard, labels)
-        slopes[-len(fit.coef_) :] += fit.coef_  # of two clusters, only the second has weights
-        levels[-len(fit.coef_) :] += fit.intercept_
-    weights[:, present] = (slopes - slopes.mean(axis=0)).T / _spreads(rows)[:, None]
-    constants[present] = levels - levels.mean() - rows.mean(axis=0) @ weights[:, present]
+        logistic = np.zeros_like(terms)  # of two clusters, only the second has weights
+        logistic[-len(fit.coef_) :] = np.column_stack([fit.coef_, fit.intercept_])
+        terms += logistic
+        alone, summed = (
+            (standard @ each[:, :-1].T + each[:, -1]).argmax(axis=1) == labels
+            for each in (logistic, terms)
+        )
+        if alone.sum() - summed.sum() > _STANDARD_ERRORS * np.sqrt((alone != summed).sum()):
+            terms = logistic
+    terms -= terms.mean(axis=0)
+    weights[:, present] = terms[:, :-1].T / _spreads(rows)[:, None]
+    constants[present] = terms[:, -1] - rows.mean(axis=0) @ weights[:, present]
     return weights, constants
 
 

@@ -100,6 +100,12 @@ def test_slices_of_one_skewed_cloud_are_placed_better_than_by_a_discriminant():
     assert ours > peer.score(frame[["a", "b"]][new], truth[new]) + 0.02
 
 
+def test_a_flag_that_nearly_separates_two_clusters_does_not_drown_the_others():
+    frame = pd.DataFrame(np.random.default_rng(0).random((1000, 5)) < 0.4, columns=[*"abcde"]) * 1.0
+    model = model_of(plain("abcde"), [[0, 0, 0, 0, 0], [1.35, 0.5, 0.5, 0.5, 0]])
+    assert Shortlist.of(model, frame, 4).model.predict(frame).equals(model.predict(frame))
+
+
 def test_the_choice_of_columns_is_inside_the_cross_validation():
     """Chosen on all of the rows, five of a hundred columns of noise would seem to tell a lot."""
     rng, names = np.random.default_rng(0), [f"q{n}" for n in range(100)]
