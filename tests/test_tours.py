@@ -97,6 +97,15 @@ def test_where_it_fails():
     assert (tour.verdict.k, tour.verdict.structure) == (1, "none")
 
 
+def test_learning_the_distance():
+    tour = take(6)
+    assert tour.plain.confusion.max().sum() < 220
+    for analysis in (tour.learned, tour.noisy):
+        assert analysis.k == 2 and analysis.confusion.max().sum() >= 395
+    assert set(tour.noise) <= set(tour.noisy.weighing.set_aside)
+    assert tour.one_kind.structure == "none"
+
+
 def test_from_orders_to_segments():
     tour = take(7)
     assert "set per to CustomerID" in tour.of_lines.warnings[0]
