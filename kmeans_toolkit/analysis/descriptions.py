@@ -68,6 +68,8 @@ def measure(analysis: Analysis, outcome: Outcome, *, brief: bool = False) -> str
     column = called(analysis.explanation.glossary, outcome.column)
     if outcome.level is None:
         return f"average {column}"
+    if outcome.is_flag and column.endswith("ed"):  # "the churned rate" is not English
+        return column if brief else f"the share {column}"
     if outcome.is_flag:
         return f"{column} rate" if brief else f"the {column} rate"
     said = f"{column} is {one_line(outcome.level)}"

@@ -118,7 +118,9 @@ def _views(analysis: Analysis) -> list[View]:
 
 def _map(analysis: Analysis, view: View, by: By) -> Block:
     what = dict(_colourings(analysis))[by]
-    ax = view(analysis, blank_axes(MAP_SIZE, MARGINS if by == "cluster" else None), by=by)
+    ax = blank_axes(MAP_SIZE, MARGINS if by == "cluster" else None)
+    plain = {"loadings": 0} if view is pca and by == "label" else {}
+    view(analysis, ax, by=by, **plain)
     title = VIEWS[view].format(noun(analysis))
     said = f"{title}, coloured by {what}."
     return figure(ax, f"Scatter plot. {said}", said + _sampling(analysis))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,12 +17,14 @@ from markupsafe import Markup, escape
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.wording import counted, one_line, percent, shorten
 
 Block = str  # a paragraph's text, or Markup from one of the functions below
 CLUSTERS_ACROSS = 10
+LEGIBLE_POINTS = 6.8  # 9 pixels; a phone shrinks no plot's text below this
 MOST_DETAILED = 50  # clusters; a page that gave more would be neither read nor small enough to send
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -130,7 +133,9 @@ def figure(drawn: Axes | Figure, alt: str, caption: str = "") -> Markup:
     plt.close(sheet)
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
     width, height = (round(inches * 96) for inches in sheet.get_size_inches())
-    return render("layout", "figure", source, alt, caption, width, height)
+    sizes = [text.get_fontsize() for text in sheet.findobj(Text) if text.get_text()]
+    least = round(width * LEGIBLE_POINTS / float(min(sizes, default=math.inf)))
+    return render("layout", "figure", source, alt, caption, width, height, least)
 
 
 def table(
