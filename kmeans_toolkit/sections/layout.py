@@ -16,6 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -49,8 +50,17 @@ def _templates(package: str | None) -> Environment:
         shorten=shorten,
         colour=style.colour,
         ink_on=style.ink_on,
+        tint=_tint,
     )
     return environment
+
+
+def _tint(fill: str) -> str:
+    """The translucent colour that looks like `fill` on white, and keeps text legible on black."""
+    channels = to_rgb(fill)
+    alpha = 1 - min(channels)
+    red, green, blue = (round(255 * (1 - (1 - value) / (alpha or 1))) for value in channels)
+    return f"rgba({red},{green},{blue},{alpha:.2f})"
 
 
 def render(

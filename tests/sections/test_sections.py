@@ -135,6 +135,11 @@ def test_the_contents_list_the_sections_that_were_shown_in_their_order():
     assert links == [("appendix", "Appendix"), ("own", "R&amp;D &lt;b&gt;")]
 
 
+def test_a_cells_shade_is_translucent_so_that_it_darkens_with_the_page():
+    html = layout.table(pd.DataFrame({"a": [1]}), shades=pd.DataFrame({"a": ["#ffcc99"]}))
+    assert "background:rgba(255,128,0,0.40)" in html
+
+
 def test_a_table_escapes_and_formats_its_cells():
     frame = pd.DataFrame({"<a>": [12345, 2], "b": [0.123456, np.nan]}, index=["<x>", "y"])
     html = layout.table(frame, marked=["y"])
