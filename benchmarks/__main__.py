@@ -9,6 +9,7 @@ USUAL = (
     "lloyd",
     "optimum",
     "choosing",
+    "learning",
     "diagnostics",
     "metrics",
     "reading",
@@ -22,9 +23,16 @@ USUAL = (
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(USUAL)} (the default), or spark")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/performance.md")
+parser.add_argument("--known", type=Path, help="a folder of real tables with their classes")
 arguments = parser.parse_args()
 for name in arguments.names or USUAL:
     if name not in (*USUAL, "spark"):
         parser.error(f"there is no benchmark {name!r}")
     main = import_module(f"benchmarks.{name}").main
-    main(**({"data": arguments.data} if "data" in inspect.signature(main).parameters else {}))
+    main(
+        **{
+            key: value
+            for key, value in vars(arguments).items()
+            if key in inspect.signature(main).parameters
+        }
+    )

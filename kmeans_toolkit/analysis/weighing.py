@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.model.saved import Model, lengths
@@ -37,16 +38,15 @@ def weigh_columns(model: Model, explanation: Explanation) -> Weighing | None:
 
 def close_relatives(model: Model) -> tuple[tuple[int, ...], ...]:
     """Families of clusters, by single linkage of the centres, cut at its largest relative step."""
-    from scipy.cluster.hierarchy import fcluster, linkage  # a slow import
-
     if not 3 <= model.k <= _MOST_RELATED:
         return ()
     apart = lengths(model.metric.hold(model.centres).costs(model.centres), model.metric)
-    tree = linkage((apart + apart.T)[np.triu_indices(model.k, 1)])
-    steps = tree[1:, 2] / tree[:-1, 2].clip(1e-300)
+    tree = minimum_spanning_tree(np.triu(apart + apart.T + 1e-6, 1)).toarray()
+    links = np.sort(tree[tree > 0])
+    steps = links[1:] / links[:-1]
     if steps.max() < _APART:
         return ()
-    families = fcluster(tree, tree[steps.argmax(), 2], "distance")
+    families = connected_components((tree > 0) & (tree <= links[steps.argmax()]), False)[1]
     numbers = np.array([cluster.id for cluster in model.clusters])
     found = (sorted(numbers[families == family].tolist()) for family in np.unique(families))
     return tuple(sorted(tuple(members) for members in found if len(members) > 1))

@@ -13,6 +13,7 @@ from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.selection import curves
+from kmeans_toolkit.selection.coordinates import turned
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.exemplars import Affinity, propagate
 from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 SECOND_OPINION_ROWS = 200
 LOSS_LIMIT = 0.2
+_LARGE = 1_000_000  # cells, from which evenly spread tables hardly differ in their cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,7 +236,7 @@ def choose(
         kept, copies = np.unique(original, return_counts=True)
         if len(kept) < sample.count:
             sample = sample.subset(kept, np.bincount(original, sample.weights)[kept])
-        stray = find_strays_in_rounds(sample, seed)
+        stray = find_strays_in_rounds(turned(sample), seed)
         used, strays = numbers[kept[~stray]], numbers[np.isin(original, kept[stray])]
         evidence = Evidence(
             sample.subset(np.flatnonzero(~stray)) if stray.any() else sample,
@@ -267,7 +269,7 @@ def choose(
 
 def _criteria(evidence: Evidence, rng: np.random.Generator) -> dict[str, Any]:
     """The fields of a `Choice` that are measured in the evidence's distance."""
-    rows, fits = evidence.rows, evidence.fits[: evidence.k_max]
+    rows, fits = evidence.turned, evidence.fits[: evidence.k_max]
     costs, gap, variance_ratio = costs_of(fits), None, np.full(len(fits), np.nan)
     notes = {
         "elbow": "no elbow",
@@ -282,7 +284,8 @@ def _criteria(evidence: Evidence, rng: np.random.Generator) -> dict[str, Any]:
     else:
         notes["calinski_harabasz"] = f"undefined for the {rows.metric.label} metric"
     if evidence.euclidean and len(fits) > 1:
-        gap = measure_gap(rows, fits[:GAP_RANGE], evidence.seed)
+        references = 10 if rows.data.size < _LARGE else 3
+        gap = measure_gap(rows, fits[:GAP_RANGE], evidence.seed, references=references)
     else:
         notes["gap"] = (
             "undefined for sparse rows" if rows.metric.squared else notes["calinski_harabasz"]

@@ -98,3 +98,15 @@ def main_axes(points: Matrix, count: int = _AXES) -> np.ndarray:
     if points.shape[1] <= count:
         return np.asarray(points - np.asarray(points.mean(axis=0, dtype=np.float64)))
     return principal_axes(points, count).scores(points)
+
+
+def turned(rows: Rows) -> Rows:
+    """The rows at the same distances in fewer columns, if they have far more columns than rows."""
+    is_wide = rows.metric.straight_line and not rows.is_sparse and rows.columns > 2 * rows.count
+    return on_axes(rows, rows.count) if is_wide else rows
+
+
+def on_axes(rows: Rows, count: int) -> Rows:
+    """Euclidean rows on their first principal axes."""
+    places = np.ascontiguousarray(main_axes(rows.data, count), dtype=np.float64)
+    return rows.metric.hold(places, rows.weights if rows.weighted else None)

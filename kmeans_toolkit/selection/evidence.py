@@ -8,13 +8,21 @@ import numpy as np
 from kmeans_toolkit.engine.euclidean import Euclidean, EuclideanRows, cluster_means
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.selection.coordinates import main_axes, smooth_points, to_points
+from kmeans_toolkit.engine.threads import each
+from kmeans_toolkit.selection.coordinates import (
+    main_axes,
+    on_axes,
+    smooth_points,
+    to_points,
+    turned,
+)
 from kmeans_toolkit.selection.curves import peak
 from kmeans_toolkit.selection.dips import Dips, measure_dips
 from kmeans_toolkit.selection.silhouette import silhouette_table
 from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, fit_at, widen
 
 _MOST_CLUSTERS = 160
+_SEARCHED_AXES = 64
 _PROMISING = 3.5  # the median strength of dips that makes a wider search worthwhile
 
 
@@ -31,7 +39,8 @@ class Evidence:
         self.rows, self.seed, self._blanks = rows, seed, blanks
         self.weights = rows.weights / copies  # as evidence, of which a row's copies give no more
         self.fits: list[Fit] = []
-        self.row_silhouettes = np.empty((0, rows.count))
+        self._found: list[Fit] = []  # the same, in the columns that were searched
+        self._silhouettes = np.empty((0, rows.count))
         self.k_max = 0
         self.euclidean = isinstance(rows, EuclideanRows) and rows.metric.squared
         self._smooth_fits: list[Fit] = []
@@ -45,7 +54,7 @@ class Evidence:
 
     @cached_property
     def points(self) -> np.ndarray:
-        return main_axes(to_points(self.rows) if self.smooth is None else self.smooth.data)
+        return main_axes(to_points(self.turned) if self.smooth is None else self.smooth.data)
 
     @property
     def smooth_fits(self) -> list[Fit]:
@@ -53,13 +62,36 @@ class Evidence:
         self._smooth_fits += map(self._smoothed, self.fits[len(self._smooth_fits) :])
         return self._smooth_fits
 
+    @cached_property
+    def turned(self) -> Rows:
+        return turned(self.rows)
+
+    @cached_property
+    def _searched(self) -> Rows:
+        """Clusters differ along a wide table's main axes, where a search costs far less."""
+        is_wide = (
+            self.euclidean and min(self.turned.columns, self.rows.count / 4) > 2 * _SEARCHED_AXES
+        )
+        return on_axes(self.turned, _SEARCHED_AXES) if is_wide else self.turned
+
     def extend(self, k_max: int) -> None:
-        known, reach = len(self.fits), self.rows.distinct(k_max + 1)
+        reach = self.rows.distinct(k_max + 1)
         self.k_max = min(k_max, reach)
-        self.fits = widen(self.rows, self.fits, reach, self.seed)
-        if added := self.fits[known:]:
-            table = silhouette_table(self.rows, [fit.labels for fit in added])
-            self.row_silhouettes = np.vstack([self.row_silhouettes, table])
+        self._found = widen(self._searched, self._found, reach, self.seed)
+        self.fits += each(self._in_all_columns, self._found[len(self.fits) :])
+
+    def _in_all_columns(self, fit: Fit) -> Fit:
+        if self._searched is self.rows:
+            return fit
+        return SEARCH.settle(self.rows, cluster_means(self.rows, fit.labels, fit.k))
+
+    @property
+    def row_silhouettes(self) -> np.ndarray:
+        """k × rows. Each pass measures every pair of rows, so new fits wait until one is needed."""
+        if added := self.fits[len(self._silhouettes) :]:
+            table = silhouette_table(self.turned, [fit.labels for fit in added])
+            self._silhouettes = np.vstack([self._silhouettes, table])
+        return self._silhouettes
 
     def extend_while_rising(self) -> None:
         most = self.rows.distinct(min(_MOST_CLUSTERS, self.rows.count // 10))
@@ -68,10 +100,10 @@ class Evidence:
 
     def _promising_k(self, most: int) -> int | None:
         """A k at or past the end of the sweep whose clusters still look real."""
-        silhouettes, last = self.silhouettes, self.k_max
-        best = peak(silhouettes) or 1
+        last = self.k_max
         if (dips := self.dips(last)) and np.quantile(dips.strengths, 0.1) >= _PROMISING:
             return last
+        best = peak(silhouettes := self.silhouettes) or 1
         if best >= last - 1 and _looks_real(self.dips(best)):
             return best
         # Many small clusters can look like one even spread until k is near their number.

@@ -6,6 +6,7 @@ import numpy as np
 
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.threads import each
+from kmeans_toolkit.selection.coordinates import turned
 from kmeans_toolkit.selection.sweeping import SEARCH, sample_of
 
 Refit = Callable[[Rows, int, np.random.Generator], np.ndarray]  # gives centres
@@ -26,13 +27,13 @@ def measure_stability(
 ) -> np.ndarray:
     """For each cluster, the mean Jaccard overlap with its best match in a bootstrap sample."""
     rows = sample_of(rows, max(most_rows, 30 * len(centres)), np.random.default_rng(seed))[1]
-    k = len(centres)
+    k, labels, rows = len(centres), rows.labels(centres), turned(rows)
 
     def recluster(drawn: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         resample = rows.subset(drawn, weights)
         return resample.labels(refit(resample, resample.distinct(k), rng))
 
-    return bootstrap(rows.labels(centres), rows.weights, k, recluster, seed)
+    return bootstrap(labels, rows.weights, k, recluster, seed)
 
 
 def bootstrap(
