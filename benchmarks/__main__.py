@@ -24,6 +24,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(USUAL)} (the default), or spark")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/performance.md")
 parser.add_argument("--known", type=Path, help="a folder of real tables with their classes")
+parser.add_argument("--survey", type=Path, help="a survey's file, for the short list")
 arguments = parser.parse_args()
 for name in arguments.names or USUAL:
     if name not in (*USUAL, "spark"):

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import nbformat
+import numpy as np
 import pandas as pd
 import psutil
 
@@ -66,22 +67,62 @@ def _table(rows: int, columns: int) -> pd.DataFrame:
     return pd.DataFrame(mixture(rows, columns, 4).round(4), columns=names)
 
 
+def _genes() -> pd.DataFrame:
+    """200 samples of four kinds, each of which differs in a twentieth of 20,000 genes."""
+    rng, count = np.random.default_rng(1), 20_000
+    shifts = rng.normal(size=(4, count)) * (rng.random(count) < 0.05)
+    levels = rng.normal(8, 1, count) + shifts[rng.integers(4, size=200)]
+    levels += rng.normal(size=levels.shape) * rng.uniform(0.3, 1.5, count)
+    samples = pd.Index([f"S{number}" for number in range(200)], name="sample")
+    return pd.DataFrame(levels.round(3), samples).add_prefix("GENE").reset_index()
+
+
+def _embeddings() -> pd.DataFrame:
+    rng = np.random.default_rng(1)
+    vectors = 0.6 * rng.normal(size=(36, 400))[rng.integers(36, size=50_000)]
+    vectors += rng.normal(size=vectors.shape)
+    return pd.DataFrame((vectors / 20).astype(np.float32)).add_prefix("dim_")
+
+
+SHAPES = {
+    "200 × 8": (lambda: _table(200, 8), "csv"),
+    "20,000 × 8": (lambda: _table(20_000, 8), "csv"),
+    "1,000,000 × 20": (lambda: _table(1_000_000, 20), "csv"),
+    "200 × 20,000": (_genes, "csv"),
+    "50,000 × 400": (_embeddings, "parquet"),
+}
+
+
+def whole_report(table: pd.DataFrame, kind: str) -> dict[str, float]:
+    """The floor is a process that imports the usual libraries and reads the file with pandas."""
+    name, reading = f"table.{kind}", f"import pandas; pandas.read_{kind}('table.{kind}')"
+    with TemporaryDirectory() as folder:
+
+        def best(*arguments: str) -> tuple[float, float]:
+            return min(run(folder, *arguments) for _ in range(2))
+
+        getattr(table, f"to_{kind}")(Path(folder, name), index=False)
+        seconds, peak = best("-m", "kmeans_toolkit", "report", name)
+        floor = best("-c", f"import numba, seaborn, sklearn.cluster; {reading}")[0]
+        row = {
+            "ours (s)": seconds,
+            "peak (MB)": peak,
+            "floor (s)": floor,
+            "floors": seconds / floor,
+        }
+        row["inspect (s)"] = best("-m", "kmeans_toolkit", "inspect", name)[0]
+        row["pandas (s)"] = best("-c", reading)[0]
+        if table.size <= 160_000:
+            notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(BY_HAND)])
+            notebook.metadata["language_info"] = {"name": "python"}
+            nbformat.write(notebook, Path(folder, "hand.ipynb"))
+            row["by hand (s)"] = run(folder, "-c", EXPORT)[0]
+            row["x"] = row["by hand (s)"] / seconds
+    return row
+
+
 def main() -> None:
-    results = {}
-    for rows, columns in ((150, 8), (20_000, 8), (1_000_000, 20)):
-        with TemporaryDirectory() as folder:
-            _table(rows, columns).to_csv(Path(folder, "table.csv"), index=False)
-            ours = min(run(folder, "-m", "kmeans_toolkit", "report", "table.csv") for _ in range(2))
-            row = {"ours (s)": ours[0], "peak (MB)": ours[1]}
-            if rows <= 20_000:
-                notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(BY_HAND)])
-                notebook.metadata["language_info"] = {"name": "python"}
-                nbformat.write(notebook, Path(folder, "hand.ipynb"))
-                row["by hand (s)"] = min(
-                    run(folder, "-c", EXPORT)[0] for _ in range(1 + (rows < 999))
-                )
-                row["x"] = row["by hand (s)"] / ours[0]
-        results[f"{rows:,} × {columns}"] = row
+    results = {shape: whole_report(make(), kind) for shape, (make, kind) in SHAPES.items()}
     show("A whole report", pd.DataFrame(results).T)
 
     panel = kt.explore(_table(20_000, 8))

@@ -18,10 +18,9 @@ from kmeans_toolkit.analysis.shortlist import Shortlist
 COUNTS = (3, 5, 8)
 
 
-def tables(data: Path | None) -> Iterator[tuple[str, pd.DataFrame, int]]:
-    if data:
-        for path in [*data.glob("nonvoters.csv.gz"), *data.glob("../tables/nonvoters.csv.gz")][:1]:
-            yield "nonvoters", kt.read_table(path), 4
+def tables(survey: Path | None) -> Iterator[tuple[str, pd.DataFrame, int]]:
+    if survey:
+        yield survey.name.split(".")[0], kt.read_table(survey), 4
     rng = np.random.default_rng(0)
     attitudes = mixture(1000, 4, 4) @ rng.normal(size=(4, 14)) / 4 + rng.normal(size=(1000, 14))
     yield "ratings", pd.DataFrame((attitudes + 3).round().clip(1, 5)).add_prefix("q"), 4
@@ -55,9 +54,9 @@ def ours(model: kt.Model, frame: pd.DataFrame, labels: np.ndarray, folds: list, 
     return hits / len(labels)
 
 
-def main(data: Path | None = None) -> None:
+def main(survey: Path | None = None) -> None:
     results = {}
-    for name, frame, k in tables(data):
+    for name, frame, k in tables(survey):
         model = kt.analyze(frame, k=k, k_max=k).model
         prepared = model.preparation.apply(frame)
         frame = frame[prepared.placed]
