@@ -94,11 +94,13 @@ class Rivals:
 
     @property
     def _segment_counts(self) -> list[int]:
-        """The values of k to weigh where nothing supports any split, and otherwise none."""
+        """The values of k to weigh where no split is supported, or only two shaky halves."""
         choice = self.choice
-        if choice.supported_k:
+        if choice.k > 1 or METHODS[self.problem.options.method].finds_k:
             return []
-        if METHODS[self.problem.options.method].finds_k:
+        if (k := choice.supported_k) and (
+            k >= FEWEST_SEGMENTS or self.at(k).clusters["stability"].min() >= FAIRLY_STABLE
+        ):
             return []
         sizes = {fit.k: np.bincount(fit.labels) for fit in choice.fits[:MOST_SEGMENTS]}
         fewest = max(FEWEST_SHARING, fewest_members(len(choice.sample)))

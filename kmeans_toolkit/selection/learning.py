@@ -88,7 +88,8 @@ class Learner:
     def split_at(self, k: int) -> Split | None:
         """The best supported split into k clusters, or None if the plain distance should serve."""
         if self.finest and k == self.finest.k:
-            return None if self._is_plain(self.finest) else self.finest
+            # Groups that only the learned distance showed are found in the plain one by luck.
+            return self.finest if self.has_groups or not self._is_plain(self.finest) else None
         if k == self._plain_k or not 2 <= k <= len(self._points) // fewest_members(
             len(self._points)
         ):

@@ -28,6 +28,7 @@ _CORNERS = (
     ("xtl", "ytl", "xbr", "ybr"),
 )
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?")
+_LISTED = "b?box|bounding.?box"
 _ENOUGH_BOXES = 20  # so many are not all wider than their x, and taller than their y, by chance
 
 
@@ -193,9 +194,7 @@ def _from_outlines(frame: pd.DataFrame, name: str, size: int | None) -> Boxes | 
     if columns := next(filter(None, namings), None):
         corners = _numbers(frame, columns)
         sizes = corners[:, 2:] - corners[:, :2]
-    elif (columns := _named(frame, "b?box|bounding.?box")) and (
-        listed := _listed_sizes(frame[columns[0]])
-    ):
+    elif listed := _listed_sizes(frame):
         sizes, warnings = listed
     else:
         return None
@@ -208,19 +207,21 @@ def _from_outlines(frame: pd.DataFrame, name: str, size: int | None) -> Boxes | 
     return Boxes(scaled, name, _SCALED.format(size), warnings)
 
 
-def _listed_sizes(cells: pd.Series) -> tuple[np.ndarray, tuple[str, ...]] | None:
+def _listed_sizes(frame: pd.DataFrame) -> tuple[np.ndarray, tuple[str, ...]] | None:
     """Sizes from lists of four numbers, with a warning where they could be read in two ways."""
-    lists = [_NUMBER.findall(str(cell)) for cell in cells]
-    if not (whole := np.array([len(numbers) == 4 for numbers in lists])).any():
+    if columns := _named(frame, *(f"({_LISTED})_{place}" for place in "1234")):
+        name, boxes = columns[0].removesuffix("_1"), _numbers(frame, columns)  # the reader's split
+    elif columns := _named(frame, _LISTED):
+        name, lists = columns[0], (_NUMBER.findall(str(cell)) for cell in frame[columns[0]])
+        boxes = np.array([found if len(found) == 4 else [np.nan] * 4 for found in lists], float)
+    if not columns or not (whole := np.isfinite(boxes).all(axis=1)).any():
         return None
-    boxes = np.full((len(lists), 4), np.nan)
-    boxes[whole] = [list(map(float, numbers)) for numbers in lists if len(numbers) == 4]
     spans = boxes[:, 2:] - boxes[:, :2]
     if (spans < 0).any():
         return boxes[:, 2:], ()
     corners = whole.sum() >= _ENOUGH_BOXES
     warning = (
-        f"{cells.name!r} was read as {'two corners' if corners else 'x, y, width and height'}. "
+        f"{name!r} was read as {'two corners' if corners else 'x, y, width and height'}. "
         "If that is wrong, give the boxes’ width and height as columns, and name them as features."
     )
     return spans if corners else boxes[:, 2:], (warning,)
