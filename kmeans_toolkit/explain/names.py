@@ -163,6 +163,8 @@ def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | N
         lacking = trait.inside < trait.overall
         share = 1 - trait.inside if lacking else trait.inside
         often = "" if share > 0.95 else "mostly " if share > 0.5 else "more often "
+        if trait.answer:  # a question, which need not be a thing that one can be with
+            return often + ("no to" if lacking else "yes to"), word
         if trait.direction != "category":
             return often + ("without" if lacking else "with"), word
         return "", f"{word} {often}{one_line(trait.category)}"
@@ -203,7 +205,7 @@ def _say(phrases: Sequence[Phrase]) -> str:
         if qualifier:  # in one order, so that opposite clusters have mirrored names
             things.sort(key=natural_order)
         joined = listed(
-            _without_repeats(things), "or" if qualifier.endswith(("no", "without")) else "and"
+            _without_repeats(things), "or" if qualifier.endswith(("no", "no to", "without")) else "and"
         )
         parts.append(f"{qualifier} {joined}" if qualifier else ", ".join(things))
     name = ", ".join(parts)

@@ -136,7 +136,7 @@ def test_repeated_texts(texts, k, metric):
         (pd.DataFrame({"x": [1, 2]}), {}, "no text"),
         (None, {"text": "txt"}, "Did you mean 'text'"),
         (None, {"metric": "emd"}, "kl or cosine"),
-        (None, {"scale": "rows"}, "Unknown option 'scale'"),
+        (None, {"scale": "rows"}, "cannot take scale"),
     ],
 )
 def test_bad_input(source, options, message):
