@@ -52,6 +52,10 @@ class _Kernel(KernelManager):
         with self.errors_file.open("wb") as errors:
             self.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=errors)
 
+    def stop(self) -> None:
+        if self.has_kernel:
+            self.shutdown_kernel(now=True)
+
     def last_error(self) -> str:
         """The last line on the kernel's standard error, which is where a traceback ends."""
         return self.errors_file.read_text(errors="replace").strip().rpartition("\n")[2]
@@ -90,9 +94,14 @@ def execute(
         }
         environment.setdefault("SPARK_LOCAL_DIRS", scratch)  # Spark is killed with the kernel
         # papermill gets a thread of its own, so that Ctrl-C never lands inside its event loop.
-        with ThreadPoolExecutor(1) as pool, kernel.steps_file.open("rb") as steps:
+        # So does the manager: jupyter_client 7 would re-enter and crash a notebook's own loop.
+        with (
+            ThreadPoolExecutor(1) as manager,
+            ThreadPoolExecutor(1) as pool,
+            kernel.steps_file.open("rb") as steps,
+        ):
             try:
-                kernel.start(environment)
+                manager.submit(kernel.start, environment).result()
                 running = pool.submit(_run_cells, inject(template, parameters), kernel)
                 # nbconvert is slow to import, and until the cells finish there is nothing to do.
                 import kmeans_toolkit.reporting.page  # noqa: F401
@@ -104,8 +113,7 @@ def execute(
                         say(line.decode(errors="replace").rstrip())
                 return running.result()
             finally:
-                if kernel.has_kernel:
-                    kernel.shutdown_kernel(now=True)
+                manager.submit(kernel.stop).result()
 
 
 def inject(notebook: dict[str, Any], parameters: Mapping[str, Any]) -> Any:
