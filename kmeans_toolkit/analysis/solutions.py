@@ -99,7 +99,8 @@ class Rivals:
         if choice.k > 1 or METHODS[self.problem.options.method].finds_k:
             return []
         if (k := choice.supported_k) and (
-            k >= FEWEST_SEGMENTS or self.at(k).clusters["stability"].min() >= FAIRLY_STABLE
+            k >= FEWEST_SEGMENTS
+            or self.at(k, asked=False).clusters["stability"].min() >= FAIRLY_STABLE
         ):
             return []
         sizes = {fit.k: np.bincount(fit.labels) for fit in choice.fits[:MOST_SEGMENTS]}
