@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 _WORD = re.compile(r"[^\W_]{1,16}(?:['’]t)?[\W_]{0,3}|.")  # with the marks that follow it
@@ -97,7 +98,9 @@ def listed(items: Iterable[object], last: str = "and", limit: int = 8) -> str:
 
 def one_line(text: object) -> str:
     """The whole text, with single spaces for line breaks and whatever cannot be printed."""
-    return " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    if not (line := str(text)).isprintable():
+        line = "".join(c if c.isprintable() else " " for c in line)
+    return " ".join(line.split())
 
 
 def capitalised(text: str) -> str:
@@ -107,6 +110,8 @@ def capitalised(text: str) -> str:
 
 def breadth(text: str) -> int:
     """The room that text takes, in Latin letters. A Chinese character takes two."""
+    if text.isascii():
+        return len(text)
     return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
 
 
@@ -180,6 +185,7 @@ def mention(column: str) -> str:
     return one_line(column) if is_worded(column) else f"column {one_line(column)}"
 
 
+@lru_cache(2**16)  # each solution is named from the same columns
 def spoken(column: str) -> str:
     """A column's name in everyday words: `MonthlyCharges (EUR)` gives `monthly charges`."""
     text = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]$", "", column)

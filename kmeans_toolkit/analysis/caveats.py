@@ -8,6 +8,7 @@ import numpy as np
 
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
+from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.traits import far_out
 from kmeans_toolkit.preparation.cleaning import sample_rows
 from kmeans_toolkit.preparation.learning import known_values
@@ -228,11 +229,12 @@ def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation)
 
 def _swayed_columns(explanation: Explanation) -> Iterator[str]:
     """Features in which outliers move a cluster's mean by more than the other rows' deviation."""
-    for name in explanation.deviations:
-        values = explanation.sample[name]
-        if (far := far_out(values.to_numpy())).any():
+    for names, lines in float_blocks(explanation.sample, explanation.deviations.columns.tolist()):
+        outliers = far_out(lines)
+        for at in np.flatnonzero(outliers.any(axis=1)).tolist():
+            values = explanation.sample[name := names[at]]
             unit = values.abs().max()  # keeps the squares finite
-            usual = values[~far] / unit
+            usual = values[~outliers[at]] / unit
             pull = (values / unit).groupby(level=0).mean() - usual.groupby(level=0).mean()
             confirmed = explanation.profiles[name] / unit - usual.groupby(level=0).mean()
             if (np.minimum(pull.abs(), confirmed.abs()) > usual.std()).any():

@@ -1,5 +1,6 @@
 """Hand a fitted table to `explain_clusters`, with a way to measure every row of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,12 +14,15 @@ from kmeans_toolkit.analysis.sampling import encoder_of
 from kmeans_toolkit.analysis.source import Assigned, Source
 from kmeans_toolkit.explain import Explanation, explain_clusters
 from kmeans_toolkit.explain.glossary import Glossary
-from kmeans_toolkit.explain.membership import Membership
+from kmeans_toolkit.explain.membership import Membership, ratio
 from kmeans_toolkit.explain.profiling import Profiling
 from kmeans_toolkit.explain.statistics import Task
 from kmeans_toolkit.model.encoding import Encoder
 from kmeans_toolkit.selection.coordinates import to_points
 from kmeans_toolkit.selection.methods import Fitted
+from kmeans_toolkit.wording import is_worded
+
+NAMING_COLUMNS = 1_000  # a name uses three at most, and profiling each of 20,000 takes seconds
 
 
 def explain_fit(
@@ -57,15 +61,32 @@ def name_fit(
 ) -> dict[int, str]:
     """Only the names that `explain_fit` would give to clusters of these placed rows."""
     places = np.flatnonzero(problem.prepared.placed)[rows]
+    members = Membership.of(numbers, weights)
+    faint = _faint_features(problem, rows, members)
+    columns = [column for column in problem.columns if column.name not in faint]
+    frame = problem.table.frame[[column.name for column in columns]]
     profiling = Profiling.of(
-        problem.preparation.clean(problem.table.frame.iloc[places]),
-        problem.columns,
-        Membership.of(numbers, weights),
+        problem.preparation.clean(frame.iloc[places]),
+        columns,
+        members,
         _generator(problem),
         glossary=_glossary(problem),
         show_rows=problem.options.show_rows,
     )
     return profiling.names({})
+
+
+def _faint_features(problem: Problem, rows: np.ndarray | slice, members: Membership) -> set[str]:
+    """Among thousands of numbers, those in which no cluster stands out enough to be named so."""
+    names = problem.preparation.features[: len(problem.preparation.numbers)]
+    # A series, such as wavelengths, is named by stretches of neighbouring columns.
+    if len(names) <= NAMING_COLUMNS or not any(map(is_worded, names)):
+        return set()
+    lines = problem.prepared.matrix[rows, : len(names)].T
+    gaps = ratio(members.total(lines), members.masses) - lines.mean(axis=1, keepdims=True)
+    leads = np.nan_to_num(np.abs(ratio(gaps, lines.std(axis=1, keepdims=True))))
+    telling = np.argsort(-leads, axis=0)[: math.ceil(NAMING_COLUMNS / members.k)]
+    return set(names) - {names[place] for place in telling.ravel()}
 
 
 def _generator(problem: Problem) -> np.random.Generator:

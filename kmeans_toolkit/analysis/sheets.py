@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -116,6 +116,7 @@ def _lay_out(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
     page.fit_to_pages(math.ceil(sum(widths) / _PRINTED_WIDTH), 0)
 
 
+@lru_cache(2**12)
 def _lines_for(text: str, width: float) -> int:
     """Not every spreadsheet fits a row to its text on opening. Wrapping wastes some width."""
     return sum(math.ceil(breadth(line) / (0.9 * width)) or 1 for line in text.split("\n"))

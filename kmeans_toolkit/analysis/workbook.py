@@ -22,7 +22,9 @@ from kmeans_toolkit.wording import Notation, one_line, percent
 if TYPE_CHECKING:
     from kmeans_toolkit.analysis.result import Analysis
 
-# Of each sheet behind the banner, which itself has every line. Writing 100,000 cells takes seconds.
+# Writing 100,000 cells takes seconds, and nobody reads to the end of 20,000 genes.
+MOST_FEATURES = 3_000  # of the banner and the list of columns, which have every other column
+# Of each sheet behind the banner.
 MOST_LINES, MOST_FIGURES = 1_000, 50_000
 _COUNT, _SHARE, _SCORE = "#,##0", "0.0%", "0.00"
 _MARKS = {1: '" ▲"', -1: '" ▼"', 0: "_ _▲"}  # the last leaves as much room, so that digits line up
@@ -95,6 +97,8 @@ def _portrait(cluster: Cluster) -> str:
 def _figures(analysis: Analysis) -> Iterator[Sheet]:
     """The banner, then its indices, bases, medians and deviations, all laid out alike."""
     found, banner, word = analysis.explanation, analysis.banner, noun(analysis)
+    left_out, shortened = _left_out(analysis)
+    banner = banner[~banner.index.get_level_values(0).isin(left_out)]
     order = [EVERYONE, *(cluster.number for cluster in found.clusters)]
     names, is_mean = banner.index.get_level_values(0), (banner["statistic"] == "mean").to_numpy()
     notations = [found.notations.get(name) for name in names]
@@ -139,9 +143,11 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
     note = (
         f"{weighted}Means and shares of the cells that are not blank, with the columns that differ "
         f"most first. {key} An empty cell rests on too few {unit(analysis).many} to be shown."
+        f"{shortened}"
     )
     every = np.arange(len(banner))
-    yield sheet("Banner", "Every column", note, every, figures(values, every, shaded=True))
+    title = "Columns" if left_out else "Every column"
+    yield sheet("Banner", title, note, every, figures(values, every, shaded=True))
 
     some = every[: min(MOST_LINES, MOST_FIGURES // len(order))]
     cut = f" Only the banner’s first {len(some):,} lines are covered." * (len(some) < len(every))
@@ -160,6 +166,18 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
             table = measure(found.profiling, list(names[numeric]))[order].to_numpy()
             note = f"{weighted}{note}Of the cells that are not blank, where there are enough.{cut}"
             yield sheet(name, title, note, numeric, figures(table, numeric))
+
+
+def _left_out(analysis: Analysis) -> tuple[set[str], str]:
+    """The features that differ too little to get a line, and a sentence that says so."""
+    banner = analysis.banner
+    features = banner.index.get_level_values(0)[banner["role"].to_numpy() == "feature"].unique()
+    if len(features) <= MOST_FEATURES:
+        return set(), ""
+    return set(features[MOST_FEATURES:].tolist()), (
+        f" Of {len(features):,} features, only the {MOST_FEATURES:,} that differ most are listed; "
+        "analysis.banner, in Python, has them all."
+    )
 
 
 def _fills(values: np.ndarray, spreads: Sequence[float]) -> np.ndarray:
@@ -208,11 +226,14 @@ def _solutions(analysis: Analysis) -> Sheet:
 
 def _columns(analysis: Analysis) -> Sheet:
     glossary = analysis.explanation.glossary
-    differences = analysis.banner["difference"].groupby(level="column").first().to_dict()
+    left_out, shortened = _left_out(analysis)
+    names = analysis.banner.index.get_level_values(0).tolist()
+    differences = dict(zip(names, analysis.banner["difference"].tolist(), strict=True))
     table = pd.DataFrame(
         [
             (c.name, c.role, str(c.reason), glossary.questions.get(c.name), glossary.scale(c.name))
             for c in analysis.columns
+            if c.name not in left_out
         ],
         columns=["Column", "Role", "Why", "Question", "Scale"],
     )
@@ -223,6 +244,6 @@ def _columns(analysis: Analysis) -> Sheet:
     word = noun(analysis)
     note = (
         f"Features made the {word}s; descriptors and the label only describe them. The difference "
-        f"is the share of a column’s variance that lies between {word}s."
+        f"is the share of a column’s variance that lies between {word}s.{shortened}"
     )
     return Sheet("Columns", "What each column was used for", note, heads, lines, 1, analysis.steps)

@@ -103,13 +103,14 @@ def _as_ordered(index: pd.Index) -> pd.MultiIndex:
 
 
 def _lines(profile: Profile, statistics: Statistics, tested: bool) -> _Lines:
-    bases = np.append(profile.known, profile.known.sum())
+    known = profile.known.tolist()
+    bases = np.array([*known, sum(known)])
     effective = profile.known * statistics.efficiencies
     if isinstance(profile, NumberProfile):
         p_values = np.full(len(effective), np.nan)
         if tested:
             p_values = mean_p_values(statistics.numbers[profile.name], effective)
-        values = np.append(profile.means, profile.mean)
+        values = np.array([*profile.means.tolist(), profile.mean])
         difference, indexed = profile.value_separation, profile.is_amount
         return _Lines(("",), values[None], bases[None], p_values[None], difference, indexed)
     shares, overall, masses = profile.shares.T, profile.overall[:, None], profile.masses

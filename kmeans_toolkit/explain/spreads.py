@@ -35,6 +35,10 @@ def medians(profiling: Profiling, columns: Sequence[str]) -> pd.DataFrame:
 
 def weighted_medians(lines: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each line's median, without its NaNs. At an even split, it is midway between two values."""
+    if len(weights) and weights.min() == weights.max() > 0:  # a plain sort is several times quicker
+        known, every = (~np.isnan(lines)).sum(axis=1), np.arange(len(lines))
+        ordered = np.sort(lines, axis=1)
+        return ordered[every, (known - 1) // 2] / 2 + ordered[every, known // 2] / 2
     order = np.argsort(lines, axis=1)
     ordered = np.take_along_axis(lines, order, axis=1)
     below = np.cumsum(weights[order] * ~np.isnan(ordered), axis=1)

@@ -5,6 +5,7 @@ Every figure that is said to come from all rows is computed from these, wherever
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -97,7 +98,7 @@ class Statistics:
     categories: Mapping[str, Frequencies]
     classes: Mapping[str, Frequencies]
 
-    @property
+    @cached_property
     def efficiencies(self) -> np.ndarray:
         """Kish's effective sample size for each row of a cluster: 1 if its weights are equal."""
         return np.nan_to_num(ratio(self.masses**2, self.squared_weights * self.weighing))

@@ -233,11 +233,16 @@ def _trait(
 
 
 def far_out(values: np.ndarray) -> np.ndarray:
-    """Which values are lone outliers, beyond the rest by over three times the rest's range."""
-    known = np.sort(values[~np.isnan(values)])
-    trimmed = stray_count(len(known))
-    low, high = known[[trimmed, -1 - trimmed]] if len(known) else (0, 0)
-    margin = 3 * (high - low) or np.inf
+    """Which values are lone outliers, beyond the rest by over three times the rest's range.
+
+    In a table, each line is judged on its own.
+    """
+    if not values.size:
+        return np.zeros(values.shape, bool)
+    ordered, known = np.sort(values), (~np.isnan(values)).sum(axis=-1, keepdims=True)
+    trimmed = np.vectorize(stray_count)(known)
+    low, high = (np.take_along_axis(ordered, at, -1) for at in (trimmed, known - 1 - trimmed))
+    margin = np.where(high > low, 3 * (high - low), np.inf)
     return (values < low - margin) | (values > high + margin)
 
 

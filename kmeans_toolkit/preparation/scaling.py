@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from kmeans_toolkit.reading.hints import name_words
 
 _FEWEST_TO_BEND = 20  # fewer rows do not show a column's shape
 _MAGNITUDES = 30  # the ratio of the top tenth of a column to its bottom tenth
+_SKEWED = 1  # a smaller skewness is no long tail
+_FORTIETHS = np.array([1, 10, 20, 30, 39])  # the ends, the quartiles and the median
+_BLOCK_CELLS = 200_000
 _MONTH = re.compile(
     r"(jan|ene|gen|fe[bv]|ma[ragiy]|a[pbv]r|ju[nli]|giu|lug|a[ugo][gou]|se[pt]|o[ckut]t|nov|d[ei][cz])"
 )
@@ -52,11 +57,24 @@ class Scaling:
         return values if self.width is None else np.sinh(values) * self.width + self.origin
 
 
+_STRAIGHT = Scaling()
+
+
 def z_scores(values: np.ndarray) -> Scaling:
-    size = float(np.abs(values).max()) or 1.0  # dividing by it keeps the squares in range
-    return Scaling(float(values.mean()), float((values / size).std()) * size or 1.0)
+    return Scaling(*map(float, _mean_and_deviation(values)))
 
 
+def _mean_and_deviation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of some values, or of each of their lines. A deviation of 0 counts as 1."""
+    size = _or(np.abs(values).max(axis=-1), 1.0)  # dividing by it keeps the squares in range
+    return values.mean(axis=-1), _or((values / size[..., None]).std(axis=-1) * size, 1.0)
+
+
+def _or(values: np.ndarray, instead_of_zero: np.ndarray | float) -> np.ndarray:
+    return np.where(values != 0, values, instead_of_zero)
+
+
+@cache
 def stray_count(rows: int) -> int:
     """The most rows at one end of a column that are strays, rather than a group."""
     few = max(math.ceil(rows / 40), min(3, rows // 15))
@@ -65,12 +83,15 @@ def stray_count(rows: int) -> int:
 
 def separate_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> list[Scaling]:
     """Give each sorted column its own transform, caps and spread."""
-    scalings = []
-    for ordered in columns:
-        bend = (learned and _logarithm(ordered)) or _ease_skew(ordered, learned)
-        bent = bend.forward(ordered)
-        scalings.append(_standardise(bend, bent, _fences(bent)))
-    return scalings
+    scalings: dict[int, Scaling] = {}
+    for places, lines in _blocks(columns):
+        bends = [_STRAIGHT] * len(lines)
+        for at in np.flatnonzero(_may_bend(lines)):
+            bends[at] = _bend(lines[at], learned)
+            lines[at] = bends[at].forward(lines[at])
+        found = zip(places, bends, _standardise(lines, *_fences(lines)), strict=True)
+        scalings |= {place: _after(bend, *figures) for place, bend, figures in found}
+    return [scalings[place] for place in range(len(columns))]
 
 
 def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> list[Scaling]:
@@ -78,21 +99,38 @@ def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> lis
     step = 1 + sum(map(len, columns)) // 200_000
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])
     pooled.sort()
-    bend = (learned and _logarithm(pooled)) or _ease_skew(pooled, learned)
-    bent = [bend.forward(ordered) for ordered in columns]
+    bend = _bend(pooled, learned)
+    blocks = [(places, bend.forward(lines)) for places, lines in _blocks(columns)]
+    varies, figures = np.empty(len(columns), bool), np.empty((len(columns), 4))
+    fences = np.empty((2, len(columns)))
+    for places, lines in blocks:
+        varies[places], fences[:, places] = _extent(lines) != 0, _fences(lines)
     # What is ordinary in one column is not a stray in another. Columns that hardly vary have
     # no fences worth the name.
-    fences = np.array([_fences(values) for values in [*filter(_extent, bent)] or bent])
-    widest = fences[:, 0].min(), fences[:, 1].max()
-    scalings = [_standardise(bend, values, widest) for values in bent]
-    spreads = [s.spread for s, values in zip(scalings, bent, strict=True) if _extent(values)]
-    spread = math.hypot(*spreads) / math.sqrt(len(spreads)) if spreads else scalings[0].spread
-    return [replace(scaling, spread=spread) for scaling in scalings]
+    lows, highs = fences[:, varies] if varies.any() else fences
+    for places, lines in blocks:
+        figures[places] = _standardise(lines, lows.min(), highs.max())
+    spreads = figures[varies, 1].tolist() or [figures[0, 1]]
+    figures[:, 1] = math.hypot(*spreads) / math.sqrt(len(spreads))
+    return [_after(bend, *own) for own in figures.tolist()]
+
+
+def _blocks(columns: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarray]]:
+    """Some columns of one length at a time: their places, and a copy with a line for each."""
+    by_length = defaultdict(list)
+    for place, ordered in enumerate(columns):
+        by_length[len(ordered)].append(place)
+    for length, places in by_length.items():
+        step = 1 + _BLOCK_CELLS // length
+        for start in range(0, len(places), step):
+            some = places[start : start + step]
+            yield some, np.array([columns[place] for place in some], float)
 
 
 def share_a_unit(names: Sequence[str], columns: Sequence[np.ndarray]) -> bool:
     """Whether the names and the sorted values both suggest one measure, taken several times."""
-    edges = np.array([_edges(ordered) for ordered in columns if _extent(ordered)])
+    edges = np.array([_edges(ordered) for ordered in columns]).reshape(-1, 2)
+    edges = edges[edges[:, 0] != edges[:, 1]]
     if len(edges) < 2:
         return False
     lows, highs = edges.T
@@ -123,43 +161,69 @@ def _stems(names: Sequence[str]) -> set[str]:
     return {" ".join(word for word in name if word not in months) for name in words}
 
 
-def _edges(ordered: np.ndarray) -> tuple[float, float]:
-    strays = stray_count(len(ordered))
-    return float(ordered[strays]), float(ordered[-1 - strays])
+def _edges(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Like those below, it takes one sorted column, or a block with a line for each."""
+    strays = stray_count(ordered.shape[-1])
+    return ordered.T[strays], ordered.T[-1 - strays]
 
 
-def _extent(ordered: np.ndarray) -> float:
+def _extent(ordered: np.ndarray) -> np.ndarray:
     low, high = _edges(ordered)
     return high - low
 
 
-def _fences(ordered: np.ndarray) -> tuple[float, float]:
+def _fences(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The limits of ordinary values. A far group of more than a few rows lies inside them."""
-    low, high = _edges(ordered) if _extent(ordered) else (ordered[0], ordered[-1])
+    ranked = ordered.T
+    low, high = np.where(_extent(ordered) != 0, _edges(ordered), ranked[[0, -1]])
     # A short column's edges say little about its tails.
-    margin = (high - low) * (0.35 + 10 / len(ordered)) or 1.0
-    low, high = low - margin, high + margin
+    margin = _or((high - low) * (0.35 + 10 / len(ranked)), 1.0)
     # A rare group stays apart, but not so far that it squashes the rest of the column.
-    bottom, top = ordered[len(ordered) // 40], ordered[-1 - len(ordered) // 40]
-    if room := 4 * (top - bottom):
-        return max(low, bottom - room), min(high, top + room)
-    return low, high
+    bottom, top = ranked[len(ranked) // 40], ranked[-1 - len(ranked) // 40]
+    room = _or(4 * (top - bottom), np.inf)
+    return np.maximum(low - margin, bottom - room), np.minimum(high + margin, top + room)
 
 
-def _standardise(bend: Scaling, bent: np.ndarray, fences: tuple[float, float]) -> Scaling:
-    low, high = fences
-    below, above = np.count_nonzero(bent < low), np.count_nonzero(bent > high)
+def _standardise(bent: np.ndarray, low: np.ndarray, high: np.ndarray) -> list[list[float]]:
+    """The centre, spread and caps of each line, given its fences."""
+    below, above = (bent < low[..., None]).sum(axis=1), (bent > high[..., None]).sum(axis=1)
     # Strays join the last ordinary values: left at the fence, they would be a group.
-    slack, strays = _extent(bent) / 100, stray_count(len(bent))
-    low = bent[below] - slack if 0 < below <= strays else low
-    high = bent[-1 - above] + slack if 0 < above <= strays else high
-    capped = bent.clip(low, high)
-    plain = z_scores(capped)
+    extent, strays, every = _extent(bent), stray_count(bent.shape[1]), np.arange(len(bent))
+    first, last = bent[every, below.clip(max=strays)], bent[every, -1 - above.clip(max=strays)]
+    low = np.where((below > 0) & (below <= strays), first - extent / 100, low)
+    high = np.where((above > 0) & (above <= strays), last + extent / 100, high)
+    capped = bent.clip(low[:, None], high[:, None])
+    centre, deviation = _mean_and_deviation(capped)
     # A nearly constant column has a tiny deviation, which would fling its few other rows far out.
-    reach = max(capped[-1] - plain.centre, plain.centre - capped[0])
-    spread = max(plain.spread, reach / (7 if _extent(bent) else 1))
-    low, high = bend.backward(np.array([low, high])).tolist()
-    return Scaling(plain.centre, float(spread), low, high, bend.origin, bend.width)
+    reach = np.maximum(capped[:, -1] - centre, centre - capped[:, 0])
+    spread = np.maximum(deviation, reach / np.where(extent != 0, 7, 1))
+    return np.column_stack([centre, spread, low, high]).tolist()
+
+
+def _after(bend: Scaling, centre: float, spread: float, low: float, high: float) -> Scaling:
+    """A whole scaling, from figures that were measured on the bent values."""
+    if bend.width is not None:
+        low, high = bend.backward(np.array([low, high])).tolist()
+    return Scaling(centre, spread, low, high, bend.origin, bend.width)
+
+
+def _may_bend(lines: np.ndarray) -> np.ndarray:
+    """False for the lines that `_bend` is sure to leave straight: most of a wide table."""
+    rows = lines.shape[1]
+    values = lines.clip(*(fence[:, None] for fence in _fences(lines)))
+    has_tail = np.abs(_skewness(values)) > 0.99 * _SKEWED
+    sizes = np.abs(lines[:, [rows // 10, -1 - rows // 10]])
+    is_vast = sizes.max(axis=1) >= _MAGNITUDES * sizes.min(axis=1)
+    return has_tail | is_vast | _has_two_tails(values) | _has_two_tails(-values[:, ::-1])
+
+
+def _has_two_tails(ordered: np.ndarray) -> np.ndarray:
+    bottom, lower, median, upper, top = ordered.T[ordered.shape[-1] * _FORTIETHS // 40]
+    return (np.minimum(top - median, median - bottom) > 2.5 * (upper - lower)) & (upper > lower)
+
+
+def _bend(ordered: np.ndarray, learned: bool) -> Scaling:
+    return (learned and _logarithm(ordered)) or _ease_skew(ordered, learned)
 
 
 def _logarithm(ordered: np.ndarray) -> Scaling | None:
@@ -184,13 +248,14 @@ def _ease_skew(ordered: np.ndarray, learned: bool) -> Scaling:
     skew = _skewness(values)
     side = math.copysign(1, skew)
     values = values if side > 0 else -values[::-1]
-    bottom, lower, median, upper, top = values[rows * np.array([1, 10, 20, 30, 39]) // 40]
-    if min(top - median, median - bottom) > 2.5 * (upper - lower) > 0:  # long at both ends
+    bottom, lower, median, upper, _ = values[rows * _FORTIETHS // 40]
+    if _has_two_tails(values):
         if _has_far_group(values) or _has_far_group(-values[::-1]):
             return Scaling()
         return Scaling(origin=side * float(lower + upper) / 2, width=_rounded(upper - lower))
     body = values[: rows * 85 // 100]
-    if abs(skew) < 1 or (body[0] < body[-1] and _skewness(body) < 0.2) or _has_far_group(values):
+    has_even_body = body[0] < body[-1] and _skewness(body) < 0.2
+    if abs(skew) < _SKEWED or has_even_body or _has_far_group(values):
         return Scaling()
     start = _edges(values)[0]
     # The curve stretches what lies around its origin. Amid the rows, that opens a false gap, which
@@ -228,9 +293,9 @@ def _rounded(value: float) -> float:
     return float(f"{value:.2g}")
 
 
-def _skewness(ordered: np.ndarray) -> float:
-    if ordered[0] == ordered[-1]:
-        return 0.0
-    centred = (ordered - ordered.mean()) / (ordered[-1] - ordered[0])
+def _skewness(ordered: np.ndarray) -> np.ndarray:
+    span = ordered[..., -1:] - ordered[..., :1]
+    centred = (ordered - ordered.mean(axis=-1, keepdims=True)) / _or(span, np.inf)
     squares = centred * centred
-    return float((squares * centred).sum() / squares.sum() ** 1.5 * math.sqrt(len(ordered)))
+    cubes, size = (squares * centred).sum(axis=-1), squares.sum(axis=-1) ** 1.5
+    return cubes / _or(size, 1.0) * math.sqrt(ordered.shape[-1])

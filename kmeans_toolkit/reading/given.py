@@ -60,13 +60,15 @@ class Source:
 
 def text_frame(header: list[str], columns: list[Cells]) -> pd.DataFrame:
     """A text file's columns, with empty cells missing."""
-    return pd.DataFrame(dict(zip(_names(header), map(_text, columns), strict=True)), copy=False)
+    return pd.DataFrame(
+        dict(zip(typed_names(header), map(_text, columns), strict=True)), copy=False
+    )
 
 
 def sheet_frame(header: Mapping[int, str], rows: list[list[Any]]) -> pd.DataFrame:
     """The columns at these positions of a sheet's rows."""
     cells = [[_sheet_value(row[at]) for at in header] for row in rows]
-    names = _names(list(header.values()))
+    names = typed_names(list(header.values()))
     return with_stored_types(pd.DataFrame(cells, columns=names, dtype=object))
 
 
@@ -90,7 +92,7 @@ def _text(cells: Cells) -> pd.api.extensions.ExtensionArray:
     return pd.array(keep(cells, is_filled), dtype=TEXT)
 
 
-def _names(header: list[str]) -> list[str]:
+def typed_names(header: list[str]) -> list[str]:
     """The names as typed. Blank and repeated ones keep the names that reading gave them."""
     counts, read = Counter(header), unique_names(header)
     return [

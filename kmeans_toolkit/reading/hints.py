@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _ENTITY = (
     r"(cust(omer)?|client|user|member|patient|employee|student|person|acc(oun)?t|card|order|"
@@ -51,8 +52,9 @@ GLUED_ID = re.compile(
 THING = re.compile(rf"^({_ENTITY}|firm|company|school|county|site|plot|obs|hospital|team|shop)$")
 
 
-def name_words(name: str) -> list[str]:
+@lru_cache(2**16)  # many rules ask about each column
+def name_words(name: str) -> tuple[str, ...]:
     """A name's lower-case words, without accents or digits: `CódigoPostal2` has two."""
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
-    return re.findall(r"[^\W\d_]+", spaced.replace("#", " number ").lower())
+    return tuple(re.findall(r"[^\W\d_]+", spaced.replace("#", " number ").lower()))

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -40,7 +40,7 @@ from kmeans_toolkit.reading.subtotals import find_subtotals, with_block_labels
 from kmeans_toolkit.reading.ticks import TICKS, find_ticks
 from kmeans_toolkit.reading.typed import PERCENT_COLUMNS, Table, assemble, marked_percents
 from kmeans_toolkit.reading.vectors import stored_vectors
-from kmeans_toolkit.reading.wide import read_wide
+from kmeans_toolkit.reading.wide import WideCells, read_wide
 from kmeans_toolkit.reading.workbooks import read_sheet
 
 __all__ = ["PERCENT_COLUMNS", "Table", "load_table", "read_table", "type_frame"]
@@ -131,7 +131,10 @@ def _load(source: Any, options: ReadOptions, hashed: bool) -> Table:
         source = given.Source(path.resolve(), stamp, None)
         if path.stat().st_size <= HELD_BYTES:
             source = replace(source, held=path.read_bytes())
+        cells: Callable[[], pd.DataFrame]
         cells = partial(_plain_as_given, source, plain.sep, plain.header, len(rows))
+        if plain.edges:
+            cells = WideCells(cells, source, plain.sep, plain.header, list(plain.edges))
         table = replace(table, separator=plain.sep, original=cells)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256") if hashed else None

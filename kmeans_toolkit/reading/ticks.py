@@ -54,10 +54,17 @@ def _ends_with(heading: str, option: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(option)}[\])]?$", heading.lower()))
 
 
+def _starts_apart(numbers: np.ndarray) -> bool:
+    """Whether the first two are known and differ: a quick test, for thousands of columns."""
+    return len(numbers) > 1 and (numbers[0] < numbers[1] or numbers[0] > numbers[1])
+
+
 def _only_value(column: TypedColumn) -> str | None:
     """What every filled cell holds, in lower case. None if they differ."""
     values = column.values
     if column.removed is not None or values.dtype.kind not in "fO" or values.ndim > 1:
+        return None
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f" and _starts_apart(values):
         return None
     for cells in (values[:_FEWEST_ROWS], values):  # the first few settle nearly every column
         distinct = pd.unique(np.asarray(cells))

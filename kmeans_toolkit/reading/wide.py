@@ -6,9 +6,12 @@ must be plain numbers, and are read as one block.
 
 import codecs
 import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,15 +24,36 @@ from kmeans_toolkit.reading.cells import (
 from kmeans_toolkit.reading.delimited import split_text
 from kmeans_toolkit.reading.files import read_bytes
 from kmeans_toolkit.reading.frames import unique_names
+from kmeans_toolkit.reading.given import Source
 from kmeans_toolkit.reading.layout import cut_table
 from kmeans_toolkit.reading.limits import check_shape
-from kmeans_toolkit.reading.numerals import NO_TEXT, is_among, keep
+from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, is_among, keep
 from kmeans_toolkit.reading.plain import SUFFIXES, Plain
 from kmeans_toolkit.reading.subtotals import find_subtotals
 
 LEAST_COLUMNS = 300
 _EDGE = 40  # columns on each side
 _BLOCK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class WideCells:
+    """The way back to a wide file's cells. Calling it gives them all, as `Table.original` does."""
+
+    frame: Callable[[], pd.DataFrame]
+    source: Source
+    sep: str
+    header: list[str]
+    edges: list[Cells]
+
+    def __call__(self) -> pd.DataFrame:
+        return self.frame()
+
+    def parts(self, separator: str) -> tuple[list[Cells], Cells, list[Cells]]:
+        """The first columns, each row's plain numbers as one text, and the last columns."""
+        lines = _lines(self.source.read())[-len(self.edges[0]) :]
+        middles = [_split(line, self.sep)[1].replace(self.sep, separator) for line in lines]
+        return self.edges[:_EDGE], pa.chunked_array([middles]), self.edges[_EDGE:]
 
 
 def read_wide(path: Path) -> Plain | None:
@@ -41,24 +65,29 @@ def read_wide(path: Path) -> Plain | None:
             # Between semicolons, 1.234 may be a thousand and more.
             sep = max(",\t", key=lambda sep: first.count(sep.encode()))
             if first.count(sep.encode()) >= LEAST_COLUMNS:
-                return _read(read_bytes(path).removeprefix(codecs.BOM_UTF8), sep)
+                return _read(_lines(read_bytes(path)), sep)
     except (OSError, ValueError):  # the full rules either cope, or name the cause
         pass
     return None
 
 
-def _read(data: bytes, sep: str) -> Plain | None:
-    lines = [line.decode() for line in data.splitlines()]
+def _lines(data: bytes) -> list[str]:
+    return [line.decode() for line in data.removeprefix(codecs.BOM_UTF8).splitlines()]
+
+
+def _split(line: str, sep: str) -> tuple[str, str]:
+    """A line's two edges, joined, and its middle."""
+    *left, rest = line.split(sep, _EDGE)
+    middle, *right = rest.rsplit(sep, _EDGE)
+    return sep.join(left + right), middle
+
+
+def _read(lines: list[str], sep: str) -> Plain | None:
     width = lines[0].count(sep) + 1
     check_shape(len(lines), width)
     if any(line.count(sep) != width - 1 or line.count('"') % 2 for line in lines):
         return None
-    edges, middles = [], []
-    for line in lines:
-        *left, rest = line.split(sep, _EDGE)
-        middle, *right = rest.rsplit(sep, _EDGE)
-        edges.append(sep.join(left + right))
-        middles.append(middle)
+    edges, middles = zip(*(_split(line, sep) for line in lines), strict=True)
     grid, _ = split_text("\n".join(edges).encode(), sep)
     layout = cut_table(grid, None)
     start = len(lines) - len(layout.body)
@@ -80,10 +109,12 @@ def _read(data: bytes, sep: str) -> Plain | None:
     if notes or len(find_subtotals(typed)) or not (numbers := _numbers(middles[start:], sep)):
         return None
     typed.update(zip(names[_EDGE:-_EDGE], map(TypedColumn, numbers), strict=True))
-    return Plain({name: typed[name] for name in names}, header, sep, layout.notes)
+    return Plain(
+        {name: typed[name] for name in names}, header, sep, layout.notes, layout.body.columns
+    )
 
 
-def _numbers(lines: list[str], sep: str) -> list[np.ndarray] | None:
+def _numbers(lines: Sequence[str], sep: str) -> list[np.ndarray] | None:
     """Each column of the lines. Arrow raises a ValueError for a cell that is no number."""
     blocks, is_whole = [], np.ones(lines[0].count(sep) + 1, bool)
     step = max(1, _BLOCK_CELLS // len(is_whole))

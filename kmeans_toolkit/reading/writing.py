@@ -5,10 +5,11 @@ import gzip
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,10 @@ import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.frames import arrow_numbers, as_text, text_cells
+from kmeans_toolkit.reading.given import typed_names
 from kmeans_toolkit.reading.numerals import TEXT, Cells, matches
 from kmeans_toolkit.reading.table import Table
+from kmeans_toolkit.reading.wide import WideCells
 
 _DELIMITED, _JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
 _FORMULA = r"^\s*(?:[=@＝＠]|[-+－＋]\s*\S)|^[\t\r]"
@@ -28,6 +31,8 @@ _AMOUNT = r"[-+] ?\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eE][-+]?\d+)?[%°\p{Sc}\p
 _PHONE = r"\+[\d()/.-]*[\d)] [\d(][\d ()/.-]*"  # with a space between digits, it is no sum
 _HARMLESS = rf"^ *(?:{_AMOUNT}|{_PHONE}|[-+]+) *$"
 _BLOCK_CELLS = 1_000_000
+_LONG_RUN = 50  # columns of one type; so many are quicker to write as one
+_IN_FULL = 1e9  # Arrow writes any smaller whole number without an exponent
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_LETTERS, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15
 
 
@@ -58,9 +63,11 @@ def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> Non
     added = {name: _with_gaps(pd.Series(values), table) for name, values in added.items()}
     if suffix in _DELIMITED:
         separator = "\t" if suffix == ".tsv" else table.separator
-        write_csv(
-            with_columns(table.as_given(subtotals=True), added), path, separator, table.decimal
-        )
+        if isinstance(table.original, WideCells):
+            _write_wide(table.original, added, path, separator, table.decimal)
+        else:
+            frame = with_columns(table.as_given(subtotals=True), added)
+            write_csv(frame, path, separator, table.decimal)
         return
     frame = with_columns(_with_plain_numbers(table, can_mix=suffix != ".parquet"), added)
     if suffix == ".parquet":
@@ -82,28 +89,65 @@ def _with_gaps(values: pd.Series, table: Table) -> pd.Series:
 
 def with_columns(frame: pd.DataFrame, new: Mapping[str, pd.Series]) -> pd.DataFrame:
     """The frame with columns appended, row by row. A clashing `x` is kept as `x (input)`."""
-    taken, renamed = {*frame.columns, *new}, {}
-    for name in frame.columns.intersection(list(new)):
+    added = pd.DataFrame({name: pd.Series(values).array for name, values in new.items()})
+    kept = frame.set_axis(_beside(frame.columns.tolist(), new), axis="columns")
+    kept = kept.reset_index(drop=True)
+    return pd.concat([kept, added.set_axis(kept.index)], axis="columns").set_axis(frame.index)
+
+
+def _beside(names: Sequence[str], new: Collection[str]) -> list[str]:
+    """The names, changed where they would clash with new ones."""
+    taken, renamed = {*names, *new}, {}
+    for name in dict.fromkeys(name for name in names if name in new):
         other = name
         while other in taken:
             other += " (input)"
         taken.add(other)
         renamed[name] = other
-    added = pd.DataFrame({name: pd.Series(values).array for name, values in new.items()})
-    kept = frame.rename(columns=renamed).reset_index(drop=True)
-    return pd.concat([kept, added.set_axis(kept.index)], axis="columns").set_axis(frame.index)
+    return [renamed.get(name, name) for name in names]
 
 
 def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",", decimal: str = ".") -> None:
     """Write delimited text. A cell that could run as a formula gets a leading `'`."""
-    names = _fields(pd.Series(list(frame.columns), dtype=object), separator, decimal)
+    blocks = (list(_runs(block, separator, decimal)) for block in _blocks(frame))
+    _write_fields(frame.columns.tolist(), blocks, path, separator)
+
+
+def _write_wide(
+    cells: WideCells, added: Mapping[str, pd.Series], path: Path, separator: str, decimal: str
+) -> None:
+    """Plain numbers need no guard and no quotes, so they are copied without being split."""
+    first, middle, last = cells.parts(separator)
+    first, last = ([_quoted(_guarded(c), separator) for c in edge] for edge in (first, last))
+    new = [_fields(values, separator, decimal) for values in added.values()]
+    names = [*_beside(typed_names(cells.header), added), *added]
+    _write_fields(names, [[*first, middle, *last, *new]], path, separator)
+
+
+def _write_fields(
+    names: Sequence[str], blocks: Iterable[Sequence[Cells]], path: Path, separator: str
+) -> None:
+    header = _fields(pd.Series(names, dtype=object), separator, ".")
     with _open(path) as file:
         file.write(codecs.BOM_UTF8)  # without it, Excel assumes a local code page
-        file.write((separator.join(names.to_pylist()) + "\n").encode())
-        for block in _blocks(frame):
-            columns = [_fields(series, separator, decimal) for _, series in block.items()]
-            lines = pc.binary_join_element_wise(*columns, separator).to_pylist()
-            file.write(("\n".join(lines) + "\n").encode())
+        file.write((separator.join(header.to_pylist()) + "\n").encode())
+        for columns in blocks:
+            lines = pc.binary_join_element_wise(*columns, separator).cast(pa.binary())
+            file.write(b"\n".join([*lines.to_pylist(), b""]))
+
+
+def _runs(block: pd.DataFrame, separator: str, decimal: str) -> Iterator[Cells]:
+    """The fields of each column, but those of a long run of numbers already joined by row."""
+    start = 0
+    for dtype, run in groupby(block.dtypes, lambda d: d.str if isinstance(d, np.dtype) else ""):
+        part = block.iloc[:, start : (start := start + len(list(run)))]
+        is_long = part.shape[1] >= _LONG_RUN and dtype[1:2] in ("i", "f")
+        if is_long and not (np.abs(numbers := part.to_numpy().ravel()) >= _IN_FULL).any():
+            fields = _fields(pd.Series(numbers), separator, decimal).combine_chunks()
+            rows = pa.ListArray.from_arrays(np.arange(len(part) + 1) * part.shape[1], fields)
+            yield pa.chunked_array([pc.binary_join(rows, separator)])
+        else:
+            yield from (_fields(series, separator, decimal) for _, series in part.items())
 
 
 def _open(path: Path) -> Any:
@@ -123,10 +167,18 @@ def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
         cells = arrow_numbers(series).cast(pa.string()).fill_null("")
         cells = cells if decimal == "." else pc.replace_substring(cells, ".", decimal)
     else:
-        cells = text_cells(series.astype(TEXT) if series.dtype.kind in "bM" else series)
-        cells = cells.cast(pa.string())
-        if (is_formula := _are_formulas(cells)).any():
-            cells = pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
+        cells = _guarded(text_cells(series.astype(TEXT) if series.dtype.kind in "bM" else series))
+    return _quoted(cells, separator)
+
+
+def _guarded(texts: Cells) -> Cells:
+    cells = texts.cast(pa.string()).fill_null("")
+    if (is_formula := _are_formulas(cells)).any():
+        return pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
+    return cells
+
+
+def _quoted(cells: Cells, separator: str) -> Cells:
     special = f'"\r\n{separator}'
     texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
     if any(mark.encode() in text for text in texts for mark in special):  # quicker than a regex

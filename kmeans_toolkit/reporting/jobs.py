@@ -222,6 +222,7 @@ def _stem(path: Path) -> str:
 
 
 def _as_parquet(table: Any, decimal: str | None) -> bytes:
+    from kmeans_toolkit.reading.numerals import TEXT
     from kmeans_toolkit.reading.table import load_table
 
     if is_spark(table):
@@ -232,7 +233,7 @@ def _as_parquet(table: Any, decimal: str | None) -> bytes:
     frame = load_table(table, ReadOptions.parse({"decimal": decimal})).as_given()
     # Parquet holds one plain type in a column; categories and row labels can be any objects.
     for name in frame.select_dtypes("category"):
-        frame[name] = frame[name].astype("str").astype("category")
+        frame[name] = frame[name].astype(TEXT).astype("category")
     if frame.index.inferred_type in {"mixed-integer", "interval", "categorical"}:
-        frame.index = frame.index.astype("str")
+        frame.index = frame.index.astype(TEXT)
     return frame.to_parquet()

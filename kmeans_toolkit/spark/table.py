@@ -18,7 +18,7 @@ from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.preparation.cleaning import SAMPLE_ROWS
 from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
 from kmeans_toolkit.reading.lines import decimal_marks, is_text_type, written_numbers
-from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, is_among, keep, matches
+from kmeans_toolkit.reading.numerals import NO_TEXT, TEXT, Cells, is_among, keep, matches
 from kmeans_toolkit.reading.table import PERCENT_COLUMNS, Table, type_frame
 from kmeans_toolkit.spark.session import context_of, without_row_numbers
 
@@ -172,4 +172,4 @@ class Typing:
         if not is_text_type(cells.type):
             cells = text_cells(cells.to_pandas(integer_object_nulls=True))
         cells = pc.utf8_trim_whitespace(cells)
-        return pd.array(keep(cells, ~is_among(cells, self.blanks[name])), dtype="str")
+        return pd.array(keep(cells, ~is_among(cells, self.blanks[name])), dtype=TEXT)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.analysis import describing
 from kmeans_toolkit.analysis.solutions import weigh
 from kmeans_toolkit.errors import InputError
 from tests.analysis.customers import FEATURES, customers
@@ -76,3 +77,13 @@ def solution(stability, share=0.2, size=50):
 )
 def test_stability_and_size_are_weighed(finer, coarser, earlier, best):
     assert weigh({3: solution(coarser), 4: finer}, earlier) == best
+
+
+def test_the_telling_columns_alone_give_a_wide_table_the_same_names(monkeypatch):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(90, 120))
+    values[:, :12] += rng.normal(0, 3, (3, 12)).repeat(30, axis=0)
+    frame = pd.DataFrame(values).add_prefix("gene")
+    from_all = kt.analyze(frame, k="2-3").solutions["names"].tolist()
+    monkeypatch.setattr(describing, "NAMING_COLUMNS", 30)
+    assert kt.analyze(frame, k="2-3").solutions["names"].tolist() == from_all

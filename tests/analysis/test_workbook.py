@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.analysis import workbook
 from tests.analysis.customers import FEATURES, customers
 
 
@@ -79,3 +80,15 @@ def test_labelled_and_scored_files_name_the_clusters(saved):
     scored = analysis.model.score(frame[FEATURES]).frame
     assert list(scored)[3:5] == ["cluster", "cluster_name"]
     assert scored["cluster_name"].tolist() == frame["cluster"].map(analysis.model.names).tolist()
+
+
+def test_of_too_many_features_the_most_telling_are_listed(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_FEATURES", 1)
+    analysis = saved[0]
+    workbook.write_workbook(analysis, tmp_path / "cut.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "cut.xlsx")
+    ranked = [name for name, _ in analysis.banner.index if name in FEATURES]
+    for sheet in book["Banner"], book["Columns"]:
+        names = {cell.value for cell in sheet["A"]}
+        assert names & {*FEATURES, "churn"} == {ranked[0], "churn"}
+        assert "only the 1 that differ most" in sheet["A2"].value

@@ -9,6 +9,7 @@ import pytest
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import wide
 from kmeans_toolkit.reading.table import load_table
+from kmeans_toolkit.reading.writing import write_table
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,13 @@ def outcome(path, monkeypatch, least_columns):
         found = load_table(path)
     except InputError as error:
         return str(error)
-    return found.notes, found.frame.to_csv(), found.as_given().to_csv(), list(found.frame.dtypes)
+    added = {"kind": pd.Series(np.arange(len(found.frame)) / 2)}  # its name clashes
+    written = []
+    for name in ("out.csv", "out.tsv"):
+        write_table(found, added, path.with_name(name))
+        written.append(path.with_name(name).read_bytes())
+    frames = found.frame.to_csv(), found.as_given().to_csv()
+    return found.notes, frames, list(found.frame.dtypes), written
 
 
 @pytest.mark.parametrize(
@@ -51,7 +58,24 @@ def test_quoted_names_take_the_short_cut(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("place", [(0, 5), (6, 5), (12, 0)])
 @pytest.mark.parametrize(
-    "cell", ["", "NA", "-", "inf", "007", '"1,5"', "1,5", "x", " 4", "5%", "1e3", "9" * 17, '"']
+    "cell",
+    [
+        "",
+        "NA",
+        "-",
+        "inf",
+        "007",
+        '"1,5"',
+        "1,5",
+        "x",
+        " 4",
+        "5%",
+        "1e3",
+        "9" * 17,
+        '"',
+        "=A1",
+        "+5",
+    ],
 )
 def test_a_surprise_changes_nothing(tmp_path, monkeypatch, place, cell):
     rows = [line.split(",") for line in table().to_csv().splitlines()]

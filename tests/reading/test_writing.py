@@ -64,3 +64,18 @@ def test_a_clashing_input_column_is_kept():
     }
     assert joined.index.tolist() == [7, 7]
     assert list(frame) == ["cluster", "cluster (input)"]
+
+
+@pytest.mark.parametrize("largest", [5, 123456789012345])
+@pytest.mark.parametrize("marks", [(",", "."), (";", ","), (",", ",")])
+def test_a_long_run_of_numbers_is_written_as_its_columns_would_be(
+    tmp_path, monkeypatch, largest, marks
+):
+    rng = np.random.default_rng(0)
+    kinds = [pd.DataFrame(rng.normal(0, 9, (4, 60)).astype(kind)) for kind in ("f4", "i8", "f8")]
+    frame = pd.concat(kinds, axis=1, ignore_index=True).add_prefix("c")
+    frame["c130"] = [largest, np.nan, 3, -2]
+    write_csv(frame, tmp_path / "runs.csv", *marks)
+    monkeypatch.setattr(writing, "_LONG_RUN", 10**9)
+    write_csv(frame, tmp_path / "columns.csv", *marks)
+    assert (tmp_path / "runs.csv").read_bytes() == (tmp_path / "columns.csv").read_bytes()

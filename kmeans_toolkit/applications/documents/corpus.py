@@ -14,6 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
+from kmeans_toolkit.reading.numerals import TEXT
 from kmeans_toolkit.reading.table import Table, load_table
 
 SUFFIXES = (".txt", ".text", ".md", ".rst")
@@ -51,7 +52,7 @@ def read_documents(source: Any, text: str | None, options: Options) -> tuple[Tab
     elif isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
         return _read_folder(Path(source).expanduser(), options.encoding or "utf-8")
     elif isinstance(source, list | tuple | pd.Series) or getattr(source, "ndim", 0) == 1:
-        texts = pd.Series(source, dtype="str").rename(None)
+        texts = pd.Series(source, dtype=TEXT).rename(None)
         return Table(texts.to_frame("text")), texts.fillna("")
     else:
         table = load_table(source, options)
@@ -64,7 +65,7 @@ def read_documents(source: Any, text: str | None, options: Options) -> tuple[Tab
         text = str(max(lengths, key=lengths.__getitem__))
     if text not in table.frame:
         raise unknown("column", text, table.frame.columns)
-    return table, table.frame[text].astype("str").fillna("")
+    return table, table.frame[text].astype(TEXT).fillna("")
 
 
 def _read_folder(folder: Path, encoding: str) -> tuple[Table, pd.Series]:
