@@ -124,7 +124,7 @@ def _numbers(lines: Sequence[str], sep: str) -> list[np.ndarray] | None:
         )
         cells = keep(cells, ~is_among(cells, ("", *NO_TEXT)))
         values = cells.cast(pa.float64()).to_numpy()
-        digits = pc.ascii_ltrim(cells, "-")
+        digits = pc.ascii_ltrim(cells, "-+")
         is_integer = np.asarray(pc.ascii_is_decimal(digits).fill_null(False))
         is_known = np.abs(values) < EXACT_IN_FLOAT
         if is_known.sum() + cells.null_count < len(cells) or has_leading_zeros(
