@@ -133,3 +133,12 @@ def test_help_loads_nothing_heavy():
 def test_the_manual_lists_every_option():
     manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
     assert [name for name in Options.model_fields if f"| `{name}` |" not in manual] == []
+
+
+def test_inspect_does_not_wait_for_numba():
+    code = (
+        "import sys; from kmeans_toolkit.cli import main; main(['inspect', 'shop.csv']); "
+        "sys.exit('numba' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, "20 rows" in done.stdout) == (0, True)

@@ -201,6 +201,8 @@ def _differ_only_in_level(explanation: Explanation) -> bool:
     names = list(explanation.deviations)
     if len(names) < BATTERY or len(explanation.clusters) < 2:
         return False
+    if explanation.sample[names[0]].nunique() > TOP_OF_SCALE + 1:  # spares sorting every cell
+        return False
     answers = explanation.sample[names].to_numpy(float)
     levels = np.unique(answers[np.isfinite(answers)])
     if not 2 < len(levels) <= TOP_OF_SCALE + 1 or (levels % 1).any():

@@ -83,7 +83,8 @@ def _faint_features(problem: Problem, rows: np.ndarray | slice, members: Members
     if len(names) <= NAMING_COLUMNS or not any(map(is_worded, names)):
         return set()
     lines = problem.prepared.matrix[rows, : len(names)].T
-    gaps = ratio(members.total(lines), members.masses) - lines.mean(axis=1, keepdims=True)
+    shares = np.eye(members.k)[members.codes] * members.weights[:, None]
+    gaps = ratio(lines @ shares, members.masses) - lines.mean(axis=1, keepdims=True)
     leads = np.nan_to_num(np.abs(ratio(gaps, lines.std(axis=1, keepdims=True))))
     telling = np.argsort(-leads, axis=0)[: math.ceil(NAMING_COLUMNS / members.k)]
     return set(names) - {names[place] for place in telling.ravel()}

@@ -13,15 +13,17 @@ from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.confusion import Confusion, confusion_of
 from kmeans_toolkit.explain.findings import Outcome, find_outcome
 from kmeans_toolkit.explain.glossary import Glossary
-from kmeans_toolkit.explain.membership import Membership, too_few
+from kmeans_toolkit.explain.membership import Membership, ratio, too_few
 from kmeans_toolkit.explain.profiles import (
     NumberProfile,
+    Profile,
     centres,
+    stacked,
 )
 from kmeans_toolkit.explain.profiling import Profiling
 from kmeans_toolkit.explain.projection import Projection, part, project
 from kmeans_toolkit.explain.rules import Rule, find_breaks, find_rules
-from kmeans_toolkit.explain.statistics import Statistics, Task, Totalling
+from kmeans_toolkit.explain.statistics import Moments, Statistics, Task, Totalling
 from kmeans_toolkit.explain.totals import Concentration, Total, find_concentration
 from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
@@ -258,11 +260,11 @@ def explain_clusters(
         confusion = confusion_of(shown, classes, counted, everyone.numbers, masses)
     has_breaks = len(features) == len(numeric) == 1 and not withheld.any()
     deviations = [(p.means - p.mean) / (p.spread or np.inf) for p in numeric.values()]
-    plotted_lines = [line for _, b in float_blocks(frame, measured, plotted.rows) for line in b]
     projection = project(points, point_columns, everyone, plotted.rows, rng)
+    plotted_lines = [line for _, b in float_blocks(frame, measured, plotted.rows) for line in b]
     return Explanation(
         clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
-        profiles=pd.DataFrame({p.name: centres(p)[0] for p in features}, index=numbers),
+        profiles=_centres(features, numbers),
         overall=pd.Series({p.name: centres(p)[1] for p in features}),
         deviations=_table(list(numeric), deviations, numbers),
         spreads=pd.Series({name: p.spread for name, p in numeric.items()}, dtype=float),
@@ -273,7 +275,7 @@ def explain_clusters(
         projection=projection,
         parting=None if mapped is None else part(mapped, projection, everyone, plotted.rows),
         confusion=confusion,
-        means=_table(measured, [statistics.numbers[name].means for name in measured], numbers),
+        means=_table(measured, _means([statistics.numbers[name] for name in measured]), numbers),
         sample=_table(measured, plotted_lines, numbers[plotted.codes]),
         sample_weights=plotted.weights,
         profiling=profiling,
@@ -283,9 +285,24 @@ def explain_clusters(
     )
 
 
+def _centres(features: Sequence[Profile], index: pd.Index) -> pd.DataFrame:
+    means = [p.means for p in features if isinstance(p, NumberProfile)]
+    if len(means) == len(features):
+        return _table([p.name for p in features], means, index)
+    return pd.DataFrame({p.name: centres(p)[0] for p in features}, index=index)
+
+
+def _means(moments: Sequence[Moments]) -> list[np.ndarray]:
+    if not moments:
+        return []
+    sums, masses, units = (stacked(moments, field) for field in ("sums", "masses", "unit"))
+    return list(ratio(sums, masses) * units)
+
+
 def _table(names: Sequence[str], lines: Sequence[np.ndarray], index: pd.Index) -> pd.DataFrame:
     """A column for each line, in one block."""
-    return pd.DataFrame(np.reshape(lines, (len(names), len(index))).T, index, list(names))
+    block = np.reshape(lines, (len(names), len(index)))
+    return pd.DataFrame(block.T, index, list(names), copy=False)
 
 
 def _row_names(frame: pd.DataFrame, columns: Sequence[Column], rows: np.ndarray) -> tuple[str, ...]:

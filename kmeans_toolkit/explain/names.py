@@ -205,7 +205,8 @@ def _say(phrases: Sequence[Phrase]) -> str:
         if qualifier:  # in one order, so that opposite clusters have mirrored names
             things.sort(key=natural_order)
         joined = listed(
-            _without_repeats(things), "or" if qualifier.endswith(("no", "no to", "without")) else "and"
+            _without_repeats(things),
+            "or" if qualifier.endswith(("no", "no to", "without")) else "and",
         )
         parts.append(f"{qualifier} {joined}" if qualifier else ", ".join(things))
     name = ", ".join(parts)

@@ -38,11 +38,15 @@ class Moments:
         filled = np.where(known, lines, 0.0)
         units = 2.0 ** (np.frexp(np.abs(filled).max(axis=1, initial=np.finfo(float).tiny))[1] - 1)
         filled /= units[:, None]
-        masses, sums = members.total(known), members.total(filled)
+        # Most columns have no blank, and so the same counts as the rows.
+        counts = np.tile(members.count(members.weights > 0), (len(lines), 1))
+        masses, gappy = np.tile(members.masses, (len(lines), 1)), ~known.all(axis=1)
+        counts[gappy], masses[gappy] = members.count(known[gappy]), members.total(known[gappy])
+        sums = members.total(filled)
         deviations = filled - np.nan_to_num(ratio(sums, masses)).take(members.codes, axis=1)
         squares = members.total(deviations**2 * known)
         negatives = filled.clip(max=0) @ members.weights
-        tables = members.count(known), masses, sums, squares, units.tolist(), negatives.tolist()
+        tables = counts, masses, sums, squares, units.tolist(), negatives.tolist()
         return [cls(*own) for own in zip(*tables, strict=True)]
 
     @property

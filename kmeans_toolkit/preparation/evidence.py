@@ -134,7 +134,8 @@ def _judge_series(numbers: dict[str, NumberSummary], names: pd.Index) -> dict[st
         for name, summary in members.items():
             outermost = len(members) >= 3 and name in ends
             odd = outermost and spans[summary.span] <= max(1, len(members) / 10)
-            reasons[name] = judge_numbers(replace(summary, alike=alike, odd_one_out=odd))
+            placed = replace(summary, alike=alike, odd_one_out=odd) if alike or odd else summary
+            reasons[name] = judge_numbers(placed)
     return reasons
 
 

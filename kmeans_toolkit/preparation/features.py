@@ -172,13 +172,20 @@ class Preparation:
     def _scale_columns(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Scale features x rows in place; give it, and its filled and capped cells, transposed."""
         markers = dict(self.markers)
-        filled, capped = np.empty(block.shape, bool), np.empty(block.shape, bool)
-        for i, (number, values) in enumerate(zip(self.numbers, block, strict=True)):
-            filled[i] = is_missing(values, markers.get(number.name, ()))
-            values[filled[i]] = number.fill
-            inside = number.scaling.cap(values)
-            capped[i] = inside != values
-            block[i] = number.scaling.forward(inside)
+        table = np.array([_figures(number) for number in self.numbers])
+        fill, low, high, centre, spread = table.T[:, :, None]
+        filled = ~np.isfinite(block)
+        for i, number in enumerate(self.numbers):
+            if number.name in markers:
+                filled[i] = is_missing(block[i], markers[number.name])
+        np.copyto(block, fill, where=filled)
+        capped = (block < low) | (block > high)
+        block.clip(low, high, out=block)
+        for i, number in enumerate(self.numbers):
+            if number.scaling.wrap is not None or number.scaling.width is not None:
+                block[i] = number.scaling.bend(block[i])
+        block -= centre
+        block /= spread
         return block.T, filled.T, capped.T
 
     def clean(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -207,6 +214,8 @@ class Preparation:
         cleaned = frame.copy(deep=False)
         columns = read_numbers(frame, names, self.word_scales, self.zero_blanks)
         for name, values in zip(names, columns, strict=True):
+            if not (name in recoded or name in markers or np.count_nonzero(np.isinf(values))):
+                continue
             missing = is_missing(values, markers.get(name, ()))
             if name in recoded or (missing & ~np.isnan(values)).any():
                 cleaned[name] = np.where(missing, np.nan, values)
@@ -249,6 +258,14 @@ def row_weights(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray | 
     if not weights.any():
         raise InputError(f"Weight column {name!r} is 0 throughout. Give some rows a weight.")
     return weights
+
+
+def _figures(number: NumberFeature) -> tuple[float, ...]:
+    """A number's fill, caps, centre and spread."""
+    scaling = number.scaling
+    low = -math.inf if scaling.low is None else scaling.low
+    high = math.inf if scaling.high is None else scaling.high
+    return number.fill, low, high, scaling.centre, scaling.spread
 
 
 def _respelled(level: str) -> str:

@@ -137,7 +137,7 @@ def _has_thousands(ordered: np.ndarray) -> bool:
 def _middle(ordered: np.ndarray) -> float:
     """The mean of the middle half: as robust as a median, but no one row's value."""
     quarter = len(ordered) // 4
-    return float(ordered[quarter : len(ordered) - quarter].mean())
+    return float(ordered[quarter : len(ordered) - quarter].sum()) / (len(ordered) - 2 * quarter)
 
 
 def _learn_category(cells: pd.Series, column: Column) -> CategoryFeature:

@@ -48,7 +48,9 @@ class _Suspects:
 
 def sorted_values(values: np.ndarray) -> np.ndarray:
     """The finite values, in order."""
-    return np.sort(values[np.isfinite(values)])
+    finite = values[np.isfinite(values)]
+    finite.sort()
+    return finite
 
 
 def without(ordered: np.ndarray, codes: tuple[float, ...]) -> np.ndarray:

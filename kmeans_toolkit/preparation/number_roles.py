@@ -32,10 +32,14 @@ class NumberSummary:
     values: np.ndarray  # in the rows' order, with NaN for blanks
     ordered: np.ndarray  # without blanks and missing codes
     levels: np.ndarray
-    counts: np.ndarray
     whole: bool
     alike: bool = False  # one of a series of columns on one range, such as pixels
     odd_one_out: bool = False  # first or last in a numbered series, and unlike the others
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many rows have each level."""
+        return np.diff(self.ordered.searchsorted(self.levels), append=len(self.ordered))
 
     @property
     def span(self) -> tuple[float, float]:
@@ -69,13 +73,11 @@ class NumberSummary:
 
 def summarise(words: str, values: np.ndarray, ordered: np.ndarray) -> NumberSummary:
     """Summarise a column's `values`, of which `ordered` are the real ones, sorted."""
-    starts = np.ones(len(ordered) + 1, bool)
-    starts[1:-1] = ordered[1:] != ordered[:-1]
-    edges = starts.nonzero()[0]
-    levels = ordered[edges[:-1]]
-    return NumberSummary(
-        words, values, ordered, levels, edges[1:] - edges[:-1], not (levels % 1).any()
-    )
+    starts = np.empty(len(ordered), bool)
+    starts[:1], starts[1:] = True, ordered[1:] != ordered[:-1]
+    levels = ordered[starts]
+    is_whole = not len(levels) or not (levels[0] % 1 or (np.floor(levels) < levels).any())
+    return NumberSummary(words, values, ordered, levels, is_whole)
 
 
 def judge_numbers(column: NumberSummary) -> Reason:
@@ -151,7 +153,7 @@ def _judge_labelling(column: NumberSummary) -> Reason | None:
 
 def other_reading(name: str, values: np.ndarray) -> str | None:
     """What else a measure's known values could be, judged by a range that proves nothing."""
-    if not len(values) or (low := values.min()) < 1900:
+    if not len(values) or values[0] < 1900 or (low := values.min()) < 1900:
         return None
     words, high = " ".join(name_words(name)), values.max()
     if hints.MEASURE.search(words) or hints.PLURAL.search(words):

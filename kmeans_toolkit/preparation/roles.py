@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.bookkeeping import find_bookkeeping
@@ -75,7 +74,7 @@ def assign_roles(
         reasons = _beside_chosen_features(evidence, reasons, features)
     else:
         reasons = _with_default_features(evidence, reasons)
-        if options.metric != "auto" and find_metric(options.metric).compares_shapes:
+        if options.metric != "auto" and _compares_shapes(options.metric):
             reasons |= _quiet_parts(frame, reasons)
 
     codings = evidence.codings | {
@@ -91,6 +90,12 @@ def assign_roles(
             f"No column can be clustered on ({found}). Name columns whose values vary in features."
         )
     return tuple(columns)
+
+
+def _compares_shapes(metric: str) -> bool:
+    from kmeans_toolkit.engine.metrics import find_metric  # numba, which `inspect` does without
+
+    return find_metric(metric).compares_shapes
 
 
 def _with_default_features(evidence: Evidence, reasons: dict[str, Reason]) -> dict[str, Reason]:

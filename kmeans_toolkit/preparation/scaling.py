@@ -35,7 +35,7 @@ class Scaling:
     wrap: float | None = None  # for a longitude: 360 is first added to any value below this
 
     def __post_init__(self) -> None:
-        if not all(value is None or math.isfinite(value) for value in vars(self).values()):
+        if not all(map(math.isfinite, filter(None, vars(self).values()))):
             raise ValueError("a scaling must be finite")
         if self.spread <= 0 or (self.width is not None and self.width <= 0):
             raise ValueError("a scaling's spread and width must be positive")
@@ -46,11 +46,15 @@ class Scaling:
         return values if self.low is None else values.clip(self.low, self.high)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
+        return (self.bend(values) - self.centre) / self.spread
+
+    def bend(self, values: np.ndarray) -> np.ndarray:
+        """The steps of `forward` that are not linear."""
         if self.wrap is not None:
             values = values + 360 * (values < self.wrap)
         if self.width is not None:
             values = np.arcsinh((values - self.origin) / self.width)
-        return (values - self.centre) / self.spread
+        return values
 
     def backward(self, values: np.ndarray) -> np.ndarray:
         values = values * self.spread + self.centre
@@ -100,7 +104,7 @@ def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> lis
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])
     pooled.sort()
     bend = _bend(pooled, learned)
-    blocks = [(places, bend.forward(lines)) for places, lines in _blocks(columns)]
+    blocks = [(places, bend.bend(lines)) for places, lines in _blocks(columns)]
     varies, figures = np.empty(len(columns), bool), np.empty((len(columns), 4))
     fences = np.empty((2, len(columns)))
     for places, lines in blocks:

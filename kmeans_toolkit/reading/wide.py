@@ -33,7 +33,7 @@ from kmeans_toolkit.reading.subtotals import find_subtotals
 
 LEAST_COLUMNS = 300
 _EDGE = 40  # columns on each side
-_BLOCK_CELLS = 1_000_000
+_BLOCK_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,11 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ _AMOUNT = r"[-+] ?\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eE][-+]?\d+)?[%°\p{Sc}\p
 _PHONE = r"\+[\d()/.-]*[\d)] [\d(][\d ()/.-]*"  # with a space between digits, it is no sum
 _HARMLESS = rf"^ *(?:{_AMOUNT}|{_PHONE}|[-+]+) *$"
 _BLOCK_CELLS = 1_000_000
+_MOST_THREADS = 4  # more would only wait for the disk
 _LONG_RUN = 50  # columns of one type; so many are quicker to write as one
 _IN_FULL = 1e9  # Arrow writes any smaller whole number without an exponent
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_LETTERS, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15
@@ -109,8 +111,14 @@ def _beside(names: Sequence[str], new: Collection[str]) -> list[str]:
 
 def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",", decimal: str = ".") -> None:
     """Write delimited text. A cell that could run as a formula gets a leading `'`."""
-    blocks = (list(_runs(block, separator, decimal)) for block in _blocks(frame))
-    _write_fields(frame.columns.tolist(), blocks, path, separator)
+    blocks, threads = _blocks(frame), min(pa.cpu_count(), _MOST_THREADS)
+
+    def texts(pool: ThreadPoolExecutor) -> Iterator[bytes]:
+        while some := list(islice(blocks, threads)):  # a few at a time, to bound the memory
+            yield from pool.map(lambda b: _text([*_runs(b, separator, decimal)], separator), some)
+
+    with ThreadPoolExecutor(threads) as pool:
+        _write_text(frame.columns.tolist(), texts(pool), path, separator)
 
 
 def _write_wide(
@@ -121,19 +129,20 @@ def _write_wide(
     first, last = ([_quoted(_guarded(c), separator) for c in edge] for edge in (first, last))
     new = [_fields(values, separator, decimal) for values in added.values()]
     names = [*_beside(typed_names(cells.header), added), *added]
-    _write_fields(names, [[*first, middle, *last, *new]], path, separator)
+    _write_text(names, [_text([*first, middle, *last, *new], separator)], path, separator)
 
 
-def _write_fields(
-    names: Sequence[str], blocks: Iterable[Sequence[Cells]], path: Path, separator: str
-) -> None:
+def _text(columns: Sequence[Cells], separator: str) -> bytes:
+    lines = pc.binary_join_element_wise(*columns, separator).cast(pa.binary())
+    return b"\n".join([*lines.to_pylist(), b""])
+
+
+def _write_text(names: Sequence[str], texts: Iterable[bytes], path: Path, separator: str) -> None:
     header = _fields(pd.Series(names, dtype=object), separator, ".")
     with _open(path) as file:
         file.write(codecs.BOM_UTF8)  # without it, Excel assumes a local code page
         file.write((separator.join(header.to_pylist()) + "\n").encode())
-        for columns in blocks:
-            lines = pc.binary_join_element_wise(*columns, separator).cast(pa.binary())
-            file.write(b"\n".join([*lines.to_pylist(), b""]))
+        file.writelines(texts)
 
 
 def _runs(block: pd.DataFrame, separator: str, decimal: str) -> Iterator[Cells]:

@@ -46,9 +46,11 @@ def unit_of(per: str) -> str | None:
 def log_warnings(frame: pd.DataFrame) -> tuple[str, ...]:
     """A warning if the table seems to be a log, whose lines are not what one wants to cluster."""
     words = {name: " ".join(name_words(name)) for name in frame.columns}
-    owners = [name for name in words if " ".join(_owner_words(name)) in _OWNERS]
-    others = [name for name in words if ID.search(words[name]) and name not in owners]
-    is_dated = any(_DATE.search(text) or TIME.search(text) for text in words.values())
+    distinct_words = set(words.values())  # numbered columns share theirs
+    of_owners = {text for text in distinct_words if " ".join(_owner_words(text)) in _OWNERS}
+    owners = [name for name in words if words[name] in of_owners]
+    is_dated = any(_DATE.search(text) or TIME.search(text) for text in distinct_words)
+    others = (name for name in words if ID.search(words[name]))
     # Any other identifier, such as a store's, may be a category in a table of something else.
     repeats = {}
     for name in owners or (others if is_dated else ()):
