@@ -16,9 +16,10 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import TooFewRows
 from kmeans_toolkit.selection import starts
 from kmeans_toolkit.selection.coordinates import to_points
+from kmeans_toolkit.selection.dips import TRACE
 from kmeans_toolkit.selection.evidence import Evidence
 from kmeans_toolkit.selection.mixture import Mixture, fit_mixture
-from kmeans_toolkit.selection.splits import SLIGHT, Split
+from kmeans_toolkit.selection.splits import EVIDENT, Split
 from kmeans_toolkit.selection.stability import agreement, bootstrap
 from kmeans_toolkit.selection.sweeping import FIRST_RANGE, SEARCH, fewest_members, fit_at
 
@@ -98,16 +99,16 @@ class Learner:
         worthy = [
             split
             for split in splits or ()
-            if split.is_clear or (self._tells_much(split) and split.mean_support >= 2 * SLIGHT)
+            if split.is_clear or (self._tells_much(split) and split.mean_support >= EVIDENT)
         ]
         best = max(worthy, key=lambda split: split.mean_support, default=None)
         return None if best is None or self._is_plain(best) else best
 
     def supports(self, last: int) -> np.ndarray:
-        """At k = 1 … `last`, the best support for a split's weakest dip. NaN if none is slight."""
+        """At k = 1 … `last`, the best support for a split's weakest dip. NaN without a trace."""
         best = np.full(last, np.nan)
         for k, splits in self._splits.items():
-            found = [s.support(s.weakest) for s in splits if s.reaches(SLIGHT)]
+            found = [s.support(s.weakest) for s in splits if s.reaches(TRACE)]
             best[k - 1] = max(found, default=np.nan)
         return best
 
@@ -135,7 +136,7 @@ class Learner:
         return split.is_clear or (
             self._tells_much(split)
             and self._improves(split.components, split.log_likelihood, split.from_k_means)
-            and split.reaches(SLIGHT + np.log(split.k - 1) / 4)
+            and split.reaches(TRACE + 0.4 * np.log(split.k - 1))
         )
 
     def _tells_much(self, split: Split) -> bool:

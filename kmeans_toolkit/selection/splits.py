@@ -9,7 +9,7 @@ import numpy as np
 
 from kmeans_toolkit.selection.dips import CLEAR, DEEP, Dip, each_dip
 
-SLIGHT = 1.0  # the strength of a dip in a fixed direction through an even spread of rows
+EVIDENT = 2.0  # the least support that is evidence by itself, with no help from the BIC
 _CARVING = 8  # the strength that a search finds in pure noise, for each axis per row
 
 
@@ -61,7 +61,7 @@ class Split:
     def shows_groups(self) -> bool:
         """Chance may leave one dip, but hardly several, so each of several may be fainter."""
         depths = (dip.depth for dip in self.dips())
-        return self.reaches(max(CLEAR - np.log(self.k - 1), 2 * SLIGHT)) and median(depths) <= DEEP
+        return self.reaches(max(CLEAR - np.log(self.k - 1), EVIDENT)) and median(depths) <= DEEP
 
     @property
     def weakest(self) -> Dip:

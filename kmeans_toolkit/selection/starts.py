@@ -18,6 +18,7 @@ _MOST_AXES, _ROWS_FOR_AN_AXIS = 24, 8  # a covariance of more axes would be most
 _HUMPED_COLUMNS = 3
 _PAIRED_ROWS = 600
 _FEWEST_TO_CUT = 10
+_PURSUIT_STEPS = 10
 _START = Search(refine=False, restarts=2, tol=1e-2)
 
 
@@ -50,9 +51,7 @@ def local_view(points: np.ndarray) -> np.ndarray:
 
     This is invariant coordinate selection, with Caussinus and Ruiz's pairwise scatter.
     """
-    found = principal_axes(points)
-    white = found.scores(points)[:, found.shares > 1e-9]
-    white /= white.std(axis=0)
+    white = _sphered(points)
     some = white[:: len(white) // _PAIRED_ROWS + 1]
     apart = pairwise(some, some)
     np.fill_diagonal(apart, np.inf)
@@ -75,7 +74,9 @@ def split_start(points: np.ndarray, coarser: Mixture) -> np.ndarray | None:
     white = points @ coarser.whitening
     for cluster in range(coarser.k):
         members = np.flatnonzero(coarser.labels == cluster)
-        for line in _lines(white[members]) if len(members) >= _FEWEST_TO_CUT else ():
+        for line in (
+            _lines(points[members], white[members]) if len(members) >= _FEWEST_TO_CUT else ()
+        ):
             gain, upper = _best_cut(line)
             if gain > best:
                 best, start = gain, coarser.labels.copy()
@@ -83,11 +84,29 @@ def split_start(points: np.ndarray, coarser: Mixture) -> np.ndarray | None:
     return start
 
 
-def _lines(white: np.ndarray) -> Iterator[np.ndarray]:
+def _lines(points: np.ndarray, white: np.ndarray) -> Iterator[np.ndarray]:
+    """A cluster's longest axis and, if it has the rows for it, the line most like two humps."""
     line = principal_axes(white, 1).scores(white)[:, 0]
     yield line
-    if line.any() and len(white) >= _ROWS_FOR_AN_AXIS * white.shape[1] > _ROWS_FOR_AN_AXIS:
-        yield local_view(white)[:, 0]
+    if line.any() and len(points) >= _ROWS_FOR_AN_AXIS * points.shape[1]:
+        yield _pursue(_sphered(points))
+
+
+def _pursue(sphered: np.ndarray) -> np.ndarray:
+    """Projection pursuit from each axis, for the highest mean log cosh, which two humps have."""
+    directions = np.eye(sphered.shape[1])
+    for _ in range(_PURSUIT_STEPS):
+        directions = sphered.T @ np.tanh(2 * sphered @ directions)
+        directions /= np.linalg.norm(directions, axis=0)
+    lines = sphered @ directions
+    return lines[:, np.log(np.cosh(2 * lines)).sum(axis=0).argmax()]
+
+
+def _sphered(points: np.ndarray) -> np.ndarray:
+    """The rows on their principal axes, each with a deviation of 1."""
+    found = principal_axes(points)
+    scores = found.scores(points)[:, found.shares > 1e-9]
+    return scores / scores.std(axis=0)
 
 
 def closest_pair(mixture: Mixture) -> tuple[int, int]:

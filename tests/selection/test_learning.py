@@ -230,3 +230,10 @@ def test_an_analysis_with_a_learned_distance_can_be_pickled(two_of_twenty):
 
 def test_a_few_rows_around_zero_take_no_logarithm():
     assert kt.analyze(hidden.named(np.array([[-0.5], [0.1], [6], [6.2], [12], [12.1]])), k=3).k == 3
+
+
+def test_groups_under_a_size_factor_are_found_among_noise_columns():
+    rng, kind = np.random.default_rng(0), np.arange(400) % 2
+    sizes = np.outer(rng.normal(30, 6, 400), [1, 1.1, 0.5]) + np.outer(kind, [0, 2.5, -1.5])
+    table = np.c_[sizes + rng.normal(0, 0.4, sizes.shape), rng.normal(size=(400, 10))]
+    assert index(kind, kt.analyze(hidden.named(table))) > 0.95
