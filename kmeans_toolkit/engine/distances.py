@@ -44,7 +44,7 @@ def gather(
     data: np.ndarray, picked: np.ndarray, first: int, origin: np.ndarray, tile: np.ndarray
 ) -> None:
     """Lay sixteen picked rows, less the origin, side by side: one column to a row of `tile`."""
-    columns = data.shape[1]
+    columns = len(origin)
     if columns < SQUARE:
         for column in range(columns):
             offset = origin[column]

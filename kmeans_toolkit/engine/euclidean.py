@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from kmeans_toolkit.engine.compiling import kernel, read_only
+from kmeans_toolkit.engine.codes import NO_CODES, Codes, capped_costs
+from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import own_costs, pairwise
+from kmeans_toolkit.engine.elkan import add_travel, no_bounds, renew_margins
 from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
-from kmeans_toolkit.engine.scoring import GROUP, encode, pack_centres
+from kmeans_toolkit.engine.scoring import GROUP, pack_centres
 from kmeans_toolkit.engine.screening import assign_blocks, merge_blocks
 from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from kmeans_toolkit.engine.threads import over_ranges
 
 _WIDE, _WORTH_ENCODING = 32, 10_000_000  # columns; multiplications in a pass
+_VERY_WIDE = 128  # columns from which it pays to bound one distance at a time
+_NO_BOUNDS = no_bounds(0, 0)
 _NO_WEIGHTS = np.empty(0)
 _NO_WEIGHTS.flags.writeable = False
 
@@ -76,41 +79,15 @@ class SparseRows(Rows):
         return costs
 
 
-@dataclass(frozen=True)
-class _Codes:
-    """Scalar quantisation: points, less an origin, as lengths and int16 directions, in pairs."""
-
-    pairs: np.ndarray
-    lengths: np.ndarray
-    origin: np.ndarray
-
-    @classmethod
-    def of(cls, points: np.ndarray, origin: np.ndarray, count: int) -> _Codes:
-        pairs, lengths = (
-            np.zeros((count, -(-len(origin) // 2)), np.int32),
-            np.zeros(count, np.float32),
-        )
-        codes, points, offset = pairs.view(np.int16), read_only(points), origin.astype(np.float64)
-
-        def fill(start: int, stop: int) -> None:
-            encode(points[start:stop], offset, codes[start:stop], lengths[start:stop])
-
-        over_ranges(fill, len(points), points.size / 2)
-        return cls(pairs, lengths, origin)
-
-
-_NO_CODES = _Codes(np.empty((0, 0), np.int32), np.empty(0, np.float32), np.empty(0))
-
-
 class EuclideanRows(Rows):
     metric: Euclidean
-    codes = _NO_CODES
+    codes = NO_CODES
 
     def encode(self) -> None:
         """Keep an int16 copy for screening. It changes a pass's speed, and never its result."""
-        if self.codes is _NO_CODES and PAIR_WIDTH:
+        if self.codes is NO_CODES and PAIR_WIDTH:
             some = np.sort(self.data[:: self.count // 100 + 1], axis=0)
-            self.codes = _Codes.of(self.data, some[len(some) // 2], self.count)
+            self.codes = Codes.of(self.data, some[len(some) // 2], self.count)
 
     def blocks(self, k: int) -> tuple[int, int]:
         """The size and number of blocks. The machine has no say, so sums round alike on all."""
@@ -157,6 +134,19 @@ class EuclideanRows(Rows):
             second[unsure] = super().nearest(centres, unsure).runner_up
         return Nearest(run.labels, cost, second)
 
+    def costs_under(self, centres: np.ndarray, caps: np.ndarray, k: int) -> np.ndarray:
+        if self.columns < _VERY_WIDE or self.data.size * k <= _WORTH_ENCODING or not PAIR_WIDTH:
+            return self.costs(centres)
+        self.encode()
+        coded = Codes.of(centres, self.codes.origin, len(centres)).part()
+        table, caps = np.empty((len(centres), self.count)), caps / self.metric.factor
+
+        def measure(start: int, stop: int) -> None:
+            capped_costs(self.data, self.codes.part(), centres, coded, caps, start, stop, table)
+
+        over_ranges(measure, self.count, self.work(len(centres)) / 4)
+        return self.metric.factor * table
+
     def own_costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         costs = np.empty(self.count)
 
@@ -185,31 +175,56 @@ class EuclideanRun(LocalRun):
         self._peaks = np.zeros((k, 2))
         self._row_work = 4 + columns / 3 + k * (columns + 6) / 40
         self._due = rows.count
+        self._bounds, self._travel = _NO_BOUNDS
 
     def scan(self, centres: np.ndarray) -> int:
         if not self.bounded:
             self.expiry.fill(0)
         rows, origin = self.rows, self._origin
         codes = coded = rows.codes
-        if codes is not _NO_CODES:
+        if codes is not NO_CODES:
             origin, coded = (
                 codes.origin,
-                _Codes.of(centres, codes.origin, len(self._packed) + GROUP),
+                Codes.of(centres, codes.origin, len(self._packed) + GROUP),
             )
+        if len(self._bounds):
+            add_travel(self._travel, self.centres, centres)
         largest = pack_centres(centres, self.centres, origin, self._packed, self._drift)
+        measured = self._renew_margins(coded) if len(self._bounds) else 0
+        if self.passes and not len(self._bounds) and self._suits_elkan():
+            self._bounds, self._travel = no_bounds(rows.count, len(centres))
 
         def assign(first: int, last: int) -> tuple[int, int]:
             return assign_blocks(
                 rows.data, self._weights, self._origin, codes.pairs, codes.lengths,
                 self.centres, coded.pairs, coded.lengths, self._packed, largest,
-                self._drift, self.labels, self.expiry, self._totals, self._block_rows, first, last,
+                self._drift, self.labels, self.expiry, self._travel, self._bounds,
+                self._totals, self._block_rows, first, last,
             )  # fmt: skip
 
         moved, self._due, work = 0, 0, self.rows.count + self._due * self._row_work
         for part_moved, part_due in over_ranges(assign, self._blocks, work):
             moved += part_moved
             self._due += part_due
+        self._due += measured // len(centres)
         return moved
+
+    def _suits_elkan(self) -> bool:
+        """With no more centres than columns, the bounds take about the room of float32 rows."""
+        wide = self.rows.columns >= max(len(self.centres), _VERY_WIDE)
+        return self.bounded and wide and self.rows.codes is not NO_CODES
+
+    def _renew_margins(self, coded: Codes) -> int:
+        codes, k = self.rows.codes, len(self.centres)
+
+        def renew(start: int, stop: int) -> int:
+            part = slice(start, stop)
+            return renew_margins(
+                codes.part(part), coded.part(), k,
+                self._travel, self._drift, self.labels[part], self.expiry[part], self._bounds[part],
+            )  # fmt: skip
+
+        return sum(over_ranges(renew, self.rows.count, self.rows.count * (20 + k)))
 
     def assign(self, centres: np.ndarray) -> int:
         if not self.passes:

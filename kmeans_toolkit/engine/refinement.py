@@ -4,12 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kmeans_toolkit.engine.codes import Codes
 from kmeans_toolkit.engine.compiling import kernel
 from kmeans_toolkit.engine.distances import squared_distance
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.scoring import GROUP, bracket_costs, encode
 from kmeans_toolkit.engine.seeding import draw
+from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from kmeans_toolkit.errors import TooFewRows
 
 RunLloyd = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
@@ -84,9 +87,9 @@ def hartigan_moves(rows: Rows, fit: Fit, run_lloyd: RunLloyd, rounds: int = 3) -
     for _ in range(rounds):
         centres, labels = rows.metric.centres(rows, fit.labels, fit.k), fit.labels.copy()
         masses = np.bincount(labels, rows.weights)
-        if not _move_rows(
-            rows.data, rows.weights, _movable(rows, fit, masses), centres, masses, labels
-        ):
+        movable, origin = _movable(rows, fit, masses), rows.codes.origin.astype(np.float64)
+        coded = rows.codes.part(), Codes.of(centres, origin, fit.k).part(), origin
+        if not _move_rows(rows.data, rows.weights, movable, centres, masses, labels, *coded):
             break
         fit = min(fit, run_lloyd(centres), key=lambda candidate: candidate.inertia)
     return fit
@@ -107,7 +110,13 @@ def _move_rows(
     centres: np.ndarray,
     masses: np.ndarray,
     labels: np.ndarray,
+    coded_rows: tuple[np.ndarray, np.ndarray],
+    coded_centres: tuple[np.ndarray, np.ndarray],
+    origin: np.ndarray,
 ) -> bool:
+    """Move rows while that pays. Codes, if the rows have any, only spare exact distances."""
+    k, (codes, lengths) = len(centres), coded_centres
+    clusters, bracket = np.arange(k + GROUP) % k, np.zeros((2, k + GROUP))
     changed = False
     for _ in range(10):
         moves = 0
@@ -119,9 +128,14 @@ def _move_rows(
                 squared_distance(data, row, centres, old) * masses[old] / (masses[old] - weight)
             )
             new, price = old, saving * (1 - 1e-9)
-            for cluster in range(len(centres)):
+            if PAIR_WIDTH and len(origin):
+                bracket_costs(coded_rows, row, coded_centres, clusters, k, bracket)
+            for cluster in range(k):
+                least = bracket[0, cluster] * masses[cluster]
+                if cluster == old or least > price * (masses[cluster] + weight):
+                    continue
                 cost = squared_distance(data, row, centres, cluster) * masses[cluster]
-                if cluster != old and cost < price * (masses[cluster] + weight):
+                if cost < price * (masses[cluster] + weight):
                     new, price = np.intp(cluster), cost / (masses[cluster] + weight)
             if new == old:
                 continue
@@ -131,6 +145,9 @@ def _move_rows(
                 value = data[row, column]
                 centres[old, column] -= (value - centres[old, column]) * weight / masses[old]
                 centres[new, column] += (value - centres[new, column]) * weight / masses[new]
+            if PAIR_WIDTH and len(origin):
+                for one in (slice(old, old + 1), slice(new, new + 1)):
+                    encode(centres[one], origin, codes[one].view(np.int16), lengths[one])
             labels[row] = new
             moves += 1
         if not moves:

@@ -205,6 +205,13 @@ class Rows:
         self.scan(centres, lambda part, costs: np.copyto(table[:, part], costs))
         return table
 
+    def costs_under(self, centres: np.ndarray, caps: np.ndarray, k: int) -> np.ndarray:
+        """As `costs`, except that a cost above its row's cap may be given as infinite.
+
+        `k` is the size of the fit that follows, which can share the price of an int16 copy.
+        """
+        return self.costs(centres)
+
     def nearest(self, centres: np.ndarray, only: np.ndarray | None = None) -> Nearest:
         count = self.count if only is None else len(only)
         labels, best, second = np.empty(count, np.int32), np.empty(count), np.empty(count)

@@ -12,8 +12,10 @@ from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import add_drift
 from kmeans_toolkit.engine.simd import (
     PAIR_WIDTH,
+    SIMD_WIDTH,
     add_pair_products,
     broadcast,
+    integer_sum,
     load,
     maximum,
     minimum,
@@ -55,6 +57,47 @@ def encode(data: np.ndarray, origin: np.ndarray, codes: np.ndarray, lengths: np.
         scale = _CODE_LENGTH / np.sqrt(max(square, 1e-200))
         for column in range(len(origin)):
             codes[row, column] = np.int32(np.rint((data[row, column] - origin[column]) * scale))
+
+
+@helper
+def bracket_costs(
+    rows: Any, row: int, centres: Any, clusters: np.ndarray, count: int, costs: np.ndarray
+) -> None:
+    """The least and the most that a row can cost in the first `count` of these clusters.
+
+    `rows` and `centres` are codes with their lengths. `clusters` must be valid, and the two rows of
+    `costs` have room, up to a whole group.
+    """
+    (row_codes, row_lengths), (codes, lengths) = rows, centres
+    columns, length = 2 * codes.shape[1], np.float64(row_lengths[row])
+    for first in range(0, count, GROUP):
+        a = b = c = d = broadcast(np.int32(0))
+        for pair in range(0, codes.shape[1], SIMD_WIDTH):
+            values = load(row_codes, row, pair)
+            a = add_pair_products(a, values, load(codes, clusters[first], pair))
+            b = add_pair_products(b, values, load(codes, clusters[first + 1], pair))
+            c = add_pair_products(c, values, load(codes, clusters[first + 2], pair))
+            d = add_pair_products(d, values, load(codes, clusters[first + 3], pair))
+        costs[0, first], costs[0, first + 1] = integer_sum(a), integer_sum(b)
+        costs[0, first + 2], costs[0, first + 3] = integer_sum(c), integer_sum(d)
+    for place in range(count):
+        other = np.float64(lengths[np.uintp(clusters[place])])
+        squares, product = length**2 + other**2, length * other
+        cost = squares - product * costs[0, place] * (2 / _CODE_LENGTH**2)
+        slack = coding_error(columns) * product + _rounding(columns) * squares + _TINY
+        costs[0, place], costs[1, place] = cost - slack if cost > slack else 0.0, cost + slack
+
+
+@helper
+def sharpen(
+    scores: np.ndarray, nearest: np.ndarray, cluster: int, position: int, cost: float
+) -> None:
+    """Tighten a score, and its row's cutoff, with the exact cost."""
+    length, rounding = nearest[LENGTH, position], 2.0**-20
+    scores[cluster, position] = cost * (1 - rounding) - length
+    cutoff = cost * (1 + rounding) - length * (1 - rounding) + _TINY
+    if cutoff < nearest[CUTOFF, position]:
+        nearest[CUTOFF, position] = cutoff
 
 
 @kernel
@@ -165,6 +208,17 @@ def score_codes(
 
 
 @helper
+def _slack(length: Any, columns: int) -> Any:
+    return broadcast(np.float32(_rounding(columns))) * length + broadcast(np.float32(_TINY))
+
+
+@helper
+def least_distance(scored: Any, length: Any, columns: int) -> Any:
+    """A lower bound on the distances behind these scores, of rows of this squared length."""
+    return sqrt(maximum(scored + length - _slack(length, columns), broadcast(np.float32(0))))
+
+
+@helper
 def find_nearest(
     scores: np.ndarray, k: int, columns: int, largest: float, error: float, nearest: np.ndarray
 ) -> None:
@@ -180,7 +234,7 @@ def find_nearest(
         best = minimum(scored, best)
         number = number + one
     rounding = broadcast(np.float32(_rounding(columns)))
-    slack = rounding * length + broadcast(np.float32(_TINY))
+    slack = _slack(length, columns)
     farthest = best + length + slack
     winner_length = minimum(
         broadcast(np.float32(largest)), broadcast(np.float32(4)) * (length + farthest)
@@ -188,7 +242,7 @@ def find_nearest(
     farthest = farthest + (rounding + rounding) * winner_length
     if error:
         farthest = farthest + broadcast(np.float32(2 * error)) * sqrt(length) * sqrt(winner_length)
-    margin = sqrt(maximum(second + length - slack, zero)) - sqrt(farthest)
+    margin = least_distance(second, length, columns) - sqrt(farthest)
     limit = broadcast(np.float32(_HUGE if largest < _HUGE and _rounding(columns) < 0.1 else -1))
     unknown = broadcast(np.float32(np.nan))
     store(winner, nearest, WINNER, 0)

@@ -2,7 +2,8 @@
 
 1. A row's margin is the distance to its second-nearest centre less that to its nearest. While it
    exceeds the centres' drift, the row cannot have changed cluster, and is skipped. This is
-   Hamerly's algorithm, with his two bounds kept as one number.
+   Hamerly's algorithm, with his two bounds kept as one number. In wide tables, `elkan.py` first
+   renews the margins that it can.
 2. The others are scored against every centre in low precision, sixteen rows at a time.
 3. Where the scores' worst rounding could hide the winner, the rivals are compared in float64.
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import gather
+from kmeans_toolkit.engine.elkan import record_bounds
 from kmeans_toolkit.engine.scoring import (
     CUTOFF,
     GROUP,
@@ -23,6 +25,7 @@ from kmeans_toolkit.engine.scoring import (
     find_nearest,
     score,
     score_codes,
+    sharpen,
 )
 from kmeans_toolkit.engine.simd import PAIR_WIDTH, SIMD_WIDTH, load, scatter, trailing_zeros
 
@@ -61,15 +64,15 @@ def _recheck(
     row: int,
     centres: np.ndarray,
     scores: np.ndarray,
+    nearest: np.ndarray,
     position: int,
-    cutoff: float,
 ) -> int:
     """The nearest centre in float64, among those that the scores do not rule out.
 
     Distances that differ by no more than the centres' own rounding are a tie, which the first
     centre wins. Ties then break alike wherever the data's origin lies.
     """
-    winner, to_beat = 0, np.inf
+    winner, to_beat, cutoff = 0, np.inf, nearest[CUTOFF, position]
     for cluster in range(len(centres)):
         if scores[cluster, position] > cutoff:
             continue
@@ -78,6 +81,7 @@ def _recheck(
             difference = data[row, column] - centres[cluster, column]
             cost += difference * difference
             noise += abs(difference * centres[cluster, column])
+        sharpen(scores, nearest, cluster, position, cost)
         if cost == 0:  # a centre put on a row must get it, however near the others are
             return cluster
         noise = noise * 2.0**-51 + cost * 2.0**-42
@@ -112,6 +116,8 @@ def assign_blocks(
     drift: np.ndarray,
     labels: np.ndarray,
     expiry: np.ndarray,
+    travel: np.ndarray,
+    bounds: np.ndarray,
     totals: np.ndarray,
     block_rows: int,
     first_block: int,
@@ -129,8 +135,8 @@ def assign_blocks(
         np.empty((len(packed) + GROUP, SIMD_WIDTH), np.float32),
     )
     nearest = np.empty((4, SIMD_WIDTH), np.float32)
-    code_tile = np.empty((row_codes.shape[1], SIMD_WIDTH), np.int32)
-    no_offset = np.zeros(row_codes.shape[1], np.int32)
+    code_tile = np.empty(((columns + 1) // 2, SIMD_WIDTH), np.int32)
+    no_offset = np.zeros(len(code_tile), np.int32)
     error = coding_error(columns) if len(row_codes) else 0.0
     expiries, moves = np.empty((1, SIMD_WIDTH)), np.empty((2, SIMD_WIDTH), np.int32)
     moved = scanned = 0
@@ -157,9 +163,7 @@ def assign_blocks(
                         np.float64(nearest[MARGIN, position]),
                     )
                     if not margin > 0:
-                        new = _recheck(
-                            data, row, centres, scores, position, nearest[CUTOFF, position]
-                        )
+                        new = _recheck(data, row, centres, scores, nearest, position)
                         margin = np.float64(0)
                     old = labels[np.uintp(row)]
                     expiries[0, position] = margin + drift[np.uintp(new)]
@@ -168,6 +172,10 @@ def assign_blocks(
                 scatter(load(expiries, 0, 0), expiry, picked, first)
                 if changed:
                     scatter(load(moves, 1, 0), labels, picked, first)
+                if PAIR_WIDTH and len(bounds):
+                    record_bounds(
+                        scores, nearest, labels, picked, first, k, columns, travel, bounds
+                    )
                 changed &= (1 << min(count - first, SIMD_WIDTH)) - 1
                 while changed and len(totals):
                     mover = trailing_zeros(changed)

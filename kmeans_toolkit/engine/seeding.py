@@ -24,7 +24,8 @@ def plus_plus(rows: Rows, k: int, rng: np.random.Generator, greedy: bool = True)
     closest, odds, chosen = np.full(rows.count, np.inf), rows.weights.copy(), []
     for number in range(k):
         candidates = draw(odds, trials if number else 1, rng)
-        best = _choose_candidate(rows.costs(rows.take(candidates)), rows.weights, closest, odds)
+        costs = rows.costs_under(rows.take(candidates), closest, k)
+        best = _choose_candidate(costs, rows.weights, closest, odds)
         chosen.append(candidates[best])
     return rows.take(chosen)
 

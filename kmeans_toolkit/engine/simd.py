@@ -99,6 +99,32 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return then(left, right, then, otherwise), build
 
 
+@intrinsic
+def less_bits(_: Any, left: Any, right: Any) -> Any:
+    """A number whose bit i says whether `left[i] < right[i]`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(SIMD_WIDTH))
+        return builder.zext(bits, context.get_value_type(types.intp))
+
+    return types.intp(left, right), build
+
+
+def _reduction(operation: Callable[..., Any]) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        left = values[0]
+        while half := left.type.count // 2:
+            halves = (_shuffle(builder, left, left, list(range(n, n + half))) for n in (0, half))
+            left = operation(builder, *halves)
+        return builder.extract_element(left, ir.IntType(32)(0))
+
+    return intrinsic(lambda _, vector: (vector.dtype(vector), build))
+
+
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
 def _unary(name: str) -> Any:
     def typed(_: Any, vector: Any) -> Any:
         return vector(vector), lambda context, builder, signature, values: _call(
@@ -127,7 +153,9 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 
 sqrt = _unary("sqrt")
 absolute = _unary("fabs")
-minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+lowest = _reduction(_lesser)
+integer_sum = _reduction(lambda builder, a, b: builder.add(a, b))
+minimum = _binary(_lesser)
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")

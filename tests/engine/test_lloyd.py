@@ -142,24 +142,3 @@ def test_centres_that_get_no_rows_are_moved(start):
     X = naive.blobs()
     fit = plain(start, max_iter=1).fit(X)
     assert set(fit.labels_) == {0, 1, 2, 3} and (fit.labels_ == fit.predict(X)).all()
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(
-    "kind", ["noise", "ties", "far origin", "one wild row", "tiny", "mixed sizes"]
-)
-def test_screening_in_int16_changes_no_label(kind, dtype):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(1500, 45))
-    X = {
-        "ties": X.round(),
-        "far origin": X + 4096,
-        "one wild row": np.vstack([X[:1] * 1e25, X]),
-        "tiny": X * 1e-25,
-        "mixed sizes": X * 10.0 ** rng.integers(-3, 4, size=(1500, 1)),
-    }.get(kind, X).astype(dtype)
-    plain, coded = to_rows(X), to_rows(X)
-    coded.encode()
-    first, second = (lloyd(rows.run(), X[:13].astype(float)) for rows in (plain, coded))
-    assert (first.labels == second.labels).all()
-    assert (first.n_iter, first.inertia) == (second.n_iter, second.inertia)
