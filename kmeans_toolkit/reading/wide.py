@@ -6,7 +6,7 @@ must be plain numbers, and are read as one block.
 
 import codecs
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,11 +49,15 @@ class WideCells:
     def __call__(self) -> pd.DataFrame:
         return self.frame()
 
-    def parts(self, separator: str) -> tuple[list[Cells], Cells, list[Cells]]:
-        """The first columns, each row's plain numbers as one text, and the last columns."""
-        lines = _lines(self.source.read())[-len(self.edges[0]) :]
-        middles = [_split(line, self.sep)[1].replace(self.sep, separator) for line in lines]
-        return self.edges[:_EDGE], pa.chunked_array([middles]), self.edges[_EDGE:]
+    @property
+    def sides(self) -> tuple[list[Cells], list[Cells]]:
+        """The first columns and the last."""
+        return self.edges[:_EDGE], self.edges[_EDGE:]
+
+    def middles(self) -> Iterator[str]:
+        """Each row's plain numbers, with the file's separator between them."""
+        lines = self.source.read().splitlines()[-len(self.edges[0]) :]
+        return (_split(line.decode(), self.sep)[1] for line in lines)
 
 
 def read_wide(path: Path) -> Plain | None:

@@ -125,11 +125,14 @@ def _write_wide(
     cells: WideCells, added: Mapping[str, pd.Series], path: Path, separator: str, decimal: str
 ) -> None:
     """Plain numbers need no guard and no quotes, so they are copied without being split."""
-    first, middle, last = cells.parts(separator)
-    first, last = ([_quoted(_guarded(c), separator) for c in edge] for edge in (first, last))
-    new = [_fields(values, separator, decimal) for values in added.values()]
-    names = [*_beside(typed_names(cells.header), added), *added]
-    _write_text(names, [_text([*first, middle, *last, *new], separator)], path, separator)
+    first, last = ([_quoted(_guarded(c), separator) for c in side] for side in cells.sides)
+    last += [_fields(values, separator, decimal) for values in added.values()]
+    starts, ends = (pc.binary_join_element_wise(*c, separator).to_pylist() for c in (first, last))
+    lines = (
+        separator.join([start, middle.replace(cells.sep, separator), end + "\n"]).encode()
+        for start, middle, end in zip(starts, cells.middles(), ends, strict=True)
+    )
+    _write_text([*_beside(typed_names(cells.header), added), *added], lines, path, separator)
 
 
 def _text(columns: Sequence[Cells], separator: str) -> bytes:
