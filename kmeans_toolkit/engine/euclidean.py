@@ -125,7 +125,8 @@ class EuclideanRows(Rows):
         """As for any rows, except that `runner_up` is a lower bound, good to float32."""
         if only is not None:
             return super().nearest(centres, only)
-        run = self._assign_once(centres)
+        # Without the codes: the search acts on the bound, and another thread may have made them.
+        run = EuclideanRows(self.data, None, self.metric)._assign_once(centres)
         cost = run.costs()
         second = np.sqrt(cost)
         second += run.expiry * self.metric.factor**0.5

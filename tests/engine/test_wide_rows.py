@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from kmeans_toolkit.engine import refinement
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.refinement import hartigan_moves
@@ -73,8 +72,7 @@ def test_seeding_gets_every_cost_that_is_under_its_cap(kind, metric):
 
 
 @pytest.mark.parametrize("kind", ["groups", "ties", "far origin"])
-def test_codes_change_none_of_hartigans_moves(kind, monkeypatch):
-    monkeypatch.setattr(refinement, "_movable", lambda rows, *_: np.arange(rows.count))
+def test_codes_change_none_of_hartigans_moves(kind):
     X = table(kind)
     settled = lloyd(to_rows(X).run(), X[:21])
     first, second = (
