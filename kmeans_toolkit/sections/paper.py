@@ -27,7 +27,7 @@ DISTANCES = {
     "iou": "one minus the intersection over union as the distance",
 }
 LEARNED = (
-    "a distance that was learned along with the clusters: a Gaussian mixture with one shared "
+    "a distance that was learned along with the clusters: a Student-t mixture with one shared "
     "covariance matrix gave a linear map of the variables, and distances were Euclidean in the "
     "mapped space"
 )

@@ -254,7 +254,7 @@ def choose(
         plain_k, learner, labels = verdict.k, None, None
         if learn and (learner := Learner.of(evidence, verdict.supported_k or 1, verdict.k > 1)):
             verdict = with_learned(verdict, learner)
-            labels = learner.finest.labels if learner.finest else None
+            labels = learner.finest.labels if learner.finest and verdict.k > 1 else None
         return Choice(
             **vars(verdict),
             **criteria,

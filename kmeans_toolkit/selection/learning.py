@@ -78,6 +78,8 @@ class Learner:
     @cached_property
     def finest(self) -> Split | None:
         """The finest split that the evidence supports, unless the plain distance does as well."""
+        if not self.has_groups and self._mostly_flags():
+            return None
         for k in sorted(self._splits, reverse=True):
             if k < self._plain_k or (k > _MOST_SEGMENTS and not self.has_groups):
                 continue
@@ -129,6 +131,12 @@ class Learner:
             return Euclidean().hold(raw[drawn] @ axes).labels(best.means @ axes)
 
         return bootstrap(labels, self._weights[some], k, relearn, seed)
+
+    def _mostly_flags(self) -> bool:
+        """Any two related yes/no columns leave a dip, so there a slight one supports nothing."""
+        some = self.evidence.rows.part(self._chosen[:200])
+        at_an_end = (some == some.min(axis=0)) | (some == some.max(axis=0))
+        return bool(at_an_end.all(axis=0).mean() > 0.5)
 
     def _counts(self, split: Split) -> bool:
         """Whether a split is clear, or has slight dips, a better BIC and much to tell."""

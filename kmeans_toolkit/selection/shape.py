@@ -35,19 +35,22 @@ def is_wrong_shape(evidence: Evidence, k: int, learned: np.ndarray | None = None
                 and agreement(learned[islands >= 0], islands[islands >= 0]) > _PURE
             ):
                 return False
-            return _defeat_k_means(islands, points, evidence, k)
+            labels = evidence.smooth_fits[k - 1].labels if learned is None else learned
+            return _defeat_k_means(islands, points, evidence, labels)
     return False
 
 
-def _defeat_k_means(islands: np.ndarray, points: np.ndarray, evidence: Evidence, k: int) -> bool:
+def _defeat_k_means(
+    islands: np.ndarray, points: np.ndarray, evidence: Evidence, labels: np.ndarray
+) -> bool:
     count = islands.max() + 1
     if _purity(_crossed(evidence.smooth_fits[count - 1].labels, islands)) > _PURE:
         return False
     middles = np.array([points[islands == island].mean(axis=0) for island in range(count)])
     interlocked = _purity(_crossed(pairwise(points, middles).argmin(axis=1), islands)) < 0.75
-    table = _crossed(evidence.smooth_fits[k - 1].labels, islands)
+    table = _crossed(labels, islands)
     torn_off = (table < table.max(axis=1, keepdims=True)) & (table < 0.9 * table.sum(axis=0))
-    return bool(k == 1 or interlocked or table[torn_off].sum() > 0.05 * table.sum())
+    return bool(len(table) == 1 or interlocked or table[torn_off].sum() > 0.05 * table.sum())
 
 
 def _islands(nearest: np.ndarray) -> np.ndarray:

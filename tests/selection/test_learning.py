@@ -237,3 +237,12 @@ def test_groups_under_a_size_factor_are_found_among_noise_columns():
     sizes = np.outer(rng.normal(30, 6, 400), [1, 1.1, 0.5]) + np.outer(kind, [0, 2.5, -1.5])
     table = np.c_[sizes + rng.normal(0, 0.4, sizes.shape), rng.normal(size=(400, 10))]
     assert index(kind, kt.analyze(hidden.named(table))) > 0.95
+
+
+def test_one_question_asked_twice_does_not_make_the_segments():
+    rng = np.random.default_rng(0)
+    answers = rng.normal(size=(1200, 10)) + 0.4 * rng.normal(size=(1200, 1)) > 0
+    answers[:, 1] = answers[:, 0] ^ (rng.random(1200) < 0.18)
+    analysis = kt.analyze(hidden.named(answers * 1))
+    assert (analysis.structure, analysis.choice.supported_k) == ("none", None)
+    assert analysis.k > 2
