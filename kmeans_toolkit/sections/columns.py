@@ -268,15 +268,13 @@ def _what_separates(explanation: Explanation, word: str) -> str:
 def _uninformative(explanation: Explanation, columns: pd.Index) -> list[str]:
     """The columns in which no cluster stands out, however small it is."""
     quoted = {trait.column for cluster in explanation.clusters for trait in cluster.traits}
-
-    def differs(name: str) -> bool:
-        if name in quoted or name not in explanation.notations:
-            return name in quoted
-        means = explanation.shareable_profiles[name]
-        gaps = (means - means.min()).to_numpy()
-        overall, spread = explanation.overall[name], explanation.spreads[name]
-        return bool(
-            visibly_apart(gaps, overall, spread, explanation.notations[name].positive).any()
-        )
-
-    return [name for name in columns if not differs(name)]
+    names = [name for name in columns if name in explanation.notations]
+    means = explanation.shareable_profiles[names].to_numpy(float)
+    apart = visibly_apart(
+        means - np.fmin.reduce(means),
+        explanation.overall[names].to_numpy(float),
+        explanation.spreads[names].to_numpy(float),
+        [explanation.notations[name].positive for name in names],
+    )
+    differing = quoted.union(pd.Index(names)[apart.any(axis=0)])
+    return [name for name in columns if name not in differing]

@@ -8,7 +8,8 @@ import numpy as np
 from kmeans_toolkit.engine.distances import pairwise
 
 CLEAR = 3.5  # a strength that chance all but never gives
-TRACE = 0.8  # and one that an even spread often gives, but a single hump seldom
+EVIDENT = 2.0  # one that it gives now and then, so that other evidence must agree
+TRACE = 0.8  # one that an even spread often gives, but a single hump seldom
 DEEP = 0.4  # skew and unevenness within one group leave shallower dips than this
 _FOLDS = 5
 _NEIGHBOURS = 3

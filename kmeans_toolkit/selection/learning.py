@@ -16,10 +16,10 @@ from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import TooFewRows
 from kmeans_toolkit.selection import starts
 from kmeans_toolkit.selection.coordinates import to_points
-from kmeans_toolkit.selection.dips import TRACE
+from kmeans_toolkit.selection.dips import EVIDENT, TRACE
 from kmeans_toolkit.selection.evidence import Evidence
 from kmeans_toolkit.selection.mixture import Mixture, fit_mixture
-from kmeans_toolkit.selection.splits import EVIDENT, Split
+from kmeans_toolkit.selection.splits import Split
 from kmeans_toolkit.selection.stability import agreement, bootstrap
 from kmeans_toolkit.selection.sweeping import FIRST_RANGE, SEARCH, fewest_members, fit_at
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from kmeans_toolkit.selection.curves import elbow, peak, sharpness
-from kmeans_toolkit.selection.dips import CLEAR, DEEP, TRACE
+from kmeans_toolkit.selection.dips import CLEAR, DEEP, EVIDENT, TRACE
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
 from kmeans_toolkit.selection.learning import Learner
@@ -17,7 +17,6 @@ Structure = Literal["distinct", "overlapping", "none"]
 _SOME_BEND, _BEND, _SHARP_BEND = 1.7, 2.0, 3.0
 _NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
 _CLEAR_IF_SHALLOW = 4.5  # correlated flags and skew leave shallow dips of up to this strength
-_FAINT = 2.5  # a strength that chance gives now and then
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
 _MANY_ROWS = 500
 _ALL_TESTED = 20  # past this k, only bends and the best silhouette are worth a test
@@ -42,7 +41,7 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
         worth_a_test = k <= _ALL_TESTED or bends[k - 1] > 1.5 or k == peak(silhouettes)
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
-    faint = (weakest >= _FAINT) & (bends >= _BEND)
+    faint = (weakest >= EVIDENT) & (bends >= _BEND)
     trace = (weakest >= TRACE) & (bends >= _SHARP_BEND)
     real = weakest >= np.where(shallowest <= DEEP, CLEAR, _CLEAR_IF_SHALLOW)
     if (~real & (faint | trace)).any():

@@ -7,9 +7,8 @@ from statistics import median
 
 import numpy as np
 
-from kmeans_toolkit.selection.dips import CLEAR, DEEP, Dip, each_dip
+from kmeans_toolkit.selection.dips import CLEAR, DEEP, EVIDENT, Dip, each_dip
 
-EVIDENT = 2.0  # the least support that is evidence by itself, with no help from the BIC
 _CARVING = 8  # the strength that a search finds in pure noise, for each axis per row
 
 
