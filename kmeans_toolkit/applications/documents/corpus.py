@@ -57,7 +57,7 @@ def read_documents(source: Any, text: str | None, options: Options) -> tuple[Tab
     else:
         table = load_table(source, options)
     if text is None:
-        columns = table.frame.select_dtypes(["str", "object", "category"])
+        columns = {name: cells for name, cells in table.frame.items() if cells.dtype.kind in "OU"}
         # Distinct values only, so that a long category's name does not beat short comments.
         lengths = {name: sum(len(str(v)) for v in c.unique()) for name, c in columns.items()}
         if not lengths:
