@@ -85,7 +85,12 @@ def originals(rows: Rows) -> np.ndarray:
     )
     if not FIRST_RANGE < len(first) < rows.count:
         return own
-    pairs = len(first) * (len(first) - 1)
-    counts = (np.unique(column, return_counts=True)[1] for column in data[first].T)
-    coincidences = pairs / 2 * np.prod([(n @ (n - 1)) / pairs for n in counts])
-    return first[kinds] if coincidences < _NO_CHANCE else own
+    pairs, chances = len(first) * (len(first) - 1), {}
+    for column in data[first].T:
+        _, ranks, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if len(counts) > 1:  # columns in the same or the opposite order are one measure
+            order = min(ranks.tobytes(), (len(counts) - 1 - ranks).tobytes())
+            chances[order] = counts @ (counts - 1) / pairs
+    # In one measure alone, every repeated value would look like a copy.
+    are_copies = len(chances) > 1 and pairs / 2 * np.prod([*chances.values()]) < _NO_CHANCE
+    return first[kinds] if are_copies else own

@@ -246,3 +246,9 @@ def test_one_question_asked_twice_does_not_make_the_segments():
     analysis = kt.analyze(hidden.named(answers * 1))
     assert (analysis.structure, analysis.choice.supported_k) == ("none", None)
     assert analysis.k > 2
+
+
+@pytest.mark.parametrize("columns", [[1], [1, -2], [1, 0]])
+def test_repeated_values_of_one_measure_are_not_copies(columns):
+    ages = (np.random.default_rng(0).normal(size=2000) * 5 + 22 * (np.arange(2000) % 2)).round()
+    assert kt.choose_k(np.outer(ages, columns)).k == 2
