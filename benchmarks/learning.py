@@ -29,7 +29,7 @@ def main(known: Path | None = None, seeds: range = range(1000, 1040)) -> None:
     claims = defaultdict(list)
     for family in hidden.CONTINUA:
         for seed in seeds:
-            analysis = kt.analyze(hidden.continuum(family, seed))
+            analysis = kt.analyze(hidden.continuum(family, 1000 + seed))
             claims[family].append({"claims": analysis.structure != "none"})
     show("Continua in which groups are claimed", _counts(claims))
 

@@ -72,8 +72,12 @@ class Learner:
 
     @cached_property
     def has_groups(self) -> bool:
-        splits = (split for at in self._splits.values() for split in at)
-        return self._plain_groups or any(split.shows_groups for split in splits)
+        """A search finds a single dip by chance now and then, so the BIC must agree with one."""
+        return self._plain_groups or any(
+            (k > 2 or self._improves(2, split.log_likelihood)) and split.shows_groups
+            for k, splits in self._splits.items()
+            for split in splits
+        )
 
     @cached_property
     def finest(self) -> Split | None:

@@ -42,6 +42,7 @@ def test_hidden_groups_are_found(family):
         ("skewed factors", 215),  # a bend amid the rows opens a gap
         ("spend with zeros", 228),  # spread ties leave a trace of a dip
         ("spend with zeros", 242),  # a clear dip, but shallow
+        ("five-point ratings", 1038),  # a clear, deep dip that the BIC does not bear out
         ("five-point ratings", 221),  # a deep dip, but no more than a search would find
     ],
 )
