@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from kmeans_toolkit.engine.distances import pairwise
 from kmeans_toolkit.selection.coordinates import main_axes
 from kmeans_toolkit.selection.evidence import Evidence
-from kmeans_toolkit.selection.stability import agreement
+from kmeans_toolkit.selection.stability import agreement, contingency
 
 _AXES = 6
 _LEAST_SHARE = 0.05
@@ -65,9 +65,8 @@ def _islands(nearest: np.ndarray) -> np.ndarray:
 
 def _crossed(labels: np.ndarray, islands: np.ndarray) -> np.ndarray:
     """The count of rows by cluster and island."""
-    table = np.zeros((labels.max() + 1, islands.max() + 1))
-    np.add.at(table, (labels[islands >= 0], islands[islands >= 0]), 1)
-    return table
+    joined = islands >= 0
+    return contingency(labels[joined], islands[joined], labels.max() + 1, islands.max() + 1)
 
 
 def _purity(table: np.ndarray) -> float:

@@ -53,8 +53,7 @@ def bootstrap(
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:
     """The share of rows that lie in their cluster's best match, whichever way round is lower."""
-    both = np.zeros((first.max() + 1, second.max() + 1))
-    np.add.at(both, (first, second), 1)
+    both = contingency(first, second, first.max() + 1, second.max() + 1)
     return float(min(both.max(axis=0).sum(), both.max(axis=1).sum()) / len(first))
 
 
@@ -62,6 +61,13 @@ def jaccard(
     first: np.ndarray, second: np.ndarray, down: int, across: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """For each cluster of `first` and each of `second`: rows in both over rows in either."""
-    both = np.bincount(first * across + second, weights, down * across).reshape(down, across)
+    both = contingency(first, second, down, across, weights)
     either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
     return both / np.where(either > 0, either, 1)
+
+
+def contingency(
+    first: np.ndarray, second: np.ndarray, down: int, across: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """For each cluster of `first` and each of `second`: the rows in both."""
+    return np.bincount(first * across + second, weights, down * across).reshape(down, across)
