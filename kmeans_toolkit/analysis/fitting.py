@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kmeans_toolkit.analysis.problem import Problem
-from kmeans_toolkit.model.saved import Distance
+from kmeans_toolkit.model.distance import Distance
 from kmeans_toolkit.selection.choice import Choice, choose
 from kmeans_toolkit.selection.coordinates import to_points
 from kmeans_toolkit.selection.methods import METHODS, Fitted

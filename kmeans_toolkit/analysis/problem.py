@@ -10,7 +10,7 @@ from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.model.saved import Distance
+from kmeans_toolkit.model.distance import Distance
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import (
     Preparation,

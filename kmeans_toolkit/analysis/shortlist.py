@@ -13,7 +13,8 @@ from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.metrics import Prototypes
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.explain.drift import Baseline
-from kmeans_toolkit.model.saved import Distance, Model, reach_of
+from kmeans_toolkit.model.distance import Distance
+from kmeans_toolkit.model.saved import Model, reach_of
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import Preparation, Prepared
 from kmeans_toolkit.preparation.filling import Pattern

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.model.saved import Distance
+from kmeans_toolkit.model.distance import Distance
 from kmeans_toolkit.preparation.cleaning import as_numbers
 from kmeans_toolkit.preparation.features import Preparation, Prepared
 

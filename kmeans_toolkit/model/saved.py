@@ -1,7 +1,6 @@
 """The saved model: all that is needed to place new rows in the clusters."""
 
 import json
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +11,10 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from kmeans_toolkit.engine.inputs import to_rows
-from kmeans_toolkit.engine.mapped import Mapped
-from kmeans_toolkit.engine.metrics import Prototypes, find_metric
-from kmeans_toolkit.engine.mixed import Gower
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
+from kmeans_toolkit.model.distance import Distance
 from kmeans_toolkit.model.migration import FORMAT, in_percent_points, migrate
 from kmeans_toolkit.preparation.cleaning import as_numbers
 from kmeans_toolkit.preparation.features import Preparation, Prepared
@@ -29,48 +26,6 @@ from kmeans_toolkit.saving import PathLike, save_file
 from kmeans_toolkit.wording import counted
 
 _NO_LABELS = np.empty(0, np.int32)
-
-
-@dataclass(frozen=True)
-class Distance:
-    """A metric's name, and what it learned from the table.
-
-    With `axes`, prepared rows are first mapped onto them. They have a row for each number, then one
-    for each of the `levels` of each category, the last of which is "other".
-    """
-
-    name: str
-    mismatch: float = 1.0  # for "prototypes", and for categories without the map
-    ranges: tuple[float, ...] = ()  # for "gower"
-    axes: tuple[tuple[float, ...], ...] = ()  # for "euclidean"
-    levels: tuple[int, ...] = ()
-
-    def metric(self, categorical: int) -> Metric:
-        if self.axes:
-            return Mapped(np.array(self.axes), self.levels)
-        if self.name == "gower":
-            return Gower(self.ranges, categorical)
-        if self.name == "prototypes":
-            return Prototypes(categorical, self.mismatch)
-        return find_metric(self.name)
-
-    def check(self, preparation: Preparation) -> None:
-        ranges = len(preparation.numbers) if self.name == "gower" else 0
-        positive = (self.mismatch, *self.ranges)
-        if len(self.ranges) != ranges or not all(0 < x < math.inf for x in positive):
-            raise ValueError("the distance does not suit the features")
-        if self.axes:
-            axes, levels = np.array(self.axes), [len(c.levels) + 1 for c in preparation.categories]
-            if list(self.levels) != levels or len(axes) != len(preparation.numbers) + sum(levels):
-                raise ValueError("the map needs a row for each number and each level")
-            if self.name != "euclidean" or not axes.size or not (abs(axes) < 1e50).all():
-                raise ValueError("the map needs finite numbers, and the euclidean metric")
-        self.metric(preparation.n_categorical)
-
-    def unmapped(self) -> Self:
-        """The distance between prepared rows as they are."""
-        plain = "prototypes" if self.levels else self.name
-        return replace(self, name=plain, axes=(), levels=())
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import pandas as pd
 
 import kmeans_toolkit as kt
 from kmeans_toolkit.explain.drift import Baseline
-from kmeans_toolkit.model.saved import FORMAT, Distance, SavedCluster
+from kmeans_toolkit.model.distance import Distance
+from kmeans_toolkit.model.saved import FORMAT, SavedCluster
 from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.scaling import Scaling

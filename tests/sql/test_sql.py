@@ -14,7 +14,8 @@ import kmeans_toolkit as kt
 from kmeans_toolkit import cli
 from kmeans_toolkit.engine.metrics import METRICS, Manhattan
 from kmeans_toolkit.model import dialects
-from kmeans_toolkit.model.saved import Distance, SavedCluster
+from kmeans_toolkit.model.distance import Distance
+from kmeans_toolkit.model.saved import SavedCluster
 from kmeans_toolkit.preparation.features import CategoryFeature, NumberFeature, Preparation
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.scaling import Scaling
