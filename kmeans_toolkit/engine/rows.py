@@ -121,6 +121,11 @@ class Rows:
     def weighted(self) -> bool:
         return self._weights is not None
 
+    @property
+    def given_weights(self) -> np.ndarray | None:
+        """The weights, or None if the caller gave none."""
+        return self.weights if self.weighted else None
+
     @cached_property
     def variance(self) -> float:
         """The mean of the columns' variances, which `tol` is relative to."""
