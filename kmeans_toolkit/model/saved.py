@@ -37,6 +37,7 @@ class SavedCluster:
     reach: float  # a row farther away than this fits no cluster
     named_by_user: bool | None = None  # format 1 did not record it
     mapped: tuple[float, ...] = ()  # the centre on the distance's axes, if it has any
+    named_after: tuple[str, ...] = ()  # the columns that a generated name speaks of
 
 
 @dataclass(frozen=True, eq=False)
