@@ -25,8 +25,8 @@ from .criteria import information_loss as information_loss
 from .criteria import silhouette as silhouette
 from .criteria import silhouette_rows as silhouette_rows
 from .criteria import splits as splits
+from .pairs import pairplot as pairplot
 from .scatter import ground as ground
-from .scatter import pairplot as pairplot
 from .scatter import parting as parting
 from .scatter import pca as pca
 from .series import cluster_curve as cluster_curve

@@ -1,8 +1,4 @@
-"""Rows as points: the maps and the pairplot."""
-
-import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+"""Rows as points on a map."""
 
 import numpy as np
 import pandas as pd
@@ -11,9 +7,8 @@ from matplotlib.colors import to_rgba_array
 
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.explain.traits import bin_edges
 from kmeans_toolkit.plots import style
-from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, MOST_STACKED, stack
+from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, MOST_STACKED
 from kmeans_toolkit.plots.results import (
     By,
     Result,
@@ -22,18 +17,10 @@ from kmeans_toolkit.plots.results import (
     explanation_of,
     require,
     sampled,
-    top_features,
 )
-from kmeans_toolkit.wording import abridge, breadth, percent
-
-if TYPE_CHECKING:
-    from seaborn import PairGrid
+from kmeans_toolkit.wording import breadth, percent
 
 MAP_SIZE = (4.8, 4.3)
-_PAIRS_SIDE = 4.8  # inches, so that its text is legible across a phone
-_LETTERS_PER_INCH = 13  # at 9 points
-_MOST_STEPS = 12  # a column with no more values than this is a rating or a small count
-_JITTER = 0.36  # of a step either way, which leaves a lane between neighbouring values
 
 
 def pca(result: Result, ax: Axes | None = None, *, by: By = "cluster", loadings: int = 4) -> Axes:
@@ -137,7 +124,7 @@ def ground(result: Analysis, ax: Axes | None = None, *, by: By = "cluster") -> A
 def _map(result: Result, ax: Axes | None, points: np.ndarray, centres: np.ndarray, by: By) -> Axes:
     clusters, groups = explanation_of(result).clusters, colouring(result, by)
     ax = style.axes(ax, MAP_SIZE)
-    _dots(ax, points, to_rgba_array(groups.colours)[groups.codes], scale=1)
+    dots(ax, points, to_rgba_array(groups.colours)[groups.codes], scale=1)
     for cluster, (x, y) in zip(clusters, centres, strict=True):
         if len(clusters) <= MOST_STACKED and np.isfinite(x + y):
             ax.update_datalim([(x, y)])
@@ -153,7 +140,7 @@ def _map(result: Result, ax: Axes | None, points: np.ndarray, centres: np.ndarra
     return ax
 
 
-def _dots(ax: Axes, points: np.ndarray, colours: np.ndarray, scale: float) -> None:
+def dots(ax: Axes, points: np.ndarray, colours: np.ndarray, scale: float) -> None:
     area = np.clip(9000 / len(points), 7, 26) * scale
     order = np.random.default_rng(0).permutation(len(points))  # so that no colour lies on top
     x, y = points[order].T
@@ -165,7 +152,7 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
     lengths = np.hypot(loadings["PC1"], loadings["PC2"]).nlargest(50)
     reach = np.ptp(points, axis=0).max()
     tips: list[tuple[np.ndarray, float]] = []
-    labels = _fitted(loadings.index, 26)
+    labels = style.fitted(loadings.index, 26)
     for name in lengths.index[lengths > lengths.max() / 3]:
         tip = loadings.loc[name].to_numpy() / lengths.max() * 0.36
         half = breadth(labels[name]) / 100  # the label's half width, as a share of the map
@@ -180,112 +167,3 @@ def _arrows(ax: Axes, loadings: pd.DataFrame, points: np.ndarray, count: int) ->
         label = ax.text(x, beyond, labels[name], bbox=backing, zorder=4, **style.LITERAL)
         label.set(ha="center", va="center", fontsize=9, color=style.INK, in_layout=False)
         ax.update_datalim([(x * 1.3, y * 1.2)])
-
-
-def _fitted(names: Iterable[str], room: int) -> dict[str, str]:
-    """Names abridged to `room` Latin letters, or to half as many wide characters."""
-    narrow, wide = abridge(names, room), abridge(names, room // 2)
-    return {
-        name: text if breadth(text) <= 1.2 * room else wide[name] for name, text in narrow.items()
-    }
-
-
-def step_of(values: pd.Series) -> float:
-    """The least gap between a column's values if it has only a few, as a rating does; else 0."""
-    levels = np.unique(values.dropna())
-    crowded = 1 < len(levels) <= min(_MOST_STEPS, values.count() / 3)
-    return float(np.diff(levels).min()) if crowded else 0.0
-
-
-def _limits(values: pd.Series, means: pd.Series) -> tuple[float, float]:
-    """A range with every point in it, save those so far out that the rest would be squeezed."""
-    low, high = bin_edges(values.to_numpy(), means)[[0, -1]]
-    near = values[values.between(low - (high - low) / 2, high + (high - low) / 2)]
-    low, high = np.nanmin([low, near.min()]), np.nanmax([high, near.max()])
-    return low - (high - low) * 0.04, high + (high - low) * 0.04
-
-
-def pairplot(
-    result: Result, *, by: By = "cluster", columns: Sequence[str] | None = None
-) -> "PairGrid":
-    """A scatter plot of each pair of columns, and a histogram of each.
-
-    Ratings and small counts are jittered, so that each cell shows how many rows it holds.
-
-    Parameters
-    ----------
-    result : Analysis
-        From `kt.analyze`.
-    by : {"cluster", "label"}
-        What the colours stand for.
-    columns : sequence of str, optional
-        Numeric features. By default, the four that separate the clusters best.
-
-    Returns
-    -------
-    seaborn.PairGrid
-
-    Examples
-    --------
-    >>> import kmeans_toolkit as kt
-    >>> grid = kt.plots.pairplot(kt.analyze("iris", k=3), by="label")
-    """
-    from seaborn import PairGrid  # a fifth of a second, which other plots need not pay
-
-    class Grid(PairGrid):
-        def tight_layout(self, *args: Any, **kwargs: Any) -> None:
-            """Margins are set below: measuring every label costs more than the drawing does."""
-
-    groups = colouring(result, by)
-    frame = pd.DataFrame(
-        {c: sampled(result, c).to_numpy() for c in columns or top_features(result, 4)}
-    )
-    count, explanation = frame.shape[1], explanation_of(result)
-    grid = Grid(frame, corner=True, height=_PAIRS_SIDE / count, despine=False)
-    colours = to_rgba_array(groups.colours)[groups.codes]
-    steps = frame.apply(step_of)
-    rated = (steps == 1).tolist()
-    shaken = frame + np.random.default_rng(0).uniform(-_JITTER, _JITTER, frame.shape) * [steps]
-    limits = [_limits(shaken[name], explanation.shareable_profiles[name]) for name in frame]
-    room = int(_LETTERS_PER_INCH * (_PAIRS_SIDE - 0.9) / count)
-    names_of = column_titles(result)
-    short = _fitted(list(names_of.values()), 2 * room)
-    labels = [_broken(short[names_of[name]], room) for name in frame]
-    for row, column in zip(*np.tril_indices(count), strict=True):
-        ax = style.axes(grid.axes[row, column])
-        if row == column:
-            counts = ax.inset_axes((0, 0, 1, 0.92), sharex=ax)
-            stack(counts, result, frame.columns[row], by, bins=20)
-            counts.set_axis_off()
-            ax.yaxis.set_visible(False)
-            ax.spines["left"].set_visible(False)
-        else:
-            _dots(ax, shaken.iloc[:, [column, row]].to_numpy(), colours, scale=1.2 / count)
-            ax.set_ylim(limits[row])
-        ax.set_xlim(limits[column])
-        style.number_ticks(ax.xaxis, 3 + 2 * rated[column], integer=rated[column])
-        style.number_ticks(ax.yaxis, 3 + 2 * rated[row], integer=rated[row])
-        low, high = limits[column]  # a number at the very edge would run into the next panel's
-        ax.set_xticks([x for x in ax.get_xticks() if low <= x <= high - 0.08 * (high - low)])
-        text = {"color": style.INK, "fontsize": 9, **style.LITERAL}
-        ax.set_xlabel(labels[column] if row == count - 1 else "", **text)
-        ax.set_ylabel("" if column else labels[row], **text)
-    titles = 0.15 * max(label.count("\n") + 1 for label in labels)
-    left, bottom = (0.55 + titles) / _PAIRS_SIDE, (0.35 + titles) / _PAIRS_SIDE
-    grid.figure.subplots_adjust(left, bottom, 0.98, 0.99, wspace=0.12, hspace=0.12)
-    if len(groups.names) <= MOST_IN_A_KEY:
-        width, names, across = 22, groups.names, 1 + (len(groups.names) > 9)
-        lines = sum(len(style.wrap(name, width).splitlines()) for name in names)
-        if by == "cluster" and lines * across > (9 if count == 3 else 12):  # whole names, or none
-            names = [str(cluster.number) for cluster in explanation.clusters]
-        entries = zip(names, groups.colours, strict=True)
-        place = {"loc": "upper left", "bbox_to_anchor": (0.58, 1), "labelspacing": 0.25}
-        style.legend(grid.figure, entries, width, ncols=across, columnspacing=0.4, **place)
-    return grid
-
-
-def _broken(name: str, room: int) -> str:
-    """A name on several lines, broken between its words even if it has no spaces."""
-    if breadth(name) > room:
-        name = re.sub(r"_|(?<=[a-z])(?=[A-Z][a-z])", " ", name)
-    return style.wrap(name, room)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from kmeans_toolkit.wording import breadth, one_line
+from kmeans_toolkit.wording import abridge, breadth, one_line
 
 INK, MUTED, RULE, EVERYONE = "#1c1f23", "#5b626b", "#d5d9de", "#c6cbd1"
 SIZE = (4.8, 3.9)  # inches: half a page on a desktop, and still legible across a phone
@@ -77,6 +77,14 @@ def wrap(text: object, width: int = 44) -> str:
     """The whole text, on as many lines as it takes."""
     padded = "".join(c + "\0" * (breadth(c) - 1) for c in one_line(text))  # wide ones count twice
     return textwrap.fill(padded, width).replace("\0", "").strip()
+
+
+def fitted(names: Iterable[str], room: int) -> dict[str, str]:
+    """Names abridged to `room` Latin letters, or to half as many wide characters."""
+    narrow, wide = abridge(names, room), abridge(names, room // 2)
+    return {
+        name: text if breadth(text) <= 1.2 * room else wide[name] for name, text in narrow.items()
+    }
 
 
 def title_axes(ax: Axes, x: str = "", y: str = "", size: float = 9.5) -> None:

@@ -10,15 +10,9 @@ from kmeans_toolkit.analysis.headline import noun, unit
 from kmeans_toolkit.analysis.result import Analysis
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
 from kmeans_toolkit.plots.clusters import MOST_IN_A_KEY, histogram
+from kmeans_toolkit.plots.pairs import MOST_PAIRED, pairs_figure, step_of
 from kmeans_toolkit.plots.results import By, sampled
-from kmeans_toolkit.plots.scatter import (
-    MAP_SIZE,
-    ground,
-    pairplot,
-    parting,
-    pca,
-    step_of,
-)
+from kmeans_toolkit.plots.scatter import MAP_SIZE, ground, parting, pca
 from kmeans_toolkit.plots.style import MARGINS, blank_axes
 from kmeans_toolkit.sections.layout import Block, Section, figure, note, side_by_side
 from kmeans_toolkit.wording import listed, mention, one_line, percent
@@ -86,7 +80,7 @@ def maps(analysis: Analysis) -> Section:
         finding,
         [side_by_side(*drawn), note(uncoloured)],
         help=[
-            f"Each point is a {rows.one}, and similar ones lie close together. Numbers mark the "
+            f"Each point is one {rows.one}, and similar ones lie close together. Numbers mark the "
             f"{word}s’ centres.",
             "PC1 and PC2 are the first two principal components (PCA): the blends of the prepared "
             f"columns along which {rows.many} differ most. An arrow points the way in which a "
@@ -162,7 +156,7 @@ def pairs(analysis: Analysis) -> Section:
     >>> section = kt.sections.pairs(kt.analyze("iris", k=3))
     """
     explanation, word = analysis.explanation, noun(analysis)
-    columns = explanation.telling(4)
+    columns = explanation.telling(MOST_PAIRED)
     if len(columns) < 2 or set(columns) == set(analysis.model.preparation.ground or ()):
         return Section()
     names = listed(map(mention, columns))
@@ -174,7 +168,7 @@ def pairs(analysis: Analysis) -> Section:
         ratings += f" On the scale, {scales.pop()}."
     drawn = [
         figure(
-            pairplot(explanation, by=by).figure,
+            pairs_figure(explanation, by),
             f"Scatter plots of each pair of {names}, coloured by {what}.",
             f"Coloured by {what}.{ratings}{_sampling(analysis)}",
         )
