@@ -50,3 +50,14 @@ def test_a_copy_of_the_released_table_template_runs(tmp_path):
     assert listed == re.findall(r'<section [^>]* id="(.+?)"', page)
     assert {"overview", "cards", "confusion", "why-k", "appendix"} <= set(listed)
     assert json.loads((tmp_path / "summary.json").read_text("utf-8"))["k"] == 3
+
+
+@pytest.mark.parametrize(
+    "path", sorted((TESTS.parent / "notebooks").glob("*.ipynb")), ids=lambda p: p.stem
+)
+def test_a_template_of_an_analysis_compares_a_range_and_warns_once(path):
+    text = path.read_text("utf-8")
+    shows = [
+        f"kt.sections.{call}" in text for call in ("answer(", "solutions(", "warnings(analysis, n")
+    ]
+    assert all(shows) or not any(shows)
