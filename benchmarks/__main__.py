@@ -16,6 +16,7 @@ USUAL = (
     "logs",
     "reports",
     "shortlist",
+    "features",
     "images",
     "documents",
 )
