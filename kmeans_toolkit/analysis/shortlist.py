@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.engine.inputs import to_rows
-from kmeans_toolkit.engine.metrics import Prototypes
+from kmeans_toolkit.engine.mapped import Mapped
+from kmeans_toolkit.engine.metrics import Prototypes, one_hot
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.explain.drift import Baseline
 from kmeans_toolkit.model.distance import Distance
+from kmeans_toolkit.model.encoding import batch_weights
 from kmeans_toolkit.model.saved import Model, reach_of
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.features import Preparation, Prepared
@@ -39,20 +41,23 @@ class Shortlist:
     most: int
     frame: pd.DataFrame  # a sample of the placed rows
     labels: np.ndarray  # their positions in `full.clusters`
-    seed: int
+    weights: np.ndarray  # all above zero
 
     @classmethod
-    def of(cls, full: Model, frame: pd.DataFrame, most: int, seed: int = 0) -> Self:
+    def of(
+        cls, full: Model, frame: pd.DataFrame, most: int, seed: int = 0, weight: str | None = None
+    ) -> Self:
         """Set up the search on rows like those that the model was made from."""
         most = Options.parse({"shortlist": 0 if most is None else most}).shortlist or 0
+        weights = batch_weights(frame[weight]) if weight else np.ones(len(frame))
+        frame, weights = frame[weights > 0], weights[weights > 0]
         prepared = full.preparation.apply(frame)
         labels = to_rows(prepared.matrix, full.metric).labels(full.centres)
         order = np.random.default_rng(seed).permutation(len(labels))
         rank = pd.Series(labels[order]).groupby(labels[order]).cumcount().to_numpy()
         kept = order[(np.arange(len(order)) < _MOST_ROWS) | (rank < FOLDS)]  # and rare clusters
-        return cls(
-            full, most, frame.iloc[np.flatnonzero(prepared.placed)[kept]], labels[kept], seed
-        )
+        rows = np.flatnonzero(prepared.placed)[kept]
+        return cls(full, most, frame.iloc[rows], labels[kept], weights[rows])
 
     @property
     def count(self) -> int:
@@ -73,6 +78,7 @@ class Shortlist:
             preparation = self._narrowed(self._order[: self.count], slice(None))
             prepared = preparation.apply(self.frame)
             labels, rows = self.labels[prepared.placed], _flagged(preparation, prepared.matrix)
+            weights = self.weights[prepared.placed]
             scores = linear_scores(rows, labels, self.full.k)
             axes, places = as_map_and_centres(*scores, rows, labels)
         # A cluster that the sample missed takes its centre and reach from all of the rows.
@@ -80,7 +86,9 @@ class Shortlist:
         members = [own if len(own) else np.arange(len(labels)) for own in members]
         taken, owners = np.concatenate(members), np.arange(self.full.k).repeat([*map(len, members)])
         plain = Prototypes(preparation.n_categorical)
-        centres = plain.centres(plain.hold(prepared.matrix[taken]), owners, self.full.k)
+        centres = plain.centres(
+            plain.hold(prepared.matrix[taken], weights[taken]), owners, self.full.k
+        )
         distances = np.linalg.norm(rows[taken] @ axes - places[owners], axis=1)
         reaches = reach_of(distances, owners, self.full.k)
         clusters = tuple(
@@ -101,7 +109,7 @@ class Shortlist:
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
-        """By number of questions, the share of rows that keep their cluster: "all", and by cluster.
+        """By number of questions, the weighted share that keeps its cluster: "all", and by cluster.
 
         Each row is placed by columns and weights that were chosen without it. A row with too few
         answers to be placed counts as a miss.
@@ -117,8 +125,9 @@ class Shortlist:
                 for count in counts[counts < len(self.full.features)]:
                     hits[~train, count - 1] = self._hits(order[:count], train)[~train]
         numbers = np.array([cluster.id for cluster in self.full.clusters])[self.labels]
-        table = pd.DataFrame(hits, columns=counts)
-        return table.mean().to_frame("all").join(table.groupby(numbers).mean().T)
+        kept = pd.DataFrame(hits * self.weights[:, None], columns=counts).groupby(numbers).sum().T
+        masses = pd.Series(self.weights).groupby(numbers).sum()
+        return (kept.sum(axis=1) / masses.sum()).to_frame("all").join(kept / masses)
 
     @cached_property
     def _separate(self) -> tuple[Preparation, Prepared]:
@@ -142,7 +151,8 @@ class Shortlist:
 
     def _select(self, rows: np.ndarray | slice) -> list[int]:
         preparation, prepared = self._separate
-        blocks = _blocks(preparation, prepared.matrix[rows])
+        first, columns = len(preparation.numbers), prepared.matrix[rows].T[:, :, None]
+        blocks = [*columns[:first], *(one_hot(codes, 1, 1.0) for codes in columns[first:])]
         return forward_selection(blocks, self.labels[rows], self.count + _FURTHER)
 
     def _narrowed(self, chosen: Sequence[int], rows: np.ndarray | slice) -> Preparation:
@@ -171,19 +181,12 @@ class Shortlist:
         prepared = preparation.apply(self.frame)
         rows, labels = _flagged(preparation, prepared.matrix), self.labels[prepared.placed]
         seen, hits = train[prepared.placed], np.zeros(len(train), bool)
-        weights, constants = linear_scores(rows[seen], labels[seen], self.full.k)
-        hits[prepared.placed] = (rows @ weights + constants).argmax(axis=1) == labels
+        slopes, constants = linear_scores(rows[seen], labels[seen], self.full.k)
+        hits[prepared.placed] = (rows @ slopes + constants).argmax(axis=1) == labels
         return hits
 
 
-def _blocks(preparation: Preparation, matrix: np.ndarray) -> list[np.ndarray]:
-    """Each number as one column, and each category as a flag for each level and for "other"."""
-    first = len(preparation.numbers)
-    return [matrix[:, at : at + 1] for at in range(first)] + [
-        np.eye(len(category.levels) + 1)[matrix[:, at].astype(int)]
-        for at, category in enumerate(preparation.categories, first)
-    ]
-
-
 def _flagged(preparation: Preparation, matrix: np.ndarray) -> np.ndarray:
-    return np.hstack(_blocks(preparation, matrix))
+    """The rows as a map's axes take them: the numbers, then a flag for each code."""
+    levels = tuple(len(category.levels) + 1 for category in preparation.categories)
+    return Mapped(np.eye(len(preparation.numbers) + sum(levels)), levels).prepare(matrix)
