@@ -110,7 +110,9 @@ def test_the_choice_of_columns_is_inside_the_cross_validation():
     """Chosen on all of the rows, five of a hundred columns of noise would seem to tell a lot."""
     rng, names = np.random.default_rng(0), [f"q{n}" for n in range(100)]
     frame = pd.DataFrame(rng.normal(size=(60, 100)), columns=names)
-    found = Shortlist(model_of(plain(names), np.eye(2, 100)), 5, frame, np.arange(60) % 2, np.ones(60))
+    found = Shortlist(
+        model_of(plain(names), np.eye(2, 100)), 5, frame, np.arange(60) % 2, np.ones(60)
+    )
     chosen = found.columns[:6]
     leaky = replace(found, full=model_of(plain(chosen), np.eye(2, 6)))
     assert found.agreement["all"][5] < 0.65 < 0.7 < leaky.agreement["all"][5]
