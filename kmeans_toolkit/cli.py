@@ -134,12 +134,16 @@ def inspect(data: str, /, *, flags: OptionFlags = None) -> None:
     data
         a file, a folder or a bundled table: iris, digits, wine or customers
     """
+    from kmeans_toolkit.preparation.logs.owners import log_warnings
+    from kmeans_toolkit.preparation.logs.summary import Log, Summary
     from kmeans_toolkit.preparation.roles import assign_roles
     from kmeans_toolkit.reading.table import load_table
 
     options = Options.parse(option_values(flags))
-    table = load_table(data, options)
-    for note in table.notes:
+    table = (
+        Log.load(data, options).summarised(options) if options.per else load_table(data, options)
+    )
+    for note in (*table.notes, *(table.steps if isinstance(table, Summary) else ())):
         print(printable(note))
     print("{:,} rows, {:,} columns\n".format(*table.frame.shape))
     rows = [("column", "role", "kind", "reason")] + [
@@ -149,6 +153,7 @@ def inspect(data: str, /, *, flags: OptionFlags = None) -> None:
     widths = [min(40, max(map(len, cells))) for cells in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+    _warn(log_warnings(table.frame))
 
 
 @app.command

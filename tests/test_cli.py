@@ -9,6 +9,7 @@ from pydantic import Field
 from kmeans_toolkit.cli import main
 from kmeans_toolkit.flags import flags_of
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.preparation.logs.example import example_orders
 from kmeans_toolkit.reporting import jobs
 from kmeans_toolkit.reporting.templates import bundled_templates
 
@@ -142,3 +143,13 @@ def test_inspect_does_not_wait_for_numba():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, "20 rows" in done.stdout) == (0, True)
+
+
+def test_inspect_shows_a_log_as_it_will_be_clustered(capsys):
+    (orders := example_orders(60)).to_csv("orders.csv", index=False)
+    owner = next(name for name in orders if "customer" in name.lower())
+    assert main(["inspect", "orders.csv"]) == 0
+    assert "looks like a log" in capsys.readouterr().err
+    assert main(["inspect", "orders.csv", "--per", owner]) == 0
+    shown = capsys.readouterr()
+    assert ("60 rows" in shown.out, "total_amount" in shown.out, shown.err) == (True, True, "")
