@@ -7,8 +7,8 @@ from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.plots import style
 
 
-def agreement(shortlist: Shortlist, clusters: list[int], ax: Axes) -> Axes:
-    """Agreement against the number of questions: in black overall, and for these clusters."""
+def agreement(shortlist: Shortlist, clusters: list[int], item: str, ax: Axes) -> Axes:
+    """Agreement against the number of `item`s: in black overall, and for these clusters."""
     ax, shares = style.axes(ax), shortlist.agreement
     ax.axvline(shortlist.count, color=style.RULE, linestyle="--", zorder=0)
     for number in clusters:
@@ -17,7 +17,7 @@ def agreement(shortlist: Shortlist, clusters: list[int], ax: Axes) -> Axes:
     ax.set_ylim(0, 1)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.number_ticks(ax.xaxis, 12, integer=True)
-    style.title_axes(ax, "Number of questions", "Placed as by all the questions")
+    style.title_axes(ax, f"Number of {item}s", f"Placed as by all the {item}s")
     key = [("Overall", style.INK), *((str(number), style.colour(number)) for number in clusters)]
     style.legend(ax, key, loc="lower right", ncols=min(len(key), 6), columnspacing=0.3)
     return ax

@@ -193,3 +193,8 @@ def test_a_unit_is_made_singular_only_where_that_is_sure(many, one):
 def test_the_template_declares_every_option():
     cells = json.loads((Path(__file__).parents[2] / "notebooks/table.ipynb").read_text())["cells"]
     assert {line.split()[0] for line in cells[1]["source"]} == {"data", *kt.Options.model_fields}
+
+
+def test_a_short_list_calls_only_a_surveys_columns_questions():
+    section = kt.sections.shortlist(kt.analyze("iris", k=3, shortlist=2))
+    assert "question" not in section._repr_html_().lower()
