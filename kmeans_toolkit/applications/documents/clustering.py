@@ -20,9 +20,11 @@ from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.reading.writing import write_table
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 from kmeans_toolkit.sections.summaries import brief
-from kmeans_toolkit.wording import counted
+from kmeans_toolkit.wording import counted, listed
 
 OPTIONS = ("k", "k_max", "metric", "label", "title", "names", "show_rows", "seed")
+_WORDS = 10  # telling ones, for each cluster
+_RARE = 0.01  # a share of documents; added to both sides of a ratio, so that none is infinite
 logger = logging.getLogger(__name__)
 
 
@@ -108,7 +110,7 @@ def cluster_documents(
     choice = topics.choose_topics(places, settings.k_max, rng)
     k = settings.fixed_k or topics.distinct(counts, choice.useful_k)
     logger.info("Clustering")
-    rows, fit = topics.fit_topics(counts, places, k, settings.metric, rng)
+    rows, fit = topics.fit_topics(counts, places, k, topics.COMPARISONS[settings.metric], rng)
     sizes, costs = np.bincount(fit.labels), rows.own_costs(fit.centres, fit.labels)
     ranks = rank_by_size(sizes)
     codes = ranks[fit.labels]
@@ -124,6 +126,7 @@ def cluster_documents(
     clusters["typical"] = [[called[n] for n in nearest[codes[nearest] == c][:3]] for c in range(k)]
     members, known = Membership.of(codes + 1, None), table.frame.iloc[placed].get(label)
     labels = pd.Series(codes + 1, placed, "Int64", "cluster").reindex(range(len(texts)))
+    digest = hashlib.sha256(counts.indices.tobytes() + counts.data.tobytes())
     return DocumentClusters(
         labels=labels.set_axis(texts.index),
         clusters=clusters.set_axis(pd.RangeIndex(1, k + 1, name="cluster")),
@@ -134,9 +137,7 @@ def cluster_documents(
         vocabulary_size=len(vocabulary),
         table=table,
         text=texts.name,
-        fingerprint=hashlib.sha256(counts.indices.tobytes() + counts.data.tobytes()).hexdigest()[
-            :12
-        ],
+        fingerprint=digest.hexdigest()[:12],
         options=settings,
     )
 
@@ -146,8 +147,10 @@ def _settings(options: dict[str, Any]) -> Options:
         if name in Options.model_fields:
             raise InputError(f"Documents cannot take {name}, which is for tables. Leave it out.")
         raise unknown("option", name, [*OPTIONS, "text", *ReadOptions.model_fields])
-    if options["metric"] not in ("kl", "cosine"):
-        raise InputError(f"Documents cannot take metric {options['metric']!r}. Give kl or cosine.")
+    if options["metric"] not in (known := list(topics.COMPARISONS)):
+        raise InputError(
+            f"Documents cannot take metric {options['metric']!r}. Give {listed(known, 'or')}."
+        )
     parsed = Options.parse(options)
     parsed.refuse_analysis_only("Documents")
     return parsed
@@ -156,14 +159,14 @@ def _settings(options: dict[str, Any]) -> Options:
 def _telling_words(
     counts: sparse.csr_array, vocabulary: np.ndarray, codes: np.ndarray, fewest: int
 ) -> pd.DataFrame:
-    """For each cluster, the ten words that are both common in it and rarer outside it."""
+    """For each cluster, the words that are both common in it and rarer outside it."""
     used = counts.sign()
     users, tables = used.sum(axis=0), []
     for code, size in enumerate(np.bincount(codes)):
         own = used[codes == code].sum(axis=0)
         inside, outside = own / size, (users - own) / max(len(codes) - size, 1)
-        merit = inside * np.log((inside + 0.01) / (outside + 0.01)) * (users >= fewest)
-        best = np.argsort(-merit, kind="stable")[: min(10, np.count_nonzero(merit > 0))]
+        merit = inside * np.log((inside + _RARE) / (outside + _RARE)) * (users >= fewest)
+        best = np.argsort(-merit, kind="stable")[: min(_WORDS, np.count_nonzero(merit > 0))]
         found = {"word": vocabulary[best], "inside": inside[best], "outside": outside[best]}
         tables.append(pd.DataFrame({"cluster": code + 1, **found}))
     return pd.concat(tables, ignore_index=True)

@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from kmeans_toolkit.analysis.headline import FEW_ROWS, STABILITY_SCALE, as_graded, grade
+from kmeans_toolkit.applications.documents.topics import COMPARISONS
 from kmeans_toolkit.explain.confusion import Confusion
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.plots import criteria, style
@@ -22,11 +23,6 @@ _VERDICTS = {
     "distinct": "The words point to {} distinct topics.",
     "overlapping": "The words point to {} overlapping topics.",
     "none": "No natural topics were found, so any split is only a convenient division.",
-}
-_METRICS = {
-    "kl": "Each document’s word distribution was compared by Kullback-Leibler divergence with each "
-    "group’s, which was mixed half and half with an even spread.",
-    "cosine": "Documents were compared by the cosine of their TF-IDF weights.",
 }
 
 
@@ -273,7 +269,7 @@ def preparation(found: Findings) -> Section:
         *found.table.notes,
         *[f"The text came from column {one_line(found.text)}."] * (found.text is not None),
         "Capitals, numbers, web and email addresses and common English words were ignored.",
-        _METRICS[found.options.metric],
+        COMPARISONS[found.options.metric].description,
     ]
     settings = found.options.changed() | {"text": found.text, "seed": found.options.seed}
     entries = {
