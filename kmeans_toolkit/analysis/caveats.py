@@ -10,7 +10,7 @@ from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.traits import far_out
-from kmeans_toolkit.preparation.cleaning import sample_rows
+from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, sample_rows
 from kmeans_toolkit.preparation.learning import known_values
 from kmeans_toolkit.preparation.missing_codes import TOP_OF_SCALE
 from kmeans_toolkit.preparation.number_roles import other_reading
@@ -23,13 +23,24 @@ from kmeans_toolkit.wording import Unit, listed, mention, percent
 
 _MOST_MISSING = 0.1  # the share of cells filled in, or of rows left out, that needs no warning
 _MOSTLY_LEVEL = 0.8  # of the differences between clusters; the rest is no story of its own
+_TINY_SHARE = 0.05  # in a short table, a cluster of a few rows can be a fair part of it
+_TELLING, _SILENT = 0.5, 0.1  # shares of a column's variance that lie between the clusters
+_NEARLY_ALL = 0.95  # of the variance of the centres
 # Nobody expects these to be clustered on, so they do not count as left out.
 _NOT_MISSED = {
     Reason.EMPTY,
     Reason.CONSTANT,
     Reason.NAMED_ID,
     Reason.ROW_NUMBER,
+    Reason.CONTACT,
+    Reason.ADDRESS,
+    Reason.DATE,
+    Reason.YEAR,
+    Reason.TIMESTAMP,
+    Reason.OUTCOME,
     Reason.SURVEY_RECORD,
+    Reason.SAMPLING_DESIGN,
+    Reason.SCORE,
     Reason.SAMPLING_WEIGHT,  # which has a warning of its own
     Reason.EXCLUDED,
     Reason.CHOSEN_CATEGORY,
@@ -157,7 +168,8 @@ def find_caveats(
         yield Caveat(Concern.ONE_UNSCALED_COLUMN if unscaled else Concern.ONE_COLUMN, (column,))
     if problem.preparation.scale != "rows" and _differ_only_in_level(explanation):
         yield Caveat(Concern.ONLY_LEVEL)
-    if tiny := [c.number for c in explanation.clusters if c.size < min(5, explanation.rows / 20)]:
+    fewest = min(FEWEST_SHARING, _TINY_SHARE * explanation.rows)
+    if tiny := [cluster.number for cluster in explanation.clusters if cluster.size < fewest]:
         yield Caveat(Concern.TINY_CLUSTERS, clusters=tuple(tiny))
     if shaky := [n for n, score in stability.items() if score < FAIRLY_STABLE and n not in tiny]:
         yield Caveat(Concern.UNSTABLE_CLUSTERS, clusters=tuple(shaky))
@@ -173,7 +185,8 @@ def _unused_columns(problem: Problem) -> Iterator[Caveat]:
     """Columns that a reader may think were used."""
     columns, used = problem.columns, len(problem.preparation.features)
     left_out = [c.name for c in columns if c.role != "feature" and c.reason not in _NOT_MISSED]
-    if len(left_out) > used and not problem.options.features:
+    were_chosen = any(c.reason is Reason.CHOSEN_FEATURE for c in columns)  # or by a log's recipe
+    if len(left_out) > used and not were_chosen:
         yield Caveat(Concern.MOST_LEFT_OUT, tuple(left_out), used=used, total=len(columns))
     weights = tuple(column.name for column in columns if column.reason is Reason.SAMPLING_WEIGHT)
     if weights and problem.options.weight is None:
@@ -220,12 +233,12 @@ def _deciding_column(problem: Problem, fitted: Fitted, explanation: Explanation)
     separation, fit = explanation.separation, fitted.fit
     if len(separation) == 1 or fit.k == 1:
         return None
-    if separation.iloc[0] > 0.5 and separation.iloc[1] < 0.1:
+    if separation.iloc[0] > _TELLING and separation.iloc[1] < _SILENT:
         return separation.index[0]
     if problem.distance.axes or not problem.rows.metric.straight_line:
         return None
     between = fit.centres.var(axis=0)
-    decides = between.max() > 0.95 * between.sum()
+    decides = between.max() > _NEARLY_ALL * between.sum()
     return problem.preparation.features[between.argmax()] if decides else None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from kmeans_toolkit.analysis.caveats import noun_for
 from kmeans_toolkit.selection.stability import DOUBTFUL, FAIRLY_STABLE, HIGHLY_STABLE
 from kmeans_toolkit.wording import Unit, counted, listed, mention
 
@@ -158,5 +159,5 @@ def unit(analysis: Analysis) -> Unit:
 
 
 def noun(analysis: Analysis) -> str:
-    """What a cluster is called: "segment" if the table has no natural groups, else "group"."""
-    return "segment" if analysis.structure == "none" else "group"
+    """What a cluster is called."""
+    return noun_for(analysis.choice)

@@ -79,7 +79,7 @@ def _unmapped(matrix: np.ndarray, rows: Rows, model: Model) -> tuple[Model, Rows
     if not model.distance.axes:
         return model, rows
     plain = model.unmapped()
-    return plain, plain.metric.hold(matrix, rows.weights if rows.weighted else None)
+    return plain, plain.metric.hold(matrix, rows.given_weights)
 
 
 def _on_columns_of(frame: pd.DataFrame, model: Model) -> Model:

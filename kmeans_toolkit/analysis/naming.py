@@ -1,7 +1,7 @@
 """Which names the clusters are given by the user, and which they keep from an earlier model."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.saved import Model, SavedCluster
@@ -27,13 +27,25 @@ def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
     if isinstance(options.names, dict):
         if unknown := sorted(set(options.names) - set(numbers)):
             raise InputError(f"names has cluster {unknown[0]}, but the clusters are {numbers}.")
-        return dict(options.names)
+        return distinct(options.names)
     if len(options.names) > len(numbers):
         raise InputError(
             f"names has {len(options.names)} names for {len(numbers)} clusters. "
             f"Give at most {len(numbers)}, or set k."
         )
-    return dict(zip(numbers, options.names, strict=False))
+    return distinct(dict(zip(numbers, options.names, strict=False)))
+
+
+def distinct(names: Mapping[int, str]) -> dict[int, str]:
+    """The names that are not blank. Two that are alike are refused, as they would merge in use."""
+    named = {number: name for number, name in sorted(names.items()) if name.strip()}
+    holders: dict[str, int] = {}
+    for number, name in named.items():
+        if (first := holders.setdefault(name.strip().casefold(), number)) != number:
+            raise InputError(
+                f"Clusters {first} and {number} cannot both be called {name!r}. Give another name."
+            )
+    return named
 
 
 def names_by_number(options: Options, previous: Model | None) -> dict[int, str]:
@@ -62,7 +74,7 @@ def names_since(options: Options, previous: Model, last_id: int) -> dict[int, st
             f"names has {names[unknown[0]]!r} for cluster {unknown[0]}, but the numbers given so "
             f"far end at {last_id}. Leave it out, or give the names by cluster number."
         )
-    return names
+    return distinct(names)
 
 
 def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:

@@ -76,10 +76,11 @@ def _carry_over(
     exemplars = fitted.exemplars is not None or bool(previous.distance.ranges)  # made by medoids
     fates = sorted(_fates(previous, match, exemplars), key=lambda fate: fate.number)
     given = names_since(problem.options, previous, last_id)
+    taken = {name.casefold() for name in given.values()}
     names = {
         fate.number: fate.name
         for fate in fates
-        if fate.name_holds and not fate.gone and fate.name not in given.values()
+        if fate.name_holds and not fate.gone and fate.name.casefold() not in taken
     }
     names |= {number: name for number, name in given.items() if number in ids}
     earlier = {cluster.id: cluster.named_by_user for cluster in previous.clusters}
@@ -93,7 +94,7 @@ def _carry_over(
         placed_differently=len(labels) - int(agreeing) if match else None,
         table_moves=table_moves(match) if match else (),
         settings=_settings(problem, previous),
-        unused_names=tuple(name for name in asked if name not in names.values()),
+        unused_names=tuple(name for name in asked if name.strip() and name not in names.values()),
         sampled=len(labels) != int(sizes.sum()),
     )
     return Numbering(ids, last_id, names, named_by_user, comparison)

@@ -160,7 +160,8 @@ def conclude(study: Study, progress: Progress) -> Analysis:
     even = on_table(problem, source.sample)  # whose counts need no weights
     model, noun = _model(even, study.problem, solution), noun_for(choice)
     counts = CellCounts.of(even.preparation, even.table.frame, even.prepared)
-    prepared = preparation_steps(even.preparation, counts, sampled=study.stands_for is not None)
+    sampled = study.stands_for is not None
+    prepared = preparation_steps(even.preparation, counts, sampled=sampled, unit=even.options.unit)
     caveats = list(find_caveats(even, choice, fitted, explanation, stability))
     unit = Unit.of(problem.options.unit)
     about_table = (*log_warnings(even.table.frame), *even.table.skipped)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from kmeans_toolkit.analysis.headline import headline
-from kmeans_toolkit.analysis.naming import given_names
+from kmeans_toolkit.analysis.naming import distinct, given_names
 from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.analysis.solutions import Candidate, Rivals
 from kmeans_toolkit.analysis.source import Source
@@ -294,7 +294,7 @@ class Analysis:
         Parameters
         ----------
         names : mapping
-            From cluster number to name.
+            From cluster number to name. No two clusters can share one.
 
         Returns
         -------
@@ -308,6 +308,7 @@ class Analysis:
         'Large'
         """
         given = given_names(Options.parse({"names": names}), self.model.names)
+        distinct(self.model.names | given)
         return self._with_names(given, by_user=True)
 
     def _with_names(self, names: Mapping[int, str], *, by_user: bool) -> Self:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from kmeans_toolkit.preparation.cleaning import as_numbers, holds_numbers
 from kmeans_toolkit.preparation.features import Preparation, Prepared
-from kmeans_toolkit.wording import counted
+from kmeans_toolkit.wording import Unit
 
 _MOST_LISTED = 6
 _SCALES = {
@@ -18,7 +18,7 @@ _SCALES = {
     "its unit.",
     "shared": "The numeric columns evidently share a unit, so their relative spreads were kept.",
     "none": "The numbers were not rescaled, so columns with a wider spread count for more.",
-    "rows": "Each row was standardised, so rows are grouped by their shape and not their level.",
+    "rows": "Each {row} was standardised, so {rows} are grouped by shape and not by level.",
 }
 
 
@@ -61,7 +61,7 @@ class CellCounts:
 
 
 def preparation_steps(
-    preparation: Preparation, counts: CellCounts, *, sampled: bool = False
+    preparation: Preparation, counts: CellCounts, *, sampled: bool = False, unit: str | None = None
 ) -> tuple[str, ...]:
     """Say what was done to a table.
 
@@ -71,20 +71,22 @@ def preparation_steps(
     counts : CellCounts
     sampled : bool
         Whether the counts are those of a sample.
+    unit : str, optional
+        What the rows are called.
 
     Returns
     -------
     tuple of str
         A sentence for each step that changed anything.
     """
-    scope = "In the even sample: " if sampled else ""
+    scope, called = "In the even sample: " if sampled else "", Unit.of(unit)
 
     def rows(count: int, done: str) -> str:
-        return _were(count, "row", done, scope)
+        return _were(count, called, done, scope)
 
     def cells(by_column: Counter[str], noun: str, done: str) -> str:
         places = [f"{name} ({count:,})" for name, count in by_column.most_common() if count]
-        return _were(by_column.total(), noun, f"{done}: {_first_few(places)}", scope)
+        return _were(by_column.total(), Unit(noun), f"{done}: {_first_few(places)}", scope)
 
     codes = dict(preparation.markers)
     coded = Counter(
@@ -92,17 +94,21 @@ def preparation_steps(
     )
     skewed = [number.name for number in preparation.numbers if number.scaling.width is not None]
     unskewed = "put on a log-like scale, so that a long tail does not decide the groups"
+    filling = _filling(preparation, counts, called)
+    scale = _SCALES[preparation.scale].format(row=called.one, rows=called.many)
     sentences = (
         *_readings(preparation),
-        cells(coded, "cell", "read as missing, being a code for no answer"),
+        cells(coded, "cells", "read as missing, being a code for no answer"),
         rows(counts.unplaced_rows, "mostly empty, and left unplaced"),
-        cells(counts.filled, "missing cell", f"filled with {_filling(preparation, counts)}"),
-        _were(len(skewed), "skewed column", f"{unskewed}: {_first_few(skewed)}"),
-        cells(counts.capped, "extreme value", "capped at the edge of the ordinary range"),
+        cells(counts.filled, "missing cells", f"filled with {filling}"),
+        _were(len(skewed), Unit("skewed columns"), f"{unskewed}: {_first_few(skewed)}"),
+        cells(counts.capped, "extreme values", "capped at the edge of the ordinary range"),
         rows(counts.pulled_in_rows, "far from the rest, and pulled in"),
-        cells(counts.pooled, "cell", "in a rare or unseen category, and counted as “other”"),
-        _SCALES[preparation.scale] if preparation.numbers else "",
-        _were(preparation.n_categorical, "category column", "compared by whether values match"),
+        cells(counts.pooled, "cells", "in a rare or unseen category, and counted as “other”"),
+        scale if preparation.numbers else "",
+        _were(
+            preparation.n_categorical, Unit("category columns"), "compared by whether values match"
+        ),
     )
     return tuple(filter(None, sentences))
 
@@ -124,15 +130,15 @@ def _named_steps(words: Mapping[float, str]) -> list[tuple[float, str]]:
     return [(number, text) for number, text in words.items() if any(map(str.isalpha, text))]
 
 
-def _filling(preparation: Preparation, counts: CellCounts) -> str:
+def _filling(preparation: Preparation, counts: CellCounts, unit: Unit) -> str:
     if preparation.pattern and any(counts.filled[n.name] for n in preparation.numbers):
-        return "an estimate from the rest of the row"
-    return "the row's mean" if preparation.scale == "rows" else "the column's typical value"
+        return f"an estimate from the {unit.one}'s other values"
+    return f"the {unit.one}'s mean" if preparation.scale == "rows" else "the column's typical value"
 
 
-def _were(count: int, noun: str, done: str, scope: str = "") -> str:
+def _were(count: int, things: Unit, done: str, scope: str = "") -> str:
     verb = "was" if count == 1 else "were"
-    return f"{scope}{counted(count, noun)} {verb} {done}." if count else ""
+    return f"{scope}{things.count(count)} {verb} {done}." if count else ""
 
 
 def _either(codes: Iterable[float]) -> str:

@@ -1,4 +1,4 @@
-"""What a survey records about itself: sampling weights, timers, progress and location."""
+"""What a survey records about itself: sampling design, weights, timers, progress and place."""
 
 import re
 
@@ -21,6 +21,10 @@ _SAMPLING_WEIGHT = re.compile(
     r"\b(sampling|survey|design|respondent|post ?strat\w*|rak(e|ed|ing)) ?(weights?|wgh?t|wt)\b|"
     r"\b([pd]weight|anweight|pspwght|fnlwgt|wtss\w*|wt(int|mec) yr|perwt|hhwt)\b"
 )
+_SAMPLING_DESIGN = re.compile(
+    r"((sampl\w+|masked|pseudo|variance) )*(\w*strat(um|a)?|\w*psu|fpc|sdmvstra)|"
+    r"((sampling|selection|inclusion) )?prob|(sampling|selection|inclusion) probability"
+)
 _BODY_WEIGHTS = 10, 400  # kilograms or pounds; sampling weights average 1, or add up to a nation
 _NEAR_ONE = 0.02  # a measure seldom averages so close to 1 by chance
 
@@ -38,7 +42,14 @@ def find_bookkeeping(
                 found[name] = Reason.SURVEY_RECORD
             elif reason is not Reason.FLAG and _is_sampling_weight(summary, is_survey):
                 found[name] = Reason.SAMPLING_WEIGHT
+            elif _SAMPLING_DESIGN.fullmatch(summary.words) and _has_weights(evidence, is_survey):
+                found[name] = Reason.SAMPLING_DESIGN
     return found
+
+
+def _has_weights(evidence: Evidence, is_survey: bool) -> bool:
+    """Whether any column is a sampling weight, even one that an option has claimed."""
+    return any(_is_sampling_weight(summary, is_survey) for summary in evidence.numbers.values())
 
 
 def _is_sampling_weight(summary: NumberSummary, is_survey: bool) -> bool:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from kmeans_toolkit.preparation.bookkeeping import find_bookkeeping
-from kmeans_toolkit.preparation.cleaning import as_categories
+from kmeans_toolkit.preparation.cleaning import as_categories, is_missing
 from kmeans_toolkit.preparation.evidence import Evidence
 from kmeans_toolkit.preparation.missing_codes import TOP_OF_SCALE
 from kmeans_toolkit.preparation.number_roles import NumberSummary
@@ -17,11 +17,14 @@ from kmeans_toolkit.preparation.word_scales import BATTERY
 _FEWEST_ANSWERS = 4  # fewer are a few ratings or flags in a table about something else
 _ANSWERS_PER_MEASURE = 4  # with no more than that, the table is about its measures
 _SENTENCE = 4  # words; so long a name is a question, and its last word says nothing of its kind
+_ROUNDING = 0.01  # of a score's variance; what the answers may leave unexplained
+_SCORED_ROWS, _MOST_ITEMS = 2_000, 300  # which keep that regression quick
 _GRID_ITEM = re.compile(r"\D+\d+([_.a-z]+\d+|[_.]?[a-z])")  # Q2_1, Q2r1, Q2a
 _LONE_QUESTION = re.compile(r"\D+\d+")
 _OWN_FACT = re.compile(r"^(q )?what (is|s) your ")
 _BACKGROUND = re.compile(
-    r"\b(age|how old|alter|edad|income|einkommen|educ\w*|household|hh ?size|children|kids)\b"
+    r"\b(agea?|how old|alter|edad|income|einkommen|edu(c\w*|yrs)|household|hh ?size|"
+    r"children|kids)\b"
 )
 
 
@@ -43,6 +46,7 @@ def questionnaire_roles(evidence: Evidence, reasons: dict[str, Reason]) -> dict[
     ratings = dict.fromkeys(find_ratings(evidence, reasons), Reason.ANSWER)
     rest = {name: reason for name, reason in reasons.items() if name not in ratings}
     records = find_bookkeeping(evidence, rest, is_survey=True)
+    records |= dict.fromkeys(_scores(evidence, rest, list(ratings)), Reason.SCORE)
     usable = {name: reason for name, reason in rest.items() if name not in records}
     flags = [name for name, reason in usable.items() if _is_flag(reason, numbers.get(name))]
     lone = [n for n, r in usable.items() if r is Reason.MEASURE and not numbers[n].is_flag]
@@ -93,6 +97,32 @@ def find_ratings(evidence: Evidence, reasons: dict[str, Reason]) -> list[str]:
     if sum(bool(_GRID_ITEM.fullmatch(name)) for name in scales) > 2 / 3 * len(scales):
         return [name for name in names if name in scales and not _LONE_QUESTION.fullmatch(name)]
     return [name for name in names if name in scales]
+
+
+def _scores(evidence: Evidence, reasons: dict[str, Reason], ratings: list[str]) -> list[str]:
+    """The measures that are made from the ratings, and would count those a second time."""
+    numbers, rows = evidence.numbers, len(evidence.sample)
+    measures = [name for name, reason in reasons.items() if reason is Reason.MEASURE]
+    measures, ratings = (
+        [name for name in names if len(numbers[name].values) == rows]
+        for names in (measures, ratings)
+    )
+    if not measures or not BATTERY <= len(ratings) <= _MOST_ITEMS:
+        return []
+
+    def known(name: str) -> np.ndarray:
+        values = numbers[name].values[:_SCORED_ROWS]
+        return np.where(is_missing(values, evidence.codings[name].codes.missing), np.nan, values)
+
+    answers = np.column_stack([np.ones(min(rows, _SCORED_ROWS)), *map(known, ratings)])
+    complete = np.isfinite(answers).all(axis=1)
+    if complete.sum() < 2 * answers.shape[1]:  # so few rows would fit anything
+        return []
+    values = np.column_stack([known(name)[complete] for name in measures])
+    values = values / np.abs(values).max(axis=0, initial=1)  # keeps the squares finite
+    basis = np.linalg.qr(answers[complete])[0]
+    unexplained = (values - basis @ (basis.T @ values)).var(axis=0)
+    return list(compress(measures, unexplained < _ROUNDING * values.var(axis=0)))
 
 
 def is_background(summary: NumberSummary) -> bool:

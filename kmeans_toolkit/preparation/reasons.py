@@ -30,6 +30,7 @@ class Reason(StrEnum):
     PART_OF_SHAPE = "a part of each row's shape", "feature", "number"
 
     BACKGROUND = "stands alone beside a set of like columns", "descriptor", "number"
+    SCORE = "a total or an average of the answers", "descriptor", "number"
     RANK = "a rank", "descriptor", "number"
     WORD_SCALE = "a lone scale in words", "descriptor", "category"
     LABELLED_CODES = "codes with labels", "descriptor", "category"
@@ -57,6 +58,7 @@ class Reason(StrEnum):
     FREE_TEXT = "free text", "unused", "text"
     DATE_NUMBER = "a date written as a number", "unused", "text"
     SURVEY_RECORD = "the survey tool's own record", "unused", "text"
+    SAMPLING_DESIGN = "part of the sampling design", "unused", "text"
     SAMPLING_WEIGHT = "looks like a sampling weight, for the weight option", "unused", "number"
 
     CHOSEN_CATEGORY = "chosen as a category", "descriptor", "category"

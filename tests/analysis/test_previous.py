@@ -194,3 +194,15 @@ def test_a_given_name_lasts_even_if_it_reads_like_a_description(run):
     for seed in (1, 2):
         later = run(month(seed, s=200, f=150, r=100, n=300), features="spend")
         assert later.model.names[3] == "High spend"
+
+
+def test_no_two_clusters_share_a_name(run):
+    first = run(month(0), names=["Young", " "])
+    assert first.model.names[2].strip()
+    for rename in (
+        lambda: kt.analyze(month(0), k=3, names=["Young", "young"]),
+        lambda: run(month(1), names={1: "Old", 2: "Old"}),
+        lambda: first.renamed({2: "Young"}),
+    ):
+        with pytest.raises(kt.InputError, match="Clusters 1 and 2 cannot both be called"):
+            rename()

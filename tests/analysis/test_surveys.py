@@ -57,6 +57,26 @@ def test_leaving_out_most_columns_is_a_warning(others, options, expected):
     assert warned(frame, "Most columns were left out", **options) == expected
 
 
+def test_dates_and_years_are_not_missed():
+    days = pd.date_range("2024-01-01", periods=ROWS)
+    frame = measures(2).assign(caught=days, freed=days, year=whole(2001, 2009), churn=whole(0, 1))
+    assert not warned(frame, "Most columns were left out")
+
+
+def test_a_logs_usual_features_leave_nothing_to_warn_of():
+    orders = kt.example_orders(60)
+    extras = {f"discount {kind}": orders["UnitPrice"] / 10 for kind in "abcd"}
+    assert not warned(orders.assign(**extras), "Most columns were left out", per="CustomerID")
+
+
+def test_steps_use_the_unit():
+    frame = TASTES.astype(float)
+    frame.iloc[0, 1:] = frame.iloc[1, 0] = np.nan
+    for scale in ("robust", "rows"):
+        steps = " ".join(kt.analyze(frame, k=2, unit="voters", scale=scale).steps)
+        assert "1 voter was mostly empty" in steps and "row" not in steps
+
+
 def test_groups_in_words_carry_over_to_the_next_wave(tmp_path):
     words = in_words(TASTES, AGREEMENT)
     first = kt.analyze(words, k=3)

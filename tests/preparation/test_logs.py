@@ -316,3 +316,8 @@ def test_the_unit_comes_from_the_name():
     names = ["CustomerID", "cust_no", "userid", "customer_unique_id", "Company", "branch_id", "id"]
     units = ["customers", "customers", "users", "customers", "companies", "branches", None]
     assert list(map(unit_of, names)) == units
+
+
+def test_a_log_of_households_is_not_taken_for_one_of_baskets(orders):
+    log = orders.rename(columns={"CustomerID": "household_id", "InvoiceNo": "basket_id"})
+    assert "set per to household_id" in log_warnings(pd.concat([log] * 3))[0]

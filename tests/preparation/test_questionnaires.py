@@ -195,3 +195,25 @@ def test_a_blank_in_a_pivot_is_nothing_bought(amounts):
 )
 def test_other_blanks_are_unknown(frame):
     assert not learned(frame).zero_blanks
+
+
+def test_a_score_made_from_the_answers_only_describes():
+    answers = ratings(8)
+    frame = answers.assign(
+        index=answers.sum(axis=1), half=answers.iloc[:, :3].mean(axis=1).round(1)
+    )
+    frame = frame.rename(columns={"index": "scale"}).join(measures(1))
+    frame.loc[:20, "q1"] = np.nan
+    assert features(frame) == list(answers)
+    assert reasons(frame)["scale"] is reasons(frame)["half"] is Reason.SCORE
+    related = answers.assign(scale=answers.sum(axis=1) + measures(1)["stay"] / 9)
+    assert reasons(related)["scale"] is Reason.BACKGROUND
+    assert Reason.SCORE not in reasons(answers.join(measures(1))[:9]).values()
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": "dweight"}])
+def test_a_weighted_surveys_design_is_not_clustered_on(options):
+    design = {"stratum": whole(101, 160), "prob": whole(80, 90) / 1e5}
+    frame = measures(3).assign(**design)
+    assert features(frame) == list(frame)
+    assert features(frame.assign(dweight=whole(5, 20) / 10), **options) == list(measures(3))

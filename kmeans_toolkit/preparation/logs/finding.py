@@ -52,7 +52,9 @@ _PRICE = re.compile(
     r"unitario|usd|eur|gbp))?|(einzel|stuck)?preis"
 )
 _TIME = re.compile(r"date|datum|fecha|time|\b(ts|dt|at|on|day|epoch|unix|when|created)\b")
-_SPELLED_DATE = r"\d[-/.]\d+[-/.]\d|^\d{4}[-/]\d\d$|\d[- ]?\pL{3,9}\.?[- ]?\d|\pL\.? \d+,? \d"
+_SPELLED_DATE = (
+    r"\d[-/.]\d+[-/.]\d|^\d{4}[-/]\d\d$|\d[- ]?[A-Za-z]{3,9}\.?[- ]?\d|[A-Za-z]\.? \d+,? \d"
+)
 _OTHER_DATE = re.compile(
     r"birth|\bdob\b|ship|deliver|\bdue\b|sign ?up|regist|join|\bsince\b|updated|modified|expir|"
     r"\bend|finish|return|refund|cancel|approv|\bfirst\b|\blast\b|liefer|geburt"

@@ -64,9 +64,10 @@ def log_warnings(frame: pd.DataFrame) -> tuple[str, ...]:
             repeats[name] = cells.count() / distinct
     if not repeats:
         return ()
-    name = min(repeats, key=lambda name: repeats[name])
+    # Households also group people, so alone they show no log. In one, they are the customers.
+    name = min(repeats, key=lambda name: ("household" not in words[name], repeats[name]))
     return (
         f"This table looks like a log: each {mention(name)} has about {repeats[name]:,.0f} rows, "
-        f"and it is those rows that were clustered. To cluster the {unit_of(name) or 'values'} "
+        f"and it is those rows that are clustered. To cluster the {unit_of(name) or 'values'} "
         f"themselves, set per to {mention(name)} (--per).",
     )
