@@ -37,7 +37,9 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         about = file.metadata
         check_shape(about.num_rows, about.num_columns)
         check_bytes(_unpacked_bytes(data, file))
-        return _arrow_frame(file.read())
+        frame = _arrow_frame(file.read())
+    pa.default_memory_pool().release_unused()
+    return frame
 
 
 def _parquet_files(folder: Path) -> list[Path]:

@@ -110,6 +110,15 @@ def text_cells(series: pd.Series) -> Cells:
     return pa.chunked_array([[as_text(value) for value in series.astype(object)]], pa.string())
 
 
+def is_storable(series: pd.Series) -> bool:
+    """False for a mixture of objects, which no type of file holds except as text."""
+    try:
+        pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return False
+    return True
+
+
 def with_stored_types(frame: pd.DataFrame) -> pd.DataFrame:
     """Columns of Python objects in the type that their cells share, if any. No digit is lost."""
     columns = {}

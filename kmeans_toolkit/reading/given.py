@@ -1,7 +1,9 @@
 """A table's cells as its source has them, for the files that hand the table back to its owner."""
 
+import io
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +15,11 @@ import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading.cells import EXACT_IN_FLOAT
-from kmeans_toolkit.reading.frames import text_cells, unique_names, with_stored_types
+from kmeans_toolkit.reading.frames import is_storable, text_cells, unique_names, with_stored_types
 from kmeans_toolkit.reading.numerals import TEXT, Cells, keep
 
 Stamp: TypeAlias = tuple[int, int, int] | None
+_BLOCK_LETTERS = 2**20
 
 
 def stamp(path: Path) -> Stamp:
@@ -58,6 +61,44 @@ class Source:
             )
 
 
+@dataclass(frozen=True, eq=False)
+class PlainLines:
+    """The way back to a file in which each line is a row, and each separator ends a cell.
+
+    Calling it gives all the cells, as `Table.original` does.
+    """
+
+    frame: Callable[[], pd.DataFrame]
+    source: Source
+    sep: str
+    header: list[str]
+    has_names: bool  # on the first line
+
+    def __call__(self) -> pd.DataFrame:
+        return self.frame()
+
+    def blocks(self) -> Iterator[list[str]]:
+        """The rows' lines without their quotes, some at a time."""
+        sep = self.sep
+        with self.source.open() as file:
+            for lines in line_blocks(file, skip=self.has_names):
+                yield [unquoted(one, sep) if '"' in one else one for one in lines if sep in one]
+
+
+def line_blocks(file: Any, skip: bool = False) -> Iterator[list[str]]:
+    """A UTF-8 file's lines without their ends, some at a time. `skip` leaves out the first."""
+    with io.TextIOWrapper(file, "utf-8-sig") as text:
+        if skip:
+            text.readline()
+        while block := text.read(_BLOCK_LETTERS) + text.readline():
+            yield block.removesuffix("\n").split("\n")
+
+
+def unquoted(line: str, sep: str) -> str:
+    """The line without the quotes around cells that need none."""
+    return re.sub(rf'"(?<![^{sep}]")([^"{sep}]*)"(?![^{sep}])', r"\1", line)
+
+
 def text_frame(header: list[str], columns: list[Cells]) -> pd.DataFrame:
     """A text file's columns, with empty cells missing."""
     return pd.DataFrame(
@@ -78,12 +119,8 @@ def stored_frame(
     """A typed frame, with the columns that typing changed as they were before."""
     frame = typed.reindex(columns=names)
     for name, cells in changed.items():
-        try:
-            pa.array(cells, from_pandas=True)
-            frame[name] = cells.set_axis(frame.index)
-        except (pa.ArrowException, OverflowError, TypeError, ValueError):
-            # No file type holds this mixture of objects, except as text.
-            frame[name] = _text(text_cells(cells))
+        is_kept = is_storable(cells)
+        frame[name] = cells.set_axis(frame.index) if is_kept else _text(text_cells(cells))
     return frame
 
 

@@ -37,6 +37,7 @@ class Layout:
 
     names: dict[int, str]  # of the columns in use, by position and as typed; may be blank
     body: Grid
+    with_totals: Grid  # the body, and the rows of totals above and below it
     notes: list[str]
     skipped: list[str]  # those notes that tell of lines with something on them
     questions: dict[int, str]  # what a header of several rows says besides, by position
@@ -83,14 +84,16 @@ def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool 
     end -= _count_totals(body, head)
     first = int(end > 3 and _sums_up(body[:1], body[1:end], head))
     skipped += skipped_note(np.append(body.lines[:first], body.lines[end:]), "row", "of totals")
-    body = body[first:end]
+    with_totals, body = body, body[first:end]
     if not len(body):
         raise InputError(
             "The table has column names but no rows. If that line is data, set header to none."
         )
     names = _line_up(body, names, is_spaced, notes)
     kept = {at: name for at, name in enumerate(names) if name or not _is_empty(body.columns[at])}
-    return Layout(kept, body, skipped + notes, skipped, dict(enumerate(found.questions)))
+    return Layout(
+        kept, body, with_totals, skipped + notes, skipped, dict(enumerate(found.questions))
+    )
 
 
 def skipped_note(lines: np.ndarray, noun: str, kind: str) -> list[str]:
@@ -174,7 +177,10 @@ def _count_totals(body: Grid, head: Sample) -> int:
 def _sums_up(row: Grid, data: Grid, head: Sample) -> bool:
     """Whether a row holds totals. A label is not enough: a firm may be called Total."""
     last = Sample.of(row)
-    is_labelled = any(TOTAL.fullmatch(text) for text in last.texts[0, last.is_word[0]][:1])
+    is_labelled = any(  # a word that other rows have too is an answer, or marks subtotals
+        TOTAL.fullmatch(text := last.texts[0, at]) and not _trimmed_is(data.columns[at], text).any()
+        for at in np.flatnonzero(last.is_word[0])[:1]
+    )
     columns = np.flatnonzero(head.is_numeric & ~np.isnan(last.numbers[0]))[:20]
     values = last.numbers[0, columns]
     if not len(columns):

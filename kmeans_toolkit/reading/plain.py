@@ -37,7 +37,7 @@ class Plain:
     header: list[str]
     sep: str
     notes: Sequence[str] = ()
-    edges: Sequence[Cells] = ()  # as typed, where all the columns between are plain numbers
+    has_names: bool = True
 
 
 def plain_cells(file: pa.NativeFile, sep: str, width: int) -> list[Cells]:

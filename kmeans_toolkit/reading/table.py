@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options, ReadOptions
@@ -40,7 +41,7 @@ from kmeans_toolkit.reading.subtotals import find_subtotals, with_block_labels
 from kmeans_toolkit.reading.ticks import TICKS, find_ticks
 from kmeans_toolkit.reading.typed import PERCENT_COLUMNS, Table, assemble, marked_percents
 from kmeans_toolkit.reading.vectors import stored_vectors
-from kmeans_toolkit.reading.wide import WideCells, read_wide
+from kmeans_toolkit.reading.wide import read_wide
 from kmeans_toolkit.reading.workbooks import read_sheet
 
 __all__ = ["PERCENT_COLUMNS", "Table", "load_table", "read_table", "type_frame"]
@@ -90,6 +91,7 @@ def load_table(source: Any, options: ReadOptions = _DEFAULTS, hashed: bool = Tru
     If the options name `features`, each is read as numbers wherever it can be.
     """
     table = _load(source, options, hashed)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps the memory that reading took
     if not isinstance(options, Options) or not options.features:
         return table
 
@@ -131,11 +133,9 @@ def _load(source: Any, options: ReadOptions, hashed: bool) -> Table:
         source = given.Source(path.resolve(), stamp, None)
         if path.stat().st_size <= HELD_BYTES:
             source = replace(source, held=path.read_bytes())
-        cells: Callable[[], pd.DataFrame]
         cells = partial(_plain_as_given, source, plain.sep, plain.header, len(rows))
-        if plain.edges:
-            cells = WideCells(cells, source, plain.sep, plain.header, list(plain.edges))
-        table = replace(table, separator=plain.sep, original=cells)
+        lines = given.PlainLines(cells, source, plain.sep, plain.header, plain.has_names)
+        table = replace(table, separator=plain.sep, original=lines)
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256") if hashed else None
     else:
@@ -155,7 +155,7 @@ def _text_as_given(source: given.Source, options: ReadOptions) -> pd.DataFrame:
     data, _ = files.unpacked(source.read(), source.path.name)
     grid, sep = split_text(files.to_text(data, options.encoding, []), options.sep)
     layout = cut_table(grid, options.header, sep in (SPACES, WIDE_SPACES))
-    columns = [layout.body.columns[at] for at in layout.names]
+    columns = [layout.with_totals.columns[at] for at in layout.names]
     return given.text_frame(list(layout.names.values()), columns)
 
 
@@ -181,7 +181,9 @@ def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any
         case Format.WORKBOOK:
             return _from_workbook(data, options)
         case Format.PARQUET:
-            return _from_frame(formats.read_parquet(data), options)
+            frame = formats.read_parquet(data)
+            del data  # a large file need not be held while its cells are typed
+            return _from_frame(frame, options)
         case Format.NUMPY:
             return _from_frame(formats.read_npy(data), options)
         case Format.SPSS | Format.STATA | Format.SAS | Format.SAS_TRANSPORT:
@@ -193,7 +195,7 @@ def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any
     if _ARFF.match(data):
         return _from_frame(formats.read_arff(data), options)
     grid, sep = split_text(data, options.sep)
-    del data  # a large file need not be held while its cells are typed
+    del data
     table, _ = _from_grid(grid, sep, options, notes + _separator_notes(sep))
     separator = "," if sep in (SPACES, WIDE_SPACES, NO_SEPARATOR) else sep
     return replace(table, separator=separator, original=partial(_text_as_given, source, options))
@@ -207,7 +209,9 @@ def _from_workbook(data: bytes, options: ReadOptions) -> Table:
         table,
         notes=(*warnings, *table.notes),
         skipped=(*table.skipped, *warnings),
-        original=partial(_sheet_as_given, data, options.sheet, layout.names, layout.body.lines),
+        original=partial(
+            _sheet_as_given, data, options.sheet, layout.names, layout.with_totals.lines
+        ),
     )
 
 
@@ -243,9 +247,9 @@ def _from_grid(
     notes = notes + left_out + layout.notes + number_notes
     table = assemble(_with_ticks(columns, questions), rows, notes, options)
     skipped = (*layout.skipped, *left_out)
-    return replace(
-        table, skipped=skipped, questions=questions, subtotals=tuple(subtotals.tolist())
-    ), layout
+    is_total = ~np.isin(layout.with_totals.lines, np.delete(layout.body.lines, subtotals))
+    totals = tuple(np.flatnonzero(is_total).tolist())
+    return replace(table, skipped=skipped, questions=questions, totals=totals), layout
 
 
 def _with_ticks(

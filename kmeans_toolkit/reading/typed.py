@@ -81,7 +81,7 @@ class Table:
     value_labels: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     embeddings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    subtotals: tuple[int, ...] = ()  # their positions among the rows that `original` gives
+    totals: tuple[int, ...] = ()  # where totals and subtotals stand in what `original` gives
 
     def __post_init__(self) -> None:
         if self.percent_columns == _AS_IN_FRAME:
@@ -122,7 +122,7 @@ class Table:
             changes["features"] = expanded(options.features or usual) or None
         return options.model_copy(update=changes) if changes else options
 
-    def as_given(self, subtotals: bool = False) -> pd.DataFrame:
+    def as_given(self, totals: bool = False) -> pd.DataFrame:
         """The table's rows and columns with the cells that the source has.
 
         A text file's cells and names are text, exactly as typed, and its empty cells are missing.
@@ -131,13 +131,13 @@ class Table:
 
         Parameters
         ----------
-        subtotals : bool
-            Whether to include the rows of subtotals, which `frame` lacks.
+        totals : bool
+            Whether to include the rows of totals and subtotals, which `frame` lacks.
         """
         cells = self.original() if self.original else self.frame.copy(deep=False)
-        if subtotals or not self.subtotals:
+        if totals or not self.totals:
             return cells
-        return cells.drop(index=list(self.subtotals)).reset_index(drop=True)
+        return cells.drop(index=list(self.totals)).reset_index(drop=True)
 
     def read_as(self, numbers: Mapping[str, str], categories: Collection[str] = ()) -> Self:
         """The table with these columns read as what they are known to be, whatever they look like.

@@ -4,14 +4,11 @@ Those rules read the columns at its two edges, where names and labels stand. The
 must be plain numbers, and are read as one block.
 """
 
-import codecs
-import csv
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,42 +19,16 @@ from kmeans_toolkit.reading.cells import (
     type_columns,
 )
 from kmeans_toolkit.reading.delimited import split_text
-from kmeans_toolkit.reading.files import read_bytes
 from kmeans_toolkit.reading.frames import unique_names
-from kmeans_toolkit.reading.given import Source
+from kmeans_toolkit.reading.given import line_blocks, unquoted
 from kmeans_toolkit.reading.layout import cut_table
-from kmeans_toolkit.reading.limits import check_shape
-from kmeans_toolkit.reading.numerals import NO_TEXT, Cells, is_among, keep
+from kmeans_toolkit.reading.limits import check_bytes, check_shape
+from kmeans_toolkit.reading.numerals import NO_TEXT, is_among, keep
 from kmeans_toolkit.reading.plain import SUFFIXES, Plain
 from kmeans_toolkit.reading.subtotals import find_subtotals
 
 LEAST_COLUMNS = 300
 _EDGE = 40  # columns on each side
-_BLOCK_CELLS = 200_000
-
-
-@dataclass(frozen=True, eq=False)
-class WideCells:
-    """The way back to a wide file's cells. Calling it gives them all, as `Table.original` does."""
-
-    frame: Callable[[], pd.DataFrame]
-    source: Source
-    sep: str
-    header: list[str]
-    edges: list[Cells]
-
-    def __call__(self) -> pd.DataFrame:
-        return self.frame()
-
-    @property
-    def sides(self) -> tuple[list[Cells], list[Cells]]:
-        """The first columns and the last."""
-        return self.edges[:_EDGE], self.edges[_EDGE:]
-
-    def middles(self) -> Iterator[str]:
-        """Each row's plain numbers, with the file's separator between them."""
-        lines = self.source.read().splitlines()[-len(self.edges[0]) :]
-        return (_split(line.decode(), self.sep)[1] for line in lines)
 
 
 def read_wide(path: Path) -> Plain | None:
@@ -69,14 +40,10 @@ def read_wide(path: Path) -> Plain | None:
             # Between semicolons, 1.234 may be a thousand and more.
             sep = max(",\t", key=lambda sep: first.count(sep.encode()))
             if first.count(sep.encode()) >= LEAST_COLUMNS:
-                return _read(_lines(read_bytes(path)), sep)
+                return _read(path, sep)
     except (OSError, ValueError):  # the full rules either cope, or name the cause
         pass
     return None
-
-
-def _lines(data: bytes) -> list[str]:
-    return [line.decode() for line in data.removeprefix(codecs.BOM_UTF8).splitlines()]
 
 
 def _split(line: str, sep: str) -> tuple[str, str]:
@@ -86,15 +53,19 @@ def _split(line: str, sep: str) -> tuple[str, str]:
     return sep.join(left + right), middle
 
 
-def _read(lines: list[str], sep: str) -> Plain | None:
-    width = lines[0].count(sep) + 1
-    check_shape(len(lines), width)
-    if any(line.count(sep) != width - 1 or line.count('"') % 2 for line in lines):
-        return None
-    edges, middles = zip(*(_split(line, sep) for line in lines), strict=True)
+def _read(path: Path, sep: str) -> Plain | None:
+    """The file is passed over twice, for its edges and for its numbers, and is never held."""
+    check_bytes(path.stat().st_size)
+    edges, first = list[str](), ""
+    for line in chain.from_iterable(line_blocks(path.open("rb"))):
+        first = first or line
+        check_shape(len(edges) + 1, width := first.count(sep) + 1)
+        if line.count(sep) != width - 1 or '"' in unquoted(line, sep) or "\0" in line:
+            return None
+        edges.append(_split(line, sep)[0])
     grid, _ = split_text("\n".join(edges).encode(), sep)
     layout = cut_table(grid, None)
-    start = len(lines) - len(layout.body)
+    start = len(edges) - len(layout.body)
     if (
         start > 1
         or layout.body.lines[0] != start + 1
@@ -102,30 +73,31 @@ def _read(lines: list[str], sep: str) -> Plain | None:
         or layout.skipped
     ):
         return None
-    inner = next(csv.reader(middles[:1], delimiter=sep)) if start else [""] * (width - 2 * _EDGE)
+    inner = unquoted(_split(first, sep)[1], sep).split(sep) if start else [""] * (width - 2 * _EDGE)
     outer = list(layout.names.values())
     header = [*outer[:_EDGE], *inner, *outer[_EDGE:]]
-    if len(header) != width or (start and not all(map(str.strip, inner))):
+    if start and not all(map(str.strip, inner)):
         return None
     names = unique_names(header)
     texts = dict(zip(names[:_EDGE] + names[-_EDGE:], layout.body.columns, strict=True))
     typed, notes = type_columns(texts, None, sep, ())
-    if notes or len(find_subtotals(typed)) or not (numbers := _numbers(middles[start:], sep)):
+    if notes or len(find_subtotals(typed)):
+        return None
+    blocks = line_blocks(path.open("rb"), skip=bool(start))
+    if not (numbers := _numbers(blocks, sep, len(layout.body), len(inner))):
         return None
     typed.update(zip(names[_EDGE:-_EDGE], map(TypedColumn, numbers), strict=True))
-    return Plain(
-        {name: typed[name] for name in names}, header, sep, layout.notes, layout.body.columns
-    )
+    return Plain({name: typed[name] for name in names}, header, sep, layout.notes, bool(start))
 
 
-def _numbers(lines: Sequence[str], sep: str) -> list[np.ndarray] | None:
-    """Each column of the lines. Arrow raises a ValueError for a cell that is no number."""
-    blocks, is_whole = [], np.ones(lines[0].count(sep) + 1, bool)
-    step = max(1, _BLOCK_CELLS // len(is_whole))
-    for start in range(0, len(lines), step):
-        cells = pc.list_flatten(
-            pc.split_pattern(pa.chunked_array([lines[start : start + step]]), sep)
-        )
+def _numbers(
+    blocks: Iterable[Sequence[str]], sep: str, rows: int, width: int
+) -> list[np.ndarray] | None:
+    """Each column between the edges. Arrow raises a ValueError for a cell that is no number."""
+    columns, is_whole, done = np.empty((width, rows)), np.ones(width, bool), 0
+    for lines in blocks:
+        middles = pa.chunked_array([[_split(line, sep)[1] for line in lines]])
+        cells = pc.list_flatten(pc.split_pattern(middles, sep))
         cells = keep(cells, ~is_among(cells, ("", *NO_TEXT)))
         values = cells.cast(pa.float64()).to_numpy()
         digits = pc.ascii_ltrim(cells, "-+")
@@ -135,7 +107,9 @@ def _numbers(lines: Sequence[str], sep: str) -> list[np.ndarray] | None:
             cells.filter(is_integer)
         ):
             return None
-        is_whole &= is_integer.reshape(-1, len(is_whole)).all(axis=0)
-        blocks.append(values.reshape(-1, len(is_whole)))
-    columns = np.concatenate(blocks).T.copy()
+        is_whole &= is_integer.reshape(-1, width).all(axis=0)
+        columns[:, done : done + len(lines)] = values.reshape(-1, width).T
+        done += len(lines)
+    if done != rows:  # the file has changed meanwhile
+        return None
     return [c.astype(np.int64) if whole else c for c, whole in zip(columns, is_whole, strict=True)]

@@ -5,7 +5,7 @@ import gzip
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date
@@ -20,11 +20,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
-from kmeans_toolkit.reading.frames import arrow_numbers, as_text, text_cells
-from kmeans_toolkit.reading.given import typed_names
+from kmeans_toolkit.reading.frames import arrow_numbers, as_text, is_storable, text_cells
+from kmeans_toolkit.reading.given import PlainLines, typed_names
 from kmeans_toolkit.reading.numerals import TEXT, Cells, matches
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.reading.wide import WideCells
 
 _DELIMITED, _JSON = (".csv", ".tsv", ".txt"), (".json", ".jsonl", ".ndjson")
 _FORMULA = r"^\s*(?:[=@＝＠]|[-+－＋]\s*\S)|^[\t\r]"
@@ -65,10 +64,10 @@ def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> Non
     added = {name: _with_gaps(pd.Series(values), table) for name, values in added.items()}
     if suffix in _DELIMITED:
         separator = "\t" if suffix == ".tsv" else table.separator
-        if isinstance(table.original, WideCells):
-            _write_wide(table.original, added, path, separator, table.decimal)
+        if isinstance(table.original, PlainLines):
+            _copy_lines(table.original, added, path, separator, table.decimal)
         else:
-            frame = with_columns(table.as_given(subtotals=True), added)
+            frame = with_columns(table.as_given(totals=True), added)
             write_csv(frame, path, separator, table.decimal)
         return
     frame = with_columns(_with_plain_numbers(table, can_mix=suffix != ".parquet"), added)
@@ -81,10 +80,10 @@ def write_table(table: Table, added: Mapping[str, pd.Series], path: Path) -> Non
 
 
 def _with_gaps(values: pd.Series, table: Table) -> pd.Series:
-    """A column of the table's rows, with a blank beside each of the source's subtotals."""
-    if not table.subtotals:
+    """A column of the table's rows, with a blank beside each of the source's totals."""
+    if not table.totals:
         return values
-    places = np.array(table.subtotals) - np.arange(len(table.subtotals))
+    places = np.array(table.totals) - np.arange(len(table.totals))
     rows = np.insert(np.arange(len(values)), places, -1)
     return pd.Series(values.convert_dtypes().array.take(rows, allow_fill=True))
 
@@ -111,36 +110,62 @@ def _beside(names: Sequence[str], new: Collection[str]) -> list[str]:
 
 def write_csv(frame: pd.DataFrame, path: Path, separator: str = ",", decimal: str = ".") -> None:
     """Write delimited text. A cell that could run as a formula gets a leading `'`."""
-    blocks, threads = _blocks(frame), min(pa.cpu_count(), _MOST_THREADS)
-
-    def texts(pool: ThreadPoolExecutor) -> Iterator[bytes]:
-        while some := list(islice(blocks, threads)):  # a few at a time, to bound the memory
-            yield from pool.map(lambda b: _text([*_runs(b, separator, decimal)], separator), some)
-
-    with ThreadPoolExecutor(threads) as pool:
-        _write_text(frame.columns.tolist(), texts(pool), path, separator)
+    texts = _in_threads(lambda b: _text([*_runs(b, separator, decimal)], separator), _blocks(frame))
+    _write_text(frame.columns.tolist(), texts, path, separator)
 
 
-def _write_wide(
-    cells: WideCells, added: Mapping[str, pd.Series], path: Path, separator: str, decimal: str
+def _copy_lines(
+    source: PlainLines, added: Mapping[str, pd.Series], path: Path, separator: str, decimal: str
 ) -> None:
-    """Plain numbers need no guard and no quotes, so they are copied without being split."""
-    first, last = ([_quoted(_guarded(c), separator) for c in side] for side in cells.sides)
-    last += [_fields(values, separator, decimal) for values in added.values()]
-    starts, ends = (pc.binary_join_element_wise(*c, separator).to_pylist() for c in (first, last))
-    lines = (
-        separator.join([start, middle.replace(cells.sep, separator), end + "\n"]).encode()
-        for start, middle, end in zip(starts, cells.middles(), ends, strict=True)
-    )
-    _write_text([*_beside(typed_names(cells.header), added), *added], lines, path, separator)
+    """Write the same text as `write_csv`, without holding the file or splitting its lines."""
+    new = pd.DataFrame({name: values.array for name, values in added.items()})
+
+    def blocks() -> Iterator[tuple[list[str], pd.DataFrame]]:
+        done = 0
+        for lines in filter(None, source.blocks()):
+            yield lines, new.iloc[done : (done := done + len(lines))]
+
+    def text(block: tuple[list[str], pd.DataFrame]) -> pa.Buffer:
+        lines = _rewritten(pa.chunked_array([block[0]]), source.sep, separator)
+        return _text([lines, *_runs(block[1], separator, decimal)], separator)
+
+    names = [*_beside(typed_names(source.header), added), *added]
+    _write_text(names, _in_threads(text, blocks()), path, separator)
 
 
-def _text(columns: Sequence[Cells], separator: str) -> bytes:
-    lines = pc.binary_join_element_wise(*columns, separator).cast(pa.binary())
-    return b"\n".join([*lines.to_pylist(), b""])
+def _rewritten(lines: Cells, old: str, new: str) -> Cells:
+    """Lines with the `new` separator. They are split only if a cell may need a guard or quotes."""
+    unlike_a_number = rf"[-+](?:[^\d{old}]|\d[\d.]*[^\d.{old}])"
+    spaces = " \t\f".replace(old, "")
+    may_run = rf"(?:^|[{old}])(?:[{spaces}=@＝＠－＋]|{unlike_a_number})"
+    if old == new and not matches(lines, may_run).any():
+        return lines
+    rows = pc.split_pattern(lines, old).combine_chunks()
+    fields = _quoted(_guarded(pa.chunked_array([rows.values])), new)
+    return _joined(rows.offsets, fields, new)
 
 
-def _write_text(names: Sequence[str], texts: Iterable[bytes], path: Path, separator: str) -> None:
+def _in_threads(work: Callable[[Any], Any], blocks: Iterator[Any]) -> Iterator[Any]:
+    threads = min(pa.cpu_count(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        while some := list(islice(blocks, threads)):  # a few at a time, to bound the memory
+            yield from pool.map(work, some)
+
+
+def _joined(starts: Any, fields: Cells, separator: str) -> Cells:
+    rows = pa.ListArray.from_arrays(starts, fields.combine_chunks())
+    return pa.chunked_array([pc.binary_join(rows, separator)])
+
+
+def _text(columns: Sequence[Cells], separator: str) -> pa.Buffer:
+    last = pc.binary_join_element_wise(columns[-1], "\n", "")
+    lines = pc.binary_join_element_wise(*columns[:-1], last, separator).combine_chunks()
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+
+
+def _write_text(
+    names: Sequence[str], texts: Iterable[pa.Buffer], path: Path, separator: str
+) -> None:
     header = _fields(pd.Series(names, dtype=object), separator, ".")
     with _open(path) as file:
         file.write(codecs.BOM_UTF8)  # without it, Excel assumes a local code page
@@ -154,12 +179,20 @@ def _runs(block: pd.DataFrame, separator: str, decimal: str) -> Iterator[Cells]:
     for dtype, run in groupby(block.dtypes, lambda d: d.str if isinstance(d, np.dtype) else ""):
         part = block.iloc[:, start : (start := start + len(list(run)))]
         is_long = part.shape[1] >= _LONG_RUN and dtype[1:2] in ("i", "f")
-        if is_long and not (np.abs(numbers := part.to_numpy().ravel()) >= _IN_FULL).any():
-            fields = _fields(pd.Series(numbers), separator, decimal).combine_chunks()
-            rows = pa.ListArray.from_arrays(np.arange(len(part) + 1) * part.shape[1], fields)
-            yield pa.chunked_array([pc.binary_join(rows, separator)])
+        if is_long and not (np.abs(numbers := part.to_numpy()) >= _IN_FULL).any():
+            yield _number_rows(numbers, separator, decimal)
         else:
             yield from (_fields(series, separator, decimal) for _, series in part.items())
+
+
+def _number_rows(numbers: np.ndarray, separator: str, decimal: str) -> Cells:
+    is_usual = decimal == "." and separator in ",\t"
+    if is_usual and numbers.dtype == np.float32 and (numbers[0] % 1 > 0).any():
+        from kmeans_toolkit.reading.float32_text import joined_rows  # numba is slow to import
+
+        return joined_rows(numbers, separator)
+    fields = _fields(pd.Series(numbers.ravel()), separator, decimal)
+    return _joined(np.arange(len(numbers) + 1) * numbers.shape[1], fields, separator)
 
 
 def _open(path: Path) -> Any:
@@ -178,8 +211,10 @@ def _fields(series: pd.Series, separator: str, decimal: str) -> Cells:
     if series.dtype.kind in "iuf":
         cells = arrow_numbers(series).cast(pa.string()).fill_null("")
         cells = cells if decimal == "." else pc.replace_substring(cells, ".", decimal)
+    elif series.dtype.kind == "b":
+        cells = pc.if_else(pa.table({"cells": series})["cells"], "True", "False").fill_null("")
     else:
-        cells = _guarded(text_cells(series.astype(TEXT) if series.dtype.kind in "bM" else series))
+        cells = _guarded(text_cells(series.astype(TEXT) if series.dtype.kind == "M" else series))
     return _quoted(cells, separator)
 
 
@@ -220,7 +255,7 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
     `007`, `+49`, `€5` and `1.10` beside `1.1` each keep their column as text. With `can_mix`,
     words such as `n/a` stay among the numbers; without it, they keep the column as text too.
     """
-    frame = table.as_given(subtotals=True).copy(deep=False)
+    frame = table.as_given(totals=True).copy(deep=False)
     plain = rf"^-?(?:0|[1-9]\d*)(?:{re.escape(table.decimal)}\d+)?$"
     for name, read in zip(list(frame), table.source_columns, strict=True):
         if read in table.embeddings or read in table.units:
@@ -228,8 +263,9 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
         typed, values = frame[name], table.frame[read]
         if values.dtype.kind not in "iuf" or not isinstance(typed.dtype, pd.StringDtype):
             continue
-        if table.subtotals:  # their numbers are not in the table
+        if table.totals:  # their numbers are not in the table
             values = pd.to_numeric(typed.str.replace(table.decimal, "."), errors="coerce")
+            values = values.convert_dtypes()
         is_number = values.notna().to_numpy()
         numerals = typed[is_number]
         if matches(text_cells(numerals), plain).all() and numerals.nunique() == values.nunique():
@@ -241,8 +277,9 @@ def _with_plain_numbers(table: Table, can_mix: bool) -> pd.DataFrame:
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
-    for name in frame.select_dtypes("category"):  # categories can be any objects
-        frame[name] = frame[name].astype(TEXT)
+    for name, cells in frame.items():
+        if cells.dtype == "category" or not is_storable(cells):  # categories can be any objects
+            frame[name] = cells.astype(TEXT)
     frame.to_parquet(path, index=False)
 
 

@@ -204,11 +204,7 @@ def test_subtotals_are_left_out_and_written_back_without_a_cluster(load, tmp_pat
     assert table.as_given()["name"].tolist() == table.frame["name"].tolist()
     write_table(table, {"cluster": pd.Series(range(count))}, tmp_path / "labels.csv")
     numbers = iter(range(count))
-    expected = [
-        f"{line},{next(numbers) if 'Store' in line else ''}"
-        for line in lines[1:]
-        if "Grand" not in line
-    ]
+    expected = [f"{line},{next(numbers) if 'Store' in line else ''}" for line in lines[1:]]
     assert (tmp_path / "labels.csv").read_text().splitlines()[1:] == expected
     write_table(table, {"cluster": pd.Series(range(count))}, tmp_path / "labels.parquet")
     stored = pd.read_parquet(tmp_path / "labels.parquet")
@@ -238,4 +234,4 @@ def test_small_counts_make_no_subtotals_by_chance(tmp_path, seed):
         pd.DataFrame(counts).add_prefix("n").assign(answer=rng.choice(["All", "Some"], len(counts)))
     )
     frame.to_csv(tmp_path / "a.csv", index=False)
-    assert load_table(tmp_path / "a.csv").subtotals == ()
+    assert load_table(tmp_path / "a.csv").totals == ()

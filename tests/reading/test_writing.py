@@ -1,11 +1,15 @@
 import csv
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from kmeans_toolkit.reading import writing
-from kmeans_toolkit.reading.writing import with_columns, write_csv
+from kmeans_toolkit.reading import given, plain, writing
+from kmeans_toolkit.reading.float32_text import joined_rows
+from kmeans_toolkit.reading.table import load_table
+from kmeans_toolkit.reading.writing import with_columns, write_csv, write_table
 
 
 @pytest.fixture
@@ -79,3 +83,57 @@ def test_a_long_run_of_numbers_is_written_as_its_columns_would_be(
     monkeypatch.setattr(writing, "_LONG_RUN", 10**9)
     write_csv(frame, tmp_path / "columns.csv", *marks)
     assert (tmp_path / "runs.csv").read_bytes() == (tmp_path / "columns.csv").read_bytes()
+
+
+def test_float32_has_the_digits_that_arrow_writes():
+    rng = np.random.default_rng(0)
+    edges = np.float32([*10.0 ** np.arange(-8, 9), *2.0 ** np.arange(-20, 23)])
+    numbers = np.vstack(
+        [
+            rng.normal(size=(300, 60)) * 10.0 ** rng.integers(-7, 8, (300, 60)),
+            rng.normal(0, 50, (20, 60)).round(2),
+            [edges, np.nextafter(edges, 0), -np.nextafter(edges, np.inf)],
+            np.resize([0, -0.0, np.nan, np.inf], 60),
+        ],
+        dtype=np.float32,
+    )
+    texts = pa.array(numbers.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
+    rows = np.reshape(texts.to_pylist(), numbers.shape)
+    assert joined_rows(numbers, "\t").to_pylist() == list(map("\t".join, rows))
+
+
+@pytest.mark.parametrize("seps", [",,", ",\t", "||", "\t\t"])
+@pytest.mark.parametrize("cell", ["x", "=A1", " @a", "-2+3", "-.", "＋a", "+49 1", "-1e3", "\ta b"])
+def test_a_plain_file_is_copied_by_lines_as_its_cells_would_be(tmp_path, monkeypatch, seps, cell):
+    monkeypatch.setattr(plain, "LEAST_BYTES", 0)
+    monkeypatch.setattr(given, "_BLOCK_LETTERS", 999)
+    rows = np.random.default_rng(0).normal(size=(300, 4)).round(2).astype(str).astype(object)
+    rows[:, 1], rows[250, 1] = "Oslo", cell.replace(seps[0], "")
+    lines = list(map(seps[0].join, ["abcd", *rows]))
+    (tmp_path / "t.csv").write_bytes("\r\n".join([*lines[:280], "", *lines[280:]]).encode())
+    table, added = load_table(tmp_path / "t.csv"), {"a": pd.Series(range(300))}
+    assert isinstance(table.original, given.PlainLines)
+    out = tmp_path / ("out.tsv" if seps[1] == "\t" else "out.csv")
+    write_table(table, added, out)
+    write_csv(with_columns(table.as_given(), added), tmp_path / "cells.csv", seps[1])
+    assert out.read_bytes() == (tmp_path / "cells.csv").read_bytes()
+
+
+@pytest.mark.parametrize("place", [0, 5])
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize("out", ["csv", "xlsx", "parquet", "json"])
+def test_a_grand_total_is_written_back_without_a_cluster(tmp_path, place, kind, out):
+    rows = [[number, 10 + number**2, 3.5 * number] for number in range(1, 6)]
+    rows.insert(place, ["Total", 105, 52.5])
+    frame = pd.DataFrame(rows, columns=["shop", "a", "b"])
+    (frame.to_csv if kind == "csv" else frame.to_excel)(tmp_path / f"t.{kind}", index=False)
+    table = load_table(tmp_path / f"t.{kind}")
+    assert len(table.frame) == len(table.as_given()) == 5
+    write_table(table, {"cluster": pd.Series(range(1, 6))}, path := tmp_path / f"out.{out}")
+    read = (
+        partial(pd.read_excel, engine="calamine") if out == "xlsx" else getattr(pd, f"read_{out}")
+    )
+    found = read(path)
+    assert found["shop"].astype(str).tolist() == frame["shop"].astype(str).tolist()
+    assert found["a"].tolist() == frame["a"].tolist()
+    assert found["cluster"].fillna(0).tolist() == [0 if n == "Total" else n for n in frame["shop"]]
