@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
@@ -17,10 +18,15 @@ from kmeans_toolkit.wording import breadth
 _HEADER_ROW = 3  # below the title, the note and a gap
 _NOTE_WIDTH = 110  # characters, so that a note can be read without scrolling
 _LINE_HEIGHT, _MOST_HEADER_LINES = 15, 6  # points; a frozen header must leave room for the rest
-_AS_TEXT = {"text_wrap": True, "align": "left", "indent": 1}
 _PRINTED_WIDTH = 220  # characters that can still be read across one page
 _MOST_LINES = 27  # Excel allows no taller row
 _CREATED = datetime(2000, 1, 1)  # with the real time, no two runs would give the same file
+_ALIGNMENTS: dict[bool, dict[str, Any]] = {  # by whether a column is numeric
+    True: {"valign": "top", "align": "right"},
+    False: {"valign": "top", "align": "left", "indent": 1, "text_wrap": True},
+}
+HEAD_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#26374A", "text_wrap": True}
+NOTE_STYLE = {"valign": "top", "font_color": "#52514E", "text_wrap": True}
 
 
 class Cell(NamedTuple):
@@ -51,69 +57,83 @@ class Sheet:
     footnotes: Sequence[str] = ()
 
 
-def write_sheets(
-    sheets: Iterable[Sheet], path: Path, others: Iterable[Callable[[Any], None]] = ()
-) -> None:
-    """Write the sheets. Each of `others` is then given the XlsxWriter book, to add its own."""
+@contextmanager
+def new_book(path: Path) -> Iterator[Any]:
+    """An XlsxWriter book, which is saved at the end."""
     import xlsxwriter
 
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"created": _CREATED})
-        style = cache(lambda **settings: book.add_format({"valign": "top"} | settings))
-        for sheet in sheets:
-            _lay_out(sheet, book.add_worksheet(sheet.name), style)
-        for add in others:
-            add(book)
+        yield book
     path.write_bytes(content.getvalue())
 
 
-def _lay_out(sheet: Sheet, page: Any, style: Callable[..., Any]) -> None:
-    widths = [head.width for head in sheet.heads]
-    spanned = max(1, min(int(np.searchsorted(np.cumsum(widths), _NOTE_WIDTH)), len(widths) - 1))
+def start_page(book: Any, page: Any, title: str, note: str, widths: Sequence[float]) -> None:
+    """Give a worksheet its title, its note, its columns' widths and its form in print."""
+    write_cell(page, 0, 0, title, book.add_format({"bold": True, "font_size": 14}))
+    _paragraph(book, page, 1, note, widths)
+    for column, width in enumerate(widths):
+        page.set_column(column, column, width)
+    page.set_landscape()
+    page.set_paper(9)  # A4
+    page.fit_to_pages(math.ceil(sum(widths) / _PRINTED_WIDTH), 0)
 
-    def paragraph(row: int, text: str) -> None:
-        plain = style(text_wrap=True, font_color="#52514E")
-        page.merge_range(row, 0, row, spanned, "", plain)
-        page.set_row(row, _LINE_HEIGHT * _lines_for(text, sum(widths[: spanned + 1])))
-        write_cell(page, row, 0, text, plain)
 
-    write_cell(page, 0, 0, sheet.title, style(bold=True, font_size=14))
-    paragraph(1, sheet.note)
-    page.set_row(2, _LINE_HEIGHT / 3)
-    tallest = max(_lines_for(head.text, head.width) for head in sheet.heads)
-    page.set_row(_HEADER_ROW, _LINE_HEIGHT * min(tallest, _MOST_HEADER_LINES))
-    dark = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#26374A", "text_wrap": True}
-    for column, head in enumerate(sheet.heads):
-        page.set_column(column, column, head.width)
-        look_of_head = style(**dark | ({"align": "right"} if head.numeric else _AS_TEXT))
-        write_cell(page, _HEADER_ROW, column, head.text, look_of_head)
-
+def add_sheets(book: Any, sheets: Iterable[Sheet]) -> None:
     @cache
-    def look(numeric: bool, number_format: str, fill: str, bold: bool) -> Any:
-        settings: dict[str, Any] = {"bg_color": fill} if fill else {}
-        settings |= {"align": "right"} if numeric else _AS_TEXT
-        return style(**settings, num_format=number_format, bold=bold)
+    def style(numeric: bool, number_format: str, fill: str, bold: bool) -> Any:
+        settings = {"num_format": number_format, "bold": bold} | (
+            {"bg_color": fill} if fill else {}
+        )
+        return book.add_format(settings | _ALIGNMENTS[numeric])
 
+    for sheet in sheets:
+        page, widths = book.add_worksheet(sheet.name), [head.width for head in sheet.heads]
+        start_page(book, page, sheet.title, sheet.note, widths)
+        _write_heads(book, page, sheet)
+        last = _write_lines(page, sheet, style)
+        for row, text in enumerate(sheet.footnotes, last + 2):
+            _paragraph(book, page, row, text, widths)
+
+
+def _paragraph(book: Any, page: Any, row: int, text: str, widths: Sequence[float]) -> None:
+    last = max(1, min(int(np.searchsorted(np.cumsum(widths), _NOTE_WIDTH)), len(widths) - 1))
+    page.merge_range(row, 0, row, last, "", style := book.add_format(NOTE_STYLE))
+    page.set_row(row, _LINE_HEIGHT * _lines_for(text, sum(widths[: last + 1])))
+    write_cell(page, row, 0, text, style)
+
+
+def _write_heads(book: Any, page: Any, sheet: Sheet) -> None:
+    styles = {numeric: book.add_format(HEAD_STYLE | own) for numeric, own in _ALIGNMENTS.items()}
+    for column, head in enumerate(sheet.heads):
+        write_cell(page, _HEADER_ROW, column, head.text, styles[head.numeric])
+    tallest = max(_lines_for(head.text, head.width) for head in sheet.heads)
+    page.set_row(_HEADER_ROW - 1, _LINE_HEIGHT / 3)
+    page.set_row(_HEADER_ROW, _LINE_HEIGHT * min(tallest, _MOST_HEADER_LINES))
+    page.freeze_panes(_HEADER_ROW + 1, sheet.frozen)
+    page.repeat_rows(_HEADER_ROW)
+    page.hide_gridlines(1)
+
+
+def _write_lines(page: Any, sheet: Sheet, style: Callable[[bool, str, str, bool], Any]) -> int:
+    """Returns the last row."""
     row = _HEADER_ROW
     for row, line in enumerate(sheet.lines, _HEADER_ROW + 1):
         height = 1
         for column, (head, cell) in enumerate(zip(sheet.heads, line, strict=True)):
-            value, *styling = cell if isinstance(cell, Cell) else Cell(cell)
-            if value is not None and (not isinstance(value, float) or math.isfinite(value)):
-                write_cell(page, row, column, value, look(head.numeric, *styling))
-            if isinstance(value, str):
-                height = max(height, _lines_for(value, head.width))
+            value, number_format, fill, bold = cell if isinstance(cell, Cell) else Cell(cell)
+            look = style(head.numeric, number_format, fill, bold)
+            if isinstance(value, float):
+                if math.isfinite(value):
+                    page.write_number(row, column, value, look)
+            elif value is not None:
+                write_cell(page, row, column, value, look)
+                if isinstance(value, str):
+                    height = max(height, _lines_for(value, head.width))
         if height > 1:
             page.set_row(row, _LINE_HEIGHT * min(height + 0.5, _MOST_LINES))
-    for at, text in enumerate(sheet.footnotes, row + 2):
-        paragraph(at, text)
-    page.freeze_panes(_HEADER_ROW + 1, sheet.frozen)
-    page.hide_gridlines(1)
-    page.set_landscape()
-    page.set_paper(9)  # A4
-    page.repeat_rows(_HEADER_ROW)
-    page.fit_to_pages(math.ceil(sum(widths) / _PRINTED_WIDTH), 0)
+    return row
 
 
 @lru_cache(2**12)

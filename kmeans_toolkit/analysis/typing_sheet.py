@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from kmeans_toolkit.analysis.headline import noun, unit
+from kmeans_toolkit.analysis.sheets import HEAD_STYLE, NOTE_STYLE, start_page
 from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import FEWEST_CELLS
@@ -30,7 +31,7 @@ _MOST_STEPS = 11  # a rating from 0 to 10
 _LONGEST_FORMULA = 8_192  # Excel's limit
 
 
-def add_typing_sheet(analysis: Analysis, book: Any) -> None:
+def add_typing_sheet(book: Any, analysis: Analysis) -> None:
     """Add the sheet to an XlsxWriter book, if a short list was asked for."""
     if (found := analysis.typing_tool) is None:
         return
@@ -47,17 +48,8 @@ def add_typing_sheet(analysis: Analysis, book: Any) -> None:
         note = "There is no form, as its formulas would be too long. Ask for a shorter list."
     else:
         _form(book, page, working, found, analysis.explanation.glossary, word)
-    for column, width in enumerate(_WIDTHS):
-        page.set_column(column, column, width)
-    page.write_string(0, 0, SHEET, book.add_format({"bold": True, "font_size": 14}))
-    small = book.add_format({"text_wrap": True, "valign": "top", "font_color": "#52514E"})
-    page.merge_range(1, 0, 1, 2, "", small)
-    write_cell(page, 1, 0, note, small)
-    page.set_row(1, 30)
+    start_page(book, page, SHEET, note, _WIDTHS)
     page.hide_gridlines(2)
-    page.set_landscape()
-    page.set_paper(9)  # A4
-    page.fit_to_pages(1, 0)
 
 
 class _Working:
@@ -173,7 +165,7 @@ def _form(
         page.merge_range(row, 1, row, 2, "", result)
         write_formula(row, 1, formula, result)
         page.set_row(row, 20)
-    head = style(bold=True, font_color="#FFFFFF", bg_color="#26374A")
+    head = style(**HEAD_STYLE)
     page.write_row(_FIRST_ANSWER_ROW - 2, 0, ["Question", "Answer", "What to type"], head)
 
     box = {"bg_color": "#FFF6D5", "border": 1, "border_color": "#C6CBD1"}
@@ -193,7 +185,7 @@ def _form(
         # A category is typed as text, so that 01 stays 01 and =A is no formula.
         kind = "General" if name in numbers else "@"
         page.write_blank(row - 1, 1, None, style(**box, num_format=kind))
-        write_cell(page, row - 1, 2, hint, style(font_color="#52514E"))
+        write_cell(page, row - 1, 2, hint, style(**NOTE_STYLE))
 
     for row, (name, formula) in enumerate(working.formulas.items()):
         page.write_string(row, _WORKING, name.removeprefix(PREFIX))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from kmeans_toolkit.analysis.headline import STABILITY_SCALE, headline, noun, unit
-from kmeans_toolkit.analysis.sheets import Cell, Head, Sheet, write_sheets
+from kmeans_toolkit.analysis.sheets import Cell, Head, Sheet, add_sheets, new_book
 from kmeans_toolkit.analysis.typing_sheet import add_typing_sheet
 from kmeans_toolkit.explain import Cluster
 from kmeans_toolkit.explain.banner import EVERYONE
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 # Writing 100,000 cells takes seconds, and nobody reads to the end of 20,000 genes.
 MOST_FEATURES = 3_000  # of the banner and the list of columns, which have every other column
-# Of each sheet behind the banner.
-MOST_LINES, MOST_FIGURES = 1_000, 50_000
+# Of each sheet behind the banner. A long questionnaire fits; an embedding's dimensions need not.
+MOST_FEATURES_BEHIND, MOST_FIGURES = 200, 10_000
+_TRAITS, _DESCRIPTORS = 3, 2  # of a cluster, in the summary
 _COUNT, _SHARE, _SCORE = "#,##0", "0.0%", "0.00"
 _MARKS = {1: '" ▲"', -1: '" ▼"', 0: "_ _▲"}  # the last leaves as much room, so that digits line up
 # Fills from far below the whole to far above, and the gaps between them in standard deviations.
@@ -36,9 +37,9 @@ _STEPS = (-0.9, -0.5, -0.2, 0.2, 0.5, 0.9)
 def write_workbook(analysis: Analysis, path: Path) -> None:
     """Write the summary, the banner and the figures behind it, the solutions and the columns."""
     sheets = [_summary(analysis), *_figures(analysis), _solutions(analysis), _columns(analysis)]
-    # Sheets that are more than a table, such as one with formulas: each is given the open book.
-    others: list[Callable[[Any], None]] = [partial(add_typing_sheet, analysis)]
-    write_sheets(sheets, path, others)
+    with new_book(path) as book:
+        add_sheets(book, sheets)
+        add_typing_sheet(book, analysis)
 
 
 def _summary(analysis: Analysis) -> Sheet:
@@ -87,7 +88,9 @@ def _summary(analysis: Analysis) -> Sheet:
 
 
 def _portrait(cluster: Cluster) -> str:
-    lines = [trait.sentence for trait in (*cluster.traits[:3], *cluster.descriptors[:2])]
+    lines = [
+        trait.sentence for trait in (*cluster.traits[:_TRAITS], *cluster.descriptors[:_DESCRIPTORS])
+    ]
     if rule := cluster.rule:
         scores = f"finds {percent(rule.coverage)}, and is right for {percent(rule.precision)}"
         lines.append(f"Rule: {rule.text} ({scores})")
@@ -146,11 +149,14 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
         f"{shortened}"
     )
     every = np.arange(len(banner))
-    title = "Columns" if left_out else "Every column"
+    title = "Columns" if shortened else "Every column"
     yield sheet("Banner", title, note, every, figures(values, every, shaded=True))
 
-    some = every[: min(MOST_LINES, MOST_FIGURES // len(order))]
-    cut = f" Only the banner’s first {len(some):,} lines are covered." * (len(some) < len(every))
+    minor = names.isin(_features(banner)[MOST_FEATURES_BEHIND:])
+    some = every[~minor][: MOST_FIGURES // len(order)]
+    cut = ""
+    if len(some) < len(every):
+        cut = f" Only {len(some):,} of the banner’s {len(every):,} lines are covered."
     index = banner["index"].reindex(columns=order).to_numpy(copy=True)
     index[:, 0], index[guarded] = np.nan, index[guarded].round()
     note = f"100 is the whole table’s figure, and 200 is twice that. {key}{cut}"
@@ -168,16 +174,19 @@ def _figures(analysis: Analysis) -> Iterator[Sheet]:
             yield sheet(name, title, note, numeric, figures(table, numeric))
 
 
-def _left_out(analysis: Analysis) -> tuple[set[str], str]:
+def _features(banner: pd.DataFrame) -> pd.Index:
+    """Those that differ most come first."""
+    return banner.index.get_level_values(0)[banner["role"].to_numpy() == "feature"].unique()
+
+
+def _left_out(analysis: Analysis) -> tuple[pd.Index, str]:
     """The features that differ too little to get a line, and a sentence that says so."""
-    banner = analysis.banner
-    features = banner.index.get_level_values(0)[banner["role"].to_numpy() == "feature"].unique()
-    if len(features) <= MOST_FEATURES:
-        return set(), ""
-    return set(features[MOST_FEATURES:].tolist()), (
+    features = _features(analysis.banner)
+    sentence = (
         f" Of {len(features):,} features, only the {MOST_FEATURES:,} that differ most are listed; "
         "analysis.banner, in Python, has them all."
     )
+    return features[MOST_FEATURES:], sentence if len(features) > MOST_FEATURES else ""
 
 
 def _fills(values: np.ndarray, spreads: Sequence[float]) -> np.ndarray:
@@ -227,13 +236,13 @@ def _solutions(analysis: Analysis) -> Sheet:
 def _columns(analysis: Analysis) -> Sheet:
     glossary = analysis.explanation.glossary
     left_out, shortened = _left_out(analysis)
+    every = [column.name for column in analysis.columns]
     names = analysis.banner.index.get_level_values(0).tolist()
     differences = dict(zip(names, analysis.banner["difference"].tolist(), strict=True))
     table = pd.DataFrame(
         [
             (c.name, c.role, str(c.reason), glossary.questions.get(c.name), glossary.scale(c.name))
-            for c in analysis.columns
-            if c.name not in left_out
+            for c in compress(analysis.columns, ~pd.Index(every).isin(left_out))
         ],
         columns=["Column", "Role", "Why", "Question", "Scale"],
     )

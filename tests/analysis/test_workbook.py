@@ -92,3 +92,16 @@ def test_of_too_many_features_the_most_telling_are_listed(saved, tmp_path, monke
         names = {cell.value for cell in sheet["A"]}
         assert names & {*FEATURES, "churn"} == {ranked[0], "churn"}
         assert "only the 1 that differ most" in sheet["A2"].value
+
+
+def test_the_sheets_behind_the_banner_drop_features_before_other_columns(
+    saved, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(workbook, "MOST_FEATURES_BEHIND", 1)
+    workbook.write_workbook(saved[0], tmp_path / "cut.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "cut.xlsx")
+    banner, index = ({cell.value for cell in book[name]["A"]} for name in ("Banner", "Index"))
+    assert {*FEATURES, "churn"} <= banner
+    assert "churn" in index
+    assert len(index & {*FEATURES}) == 1
+    assert "lines are covered" in book["Index"]["A2"].value
