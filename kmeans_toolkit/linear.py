@@ -8,6 +8,7 @@ from scipy import sparse
 
 _EXACT_SIDE = 400  # past this many rows and columns, iterating beats a full decomposition
 _ITERATIONS, _SPARE_AXES = 6, 8
+_NO_VARIANCE = 1e-13  # the share of the total that rounding alone can leave on an axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ def principal_axes(points: Any, count: int | None = None) -> PrincipalAxes:
         offset, total = mean, points.power(2).sum() - rows * mean @ mean
     else:
         points, offset = points - mean, np.zeros(columns)
-        points /= abs(points).max() or 1  # keeps the squares in range
+        points /= _largest(points)  # keeps the squares in range
         total = np.einsum("ij,ij->", points, points)
     if sparse.issparse(points) or min(rows, columns) > max(_EXACT_SIDE, 4 * count):
         variances, found = _subspace_iteration(points, offset, count)
@@ -46,12 +47,32 @@ def principal_axes(points: Any, count: int | None = None) -> PrincipalAxes:
     else:
         variances, scores = widest_axes(points @ points.T, count)
         found = points.T @ scores
-    varies = np.flatnonzero(variances[:count] > 1e-13 * total)
+    varies = np.flatnonzero(variances[:count] > _NO_VARIANCE * total)
     found = found[:, varies] / np.linalg.norm(found[:, varies], axis=0)
     axes, shares = np.zeros((columns, count)), np.zeros(count)
     axes[:, varies] = found * np.sign(found[abs(found).argmax(axis=0), varies])
     shares[varies] = variances[varies] / total
     return PrincipalAxes(mean, axes, shares)
+
+
+def principal_scores(points: np.ndarray, count: int) -> np.ndarray:
+    """The places of dense rows along their first `count` principal axes, up to each one's sign.
+
+    With far more columns than rows, the rows' own products give these without the axes.
+    """
+    if points.shape[1] <= len(points) or len(points) > max(_EXACT_SIDE, 4 * count):
+        return principal_axes(points, count).scores(points)
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    centred /= (unit := _largest(centred))
+    products = centred @ centred.T
+    variances, shapes = widest_axes(products, count)
+    varies = variances > _NO_VARIANCE * np.trace(products)
+    # Through the products, equal rows get equal places.
+    return products @ (shapes * (varies * unit / np.sqrt(np.where(varies, variances, 1))))
+
+
+def _largest(values: np.ndarray) -> float:
+    return max(values.max(), -values.min()) or 1
 
 
 def widest_axes(scatter: np.ndarray, count: int | None = None) -> tuple[np.ndarray, np.ndarray]:

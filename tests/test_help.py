@@ -29,6 +29,7 @@ RESULTS += (Anchors, DocumentClusters, Palettes, Segmentation)
 INTERNAL = {"plots.style", "sections.layout", "reporting.printable", "reporting.unwritable"}
 INTERNAL |= {"images.plots.centres_size", "images.plots.samples_size"}
 INTERNAL |= {"Model.unmapped", "Model.with_names", "Choice.fit", "Choice.in_distance_of"}
+INTERNAL |= {"Choice.silhouettes_under"}
 INTERNAL |= {"Comparison.expected_excess", "Comparison.sensitive_run"}
 
 

@@ -29,8 +29,8 @@ def in_best_distance(
         return problem, choice
     distance, rows = _as_distance(split.axes, problem, choice.sample), problem.rows
     metric = distance.metric(problem.preparation.n_categorical)
-    rows = metric.hold(metric.prepare(rows.data), rows.weights if rows.weighted else None)
-    choice = choice.in_distance_of(split, rows) if curves else replace(choice, split=split)
+    rows = metric.hold(metric.prepare(rows.data), rows.given_weights)
+    choice = choice.in_distance_of(split, rows, curves=curves)
     return replace(problem, distance=distance, rows=rows), choice
 
 

@@ -36,8 +36,7 @@ class Problem:
     def prepared_by(self, preparation: Preparation) -> Self:
         """The same rows and weights, under other caps."""
         prepared, metric = preparation.apply(self.table.frame), self.rows.metric
-        weights = self.rows.weights if self.rows.weighted else None
-        rows = metric.hold(metric.prepare(prepared.matrix), weights)
+        rows = metric.hold(metric.prepare(prepared.matrix), self.rows.given_weights)
         return replace(self, preparation=preparation, prepared=prepared, rows=rows)
 
     @cached_property

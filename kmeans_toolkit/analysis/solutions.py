@@ -17,7 +17,7 @@ from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import METHODS, Fitted
-from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
+from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.selection.sweeping import fewest_members
 
@@ -192,8 +192,7 @@ def validate(
     problem: Problem, choice: Choice, fitted: Fitted, ids: np.ndarray
 ) -> tuple[Silhouette, dict[int, float]]:
     """Silhouettes and bootstrap stability, on the sample from which k was chosen."""
-    sample = problem.rows.subset(choice.sample, choice.sample_weights)
     labels = fitted.fit.labels[choice.sample]
-    silhouette = Silhouette(silhouette_table(sample, [labels])[0], ids[labels], sample.weights)
-    scores = fitted.stability(sample, fitted.fit.centres, problem.options.seed)
+    silhouette = Silhouette(choice.silhouettes_under(labels), ids[labels], choice.sample_weights)
+    scores = fitted.stability(labels, fitted.fit.k, problem.options.seed)
     return silhouette, dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))

@@ -13,6 +13,7 @@ from kmeans_toolkit.wording import listed, mention, percent
 
 # A change is reported when it is both large enough to matter and too large to be chance.
 _SHARE, DEVIATIONS, _STANDARD_ERRORS = 0.05, 0.25, 3.5
+_BLOCK_CELLS = 200_000  # a copy of the whole matrix would be an analysis's peak of memory
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,14 @@ class Baseline:
 
     @classmethod
     def of(cls, preparation: Preparation, prepared: Prepared) -> Self:
-        step = len(prepared.matrix) // 100_000 + 1
-        values = prepared.matrix[::step].copy()
-        codes = values[:, len(preparation.numbers) :]
-        codes[:] = codes == 0
-        figures = values.mean(axis=0), values.std(axis=0), prepared.filled[::step].mean(axis=0)
+        rows, count = len(prepared.matrix), len(preparation.numbers)
+        numbers, shares = prepared.matrix[:, :count], (prepared.matrix[:, count:] == 0).mean(axis=0)
+        means, squares = np.einsum("ij->j", numbers) / rows, np.zeros(count)
+        for block in np.array_split(numbers, numbers.size // _BLOCK_CELLS + 1):
+            deviations = block - means
+            squares += np.einsum("ij,ij->j", deviations, deviations)
+        variances = np.append(squares / rows, shares * (1 - shares))
+        figures = np.append(means, shares), np.sqrt(variances), prepared.filled.mean(axis=0)
         return cls(*(tuple(figure.tolist()) for figure in figures))
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -20,14 +20,13 @@ from kmeans_toolkit.preparation.cleaning import (
 from kmeans_toolkit.preparation.filling import Pattern
 from kmeans_toolkit.preparation.geography import places_in
 from kmeans_toolkit.preparation.roles import Column
-from kmeans_toolkit.preparation.scaling import (
-    Scaling,
-)
+from kmeans_toolkit.preparation.scaling import Scaling
 from kmeans_toolkit.preparation.word_scales import WordScale
 
 Scale = Literal["standard", "shared", "none", "rows"]
 
-_BLOCK_ROWS = 8192
+_BLOCK_CELLS = 200_000  # so that a block and its copies stay in the processor's cache
+_FEWEST_BLOCK_ROWS = 512  # with fewer, fetching each column's part costs more than that saves
 
 
 @dataclass(frozen=True)
@@ -148,12 +147,13 @@ class Preparation:
         matrix, filled, capped = np.empty(shape), np.empty(shape, bool), np.zeros(shape, bool)
         pulled_in = np.zeros(len(frame), bool)
         columns = read_numbers(frame, self.features[:count], self.word_scales, self.zero_blanks)
-        for start in range(0, len(frame) if count else 0, _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        step, scale = max(_BLOCK_CELLS // shape[1], _FEWEST_BLOCK_ROWS), self._scaler()
+        for start in range(0, len(frame) if count else 0, step):
+            rows = slice(start, start + step)
             cells = rows, slice(count)
             block = np.array([column[rows] for column in columns])
-            matrix[cells], filled[cells], capped[cells] = self._scale_columns(block)
-            if self.pattern:
+            matrix[cells], filled[cells], capped[cells] = scale(block)
+            if self.pattern and filled[cells].any():
                 self.pattern.fill(matrix[cells], filled[cells])
             if self.scale == "rows":
                 _standardise_rows(matrix[cells], filled[cells])
@@ -165,28 +165,38 @@ class Preparation:
                 without_codes(frame[category.name], markers.get(category.name, ()))
             )
             matrix[:, position], filled[:, position] = codes.clip(0), codes < 0
-        placed = shape[1] - filled.sum(axis=1) >= self.fewest_cells
+        placed = known_cells(filled) >= self.fewest_cells
         kept = slice(None) if placed.all() else placed
         return Prepared(matrix[kept], placed, filled[kept], capped[kept], pulled_in[kept])
 
-    def _scale_columns(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Scale features x rows in place; give it, and its filled and capped cells, transposed."""
-        markers = dict(self.markers)
-        table = np.array([_figures(number) for number in self.numbers])
-        fill, low, high, centre, spread = table.T[:, :, None]
-        filled = ~np.isfinite(block)
-        for i, number in enumerate(self.numbers):
-            if number.name in markers:
-                filled[i] = is_missing(block[i], markers[number.name])
-        np.copyto(block, fill, where=filled)
-        capped = (block < low) | (block > high)
-        block.clip(low, high, out=block)
-        for i, number in enumerate(self.numbers):
-            if number.scaling.wrap is not None or number.scaling.width is not None:
-                block[i] = number.scaling.bend(block[i])
-        block -= centre
-        block /= spread
-        return block.T, filled.T, capped.T
+    def _scaler(self) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """It scales features x rows in place, and gives them and their filled and capped cells.
+
+        All three are transposed.
+        """
+        markers, numbers = dict(self.markers), list(enumerate(self.numbers))
+        fill, low, high, centre, spread = np.reshape(
+            [_figures(number) for number in self.numbers], (-1, 5)
+        ).T[:, :, None]
+        coded = {at: markers[n.name] for at, n in numbers if n.name in markers}
+        bent = {at: n.scaling for at, n in numbers if n.scaling.bends}
+
+        def scale(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            filled = ~np.isfinite(block)
+            for at, codes in coded.items():
+                filled[at] = is_missing(block[at], codes)
+            if filled.any():
+                np.copyto(block, fill, where=filled)
+            capped = (block < low) | (block > high)
+            if capped.any():
+                block.clip(low, high, out=block)
+            for at, scaling in bent.items():
+                block[at] = scaling.bend(block[at])
+            block -= centre
+            block /= spread
+            return block.T, filled.T, capped.T
+
+        return scale
 
     def clean(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The table in its own units, as it was understood.
@@ -204,18 +214,18 @@ class Preparation:
         """
         markers = dict(self.markers)
         recoded = {scale.name for scale in self.word_scales}.union(self.zero_blanks)
+        floats = frame.select_dtypes("floating")
+        infinite = floats.columns[np.isinf(floats).any()]
         names = [
             name
-            for name, dtype in zip(frame.columns.tolist(), frame.dtypes, strict=True)
+            for name in frame.columns.tolist()
             if name in recoded
-            or dtype.kind == "f"
+            or name in infinite
             or (name in markers and holds_numbers(frame[name]))
         ]
         cleaned = frame.copy(deep=False)
         columns = read_numbers(frame, names, self.word_scales, self.zero_blanks)
         for name, values in zip(names, columns, strict=True):
-            if not (name in recoded or name in markers or np.count_nonzero(np.isinf(values))):
-                continue
             missing = is_missing(values, markers.get(name, ()))
             if name in recoded or (missing & ~np.isnan(values)).any():
                 cleaned[name] = np.where(missing, np.nan, values)
@@ -223,6 +233,12 @@ class Preparation:
             if labels.name in frame:
                 cleaned[labels.name] = labels.words(cleaned[labels.name])
         return cleaned
+
+
+def known_cells(filled: np.ndarray) -> np.ndarray:
+    """How many of each row's cells were not filled in."""
+    rows, columns = filled.shape
+    return columns - filled.sum(axis=1) if filled.any() else np.full(rows, columns)
 
 
 def read_numbers(

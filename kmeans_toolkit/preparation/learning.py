@@ -19,6 +19,7 @@ from kmeans_toolkit.preparation.features import (
     NumberFeature,
     Preparation,
     Scale,
+    known_cells,
     read_numbers,
     without_codes,
 )
@@ -73,9 +74,10 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
         zero_blanks=tuple(column.name for column in profiled if column.coding.blank_is_zero),
         value_labels=tuple(filter(None, (_value_labels(sample, column) for column in columns))),
     )
+    del known  # as large as the matrix that comes next
     trial = preparation.apply(sample)
-    usual_cells = np.median((~trial.filled).sum(axis=1)) if len(trial.filled) else 1
-    scaled, missing = trial.matrix[:, : len(known)], trial.filled[:, : len(known)]
+    usual_cells = np.median(known_cells(trial.filled)) if len(trial.filled) else 1
+    scaled, missing = trial.matrix[:, : len(numbers)], trial.filled[:, : len(numbers)]
     return replace(
         preparation,
         fewest_cells=math.ceil(usual_cells / 2),
@@ -157,6 +159,6 @@ def _radius(matrix: np.ndarray) -> float | None:
     """How far out ordinary rows go, if a few rows are extreme in many columns at once."""
     if matrix.shape[1] < 2 or len(matrix) < 20:
         return None
-    lengths = np.sort(np.linalg.norm(matrix, axis=1))
+    lengths = np.sort(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))
     edge = lengths[-1 - stray_count(len(lengths))]
     return float(1.01 * edge) if edge > 0 and lengths[-1] > max(1.3 * edge, edge + 1.5) else None

@@ -42,6 +42,10 @@ class Scaling:
         if (self.low is None) != (self.high is None) or (self.low or 0) > (self.high or 0):
             raise ValueError("a scaling needs both caps, in order, or neither")
 
+    @property
+    def bends(self) -> bool:
+        return self.wrap is not None or self.width is not None
+
     def cap(self, values: np.ndarray) -> np.ndarray:
         return values if self.low is None else values.clip(self.low, self.high)
 

@@ -20,7 +20,8 @@ from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
 from kmeans_toolkit.selection.learning import Learner, Split
 from kmeans_toolkit.selection.recommendation import Structure, recommend, with_learned
 from kmeans_toolkit.selection.shape import is_wrong_shape
-from kmeans_toolkit.selection.silhouette import Silhouette
+from kmeans_toolkit.selection.silhouette import Silhouette, silhouette_table
+from kmeans_toolkit.selection.stability import agreement
 from kmeans_toolkit.selection.sweeping import (
     FIRST_RANGE,
     fewest_members,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 SECOND_OPINION_ROWS = 200
 LOSS_LIMIT = 0.2
-_LARGE = 1_000_000  # cells, from which evenly spread tables hardly differ in their cost
+_LARGE = 250_000  # cells, from which evenly spread tables hardly differ in their cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Choice:
     wrong_shape: bool = field(repr=False)
     fits: tuple[Fit, ...] = field(repr=False)  # of the rows in `sample`
     sample: np.ndarray = field(repr=False)  # the numbers of the rows that were used
-    sample_weights: np.ndarray = field(repr=False)
+    sample_rows: Rows = field(repr=False)  # at their own distances, but see `turned`
     sampled: bool = field(repr=False)
     strays: np.ndarray = field(repr=False)  # the numbers of far-out rows that were set aside
     row_silhouettes: np.ndarray = field(repr=False)  # k × sample
@@ -62,6 +63,10 @@ class Choice:
     learner: Learner | None = field(default=None, repr=False)  # if other distances were tried
     split: Split | None = field(default=None, repr=False)  # whose distance the curves are in
     preferred_k: int | None = field(default=None, repr=False)  # once solutions have been weighed
+
+    @property
+    def sample_weights(self) -> np.ndarray:
+        return self.sample_rows.weights
 
     @property
     def costs(self) -> np.ndarray:
@@ -120,25 +125,37 @@ class Choice:
             weights = rows.weights.copy()
             weights[self.strays] = 0
             pulling = rows.metric.hold(rows.data, weights)
-        # In a learned distance, a tighter fit would leave the groups that it was learned from.
-        fits = [
-            search.settle(pulling, self.split.centres)
-            if self.split
-            else search.fit(pulling, k, rng)
-        ]
+        if self.split:  # a tighter fit would leave the groups that the distance was learned from
+            fits = [search.settle(pulling, self.split.centres)]
+        elif self.sample_rows.count == rows.count and self.sample_rows.columns < rows.columns:
+            labels = search.fit(self.sample_rows, k, rng).labels
+            fits = [search.settle(rows, rows.metric.centres(rows, labels, k))]
+        else:
+            fits = [search.fit(pulling, k, rng)]
         if not self.split and search.refine and k <= len(self.fits):
             fits.append(search.finish(pulling, self.fits[k - 1].centres))
         fit = min(fits, key=lambda candidate: candidate.inertia)
         return replace(fit, inertia=rows.total(rows.own_costs(fit.centres, fit.labels)))
 
-    def in_distance_of(self, split: Split, rows: Rows) -> Self:
-        """The same verdict, with every curve measured on `rows`, which `split` has mapped."""
+    def in_distance_of(self, split: Split, rows: Rows, *, curves: bool) -> Self:
+        """The same verdict for `rows`, which `split` has mapped, with or without their curves."""
+        sample = rows.subset(self.sample, self.sample_weights)
+        mapped = replace(self, split=split, sample_rows=sample)
+        if not curves:
+            return replace(mapped, row_silhouettes=self.row_silhouettes[:0])
         with one_blas_thread():
-            evidence = Evidence(rows.subset(self.sample, self.sample_weights), split.seed)
+            evidence = Evidence(sample, split.seed)
             evidence.extend(max(min(len(self.fits), FIRST_RANGE), split.k))
             criteria = _criteria(evidence, np.random.default_rng(split.seed))
         dips = np.append(self.weakest_dips, np.full(evidence.k_max, np.nan))[: evidence.k_max]
-        return replace(self, **criteria, weakest_dips=dips, split=split)
+        return replace(mapped, **criteria, weakest_dips=dips)
+
+    def silhouettes_under(self, labels: np.ndarray) -> np.ndarray:
+        """Those of the sampled rows. The sweep has them already, if it found the same clusters."""
+        at = labels.max()
+        if at < len(self.row_silhouettes) and agreement(labels, self.fits[at].labels) == 1:
+            return self.row_silhouettes[at]
+        return silhouette_table(self.sample_rows, [labels])[0]
 
     def to_frame(self) -> "pd.DataFrame":
         """Every curve, by k.
@@ -236,14 +253,12 @@ def choose(
         kept, copies = np.unique(original, return_counts=True)
         if len(kept) < sample.count:
             sample = sample.subset(kept, np.bincount(original, sample.weights)[kept])
-        stray = find_strays_in_rounds(turned(sample), seed)
+        stray = find_strays_in_rounds(narrow := turned(sample), seed)
         used, strays = numbers[kept[~stray]], numbers[np.isin(original, kept[stray])]
-        evidence = Evidence(
-            sample.subset(np.flatnonzero(~stray)) if stray.any() else sample,
-            seed,
-            None if blanks is None else blanks[used],
-            copies[~stray],
-        )
+        if stray.any():
+            narrow = turned(sample := sample.subset(np.flatnonzero(~stray)))
+        filled = None if blanks is None else blanks[used]
+        evidence = Evidence(sample, seed, filled, copies[~stray], narrow)
         if k_max == "auto":
             evidence.extend(min(FIRST_RANGE, max(2, evidence.rows.count // 3)))
             evidence.extend_while_rising()
@@ -260,7 +275,7 @@ def choose(
             **criteria,
             wrong_shape=evidence.euclidean and is_wrong_shape(evidence, plain_k, labels),
             sample=used,
-            sample_weights=evidence.rows.weights,
+            sample_rows=evidence.turned,
             sampled=sampled,
             strays=strays,
             learner=learner,

@@ -1,12 +1,14 @@
 """Rows as points in a plain Euclidean space, for the checks that look at their density."""
 
+import math
 import zlib
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 
-from kmeans_toolkit.engine.rows import Matrix, Rows
-from kmeans_toolkit.linear import principal_axes
+from kmeans_toolkit.engine.rows import Matrix, Rows, by_blocks
+from kmeans_toolkit.linear import principal_axes, principal_scores
 
 _AXES = 24
 _TIED = 0.02  # the share of rows at one value from which ties matter
@@ -29,9 +31,7 @@ def smooth_points(rows: Rows, seed: int, blanks: np.ndarray | None = None) -> np
     points = to_points(rows)
     numeric = rows.columns - rows.metric.categorical
     smooth = np.array(points.T, dtype=np.float64, order="C")
-    ordered = np.sort(smooth[:numeric], axis=1)
-    run = int(np.ceil(max(3, _TIED * rows.count))) - 1
-    tied = (ordered[:, run:] == ordered[:, :-run]).any(axis=1) & (ordered[:, 0] < ordered[:, -1])
+    tied = by_blocks(_are_tied, smooth[:numeric])
     blanks = np.zeros((rows.count, numeric), bool) if blanks is None else blanks[:, :numeric]
     rough = np.flatnonzero(tied | blanks.any(axis=0))
     if numeric == rows.columns and not len(rough):
@@ -53,6 +53,15 @@ def smooth_points(rows: Rows, seed: int, blanks: np.ndarray | None = None) -> np
         for flags, deviation in zip(smooth[numeric:], np.repeat(noise, levels), strict=True):
             flags += _stream_of(flags, seed).normal(0, deviation, rows.count)
     return np.ascontiguousarray(smooth.T)
+
+
+def _are_tied(lines: np.ndarray) -> np.ndarray:
+    ordered, run = np.sort(lines, axis=1), _fewest_tied(lines.shape[1]) - 1
+    return (ordered[:, run:] == ordered[:, :-run]).any(axis=1) & (ordered[:, 0] < ordered[:, -1])
+
+
+def _fewest_tied(rows: int) -> int:
+    return math.ceil(max(3, _TIED * rows))
 
 
 def _stream_of(column: np.ndarray, seed: int) -> np.random.Generator:
@@ -77,7 +86,7 @@ def _unshared(points: np.ndarray, levels: list[int]) -> np.ndarray:
 
 def _spread_ties(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    if len(values) == 1 or counts.max() < max(3, _TIED * len(column)):
+    if len(values) == 1 or counts.max() < _fewest_tied(len(column)):
         return column
     beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
     # Values pile up at a floor or a ceiling. Elsewhere a tall count is usually the top of a hump.
@@ -97,7 +106,9 @@ def main_axes(points: Matrix, count: int = _AXES) -> np.ndarray:
     """Centred points on at most `count` principal axes."""
     if points.shape[1] <= count:
         return np.asarray(points - np.asarray(points.mean(axis=0, dtype=np.float64)))
-    return principal_axes(points, count).scores(points)
+    if sparse.issparse(points):
+        return principal_axes(points, count).scores(points)
+    return principal_scores(points, count)
 
 
 def turned(rows: Rows) -> Rows:
@@ -109,4 +120,4 @@ def turned(rows: Rows) -> Rows:
 def on_axes(rows: Rows, count: int) -> Rows:
     """Euclidean rows on their first principal axes."""
     places = np.ascontiguousarray(main_axes(rows.data, count), dtype=np.float64)
-    return rows.metric.hold(places, rows.weights if rows.weighted else None)
+    return rows.metric.hold(places, rows.given_weights)

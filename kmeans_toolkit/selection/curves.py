@@ -6,6 +6,9 @@ import numpy as np
 
 from kmeans_toolkit.errors import InputError
 
+# Values of `sharpness`. Cutting up one even cloud gives about 1.
+SOME_BEND, BEND, SHARP_BEND = 1.7, 2.0, 3.0
+
 
 def elbow(costs: Any) -> int | None:
     """Kneedle: where the normalised curve lies farthest below its chord. None if it is straight.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,16 +53,20 @@ def each_dip(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> Ite
     """Test each cluster against its neighbours, closest pair first. Each needs 3 rows or more."""
     members = [np.flatnonzero((labels == j) & (weights > 0)) for j in range(labels.max() + 1)]
     centres = np.array([weights[rows] @ points[rows] / weights[rows].sum() for rows in members])
+
+    @cache
+    def folded(cluster: int) -> _Folded:
+        return _Folded.of(points[members[cluster]] - centres[cluster])
+
     for first, second in _neighbours(centres):
-        rows = np.concatenate([members[first], members[second]])
-        side = labels[rows] == second
-        pair = points[rows] - (centres[first] + centres[second]) / 2
-        strength, depth = _dip(_held_out_places(pair, side), weights[rows], side)
-        if 0 < strength < 6 and depth > 0.6 and len(rows) >= _ROWS_TO_SEE_TAILS:
-            strength -= 3 * _hardness(
-                points, weights, centres[[first, second]], weights[rows].sum()
-            )
-        yield Dip((first, second), strength, depth, 4 * side.sum() * (~side).mean())
+        pair = centres[[first, second]]
+        lower, upper = _held_out_places(folded(first), folded(second), pair[1] - pair[0])
+        own = weights[np.concatenate([members[first], members[second]])]
+        rows = 4 * len(lower) * len(upper) / len(own)
+        strength, depth = _dip(lower, upper, own, rows)
+        if 0 < strength < 6 and depth > 0.6 and len(own) >= _ROWS_TO_SEE_TAILS:
+            strength -= 3 * _hardness(points, weights, pair, own.sum())
+        yield Dip((first, second), strength, depth, rows)
 
 
 def _neighbours(centres: np.ndarray) -> list[tuple[int, int]]:
@@ -75,46 +81,73 @@ def _neighbours(centres: np.ndarray) -> list[tuple[int, int]]:
     return sorted(pairs, key=lambda pair: (apart[pair], pair))
 
 
-def _held_out_places(pair: np.ndarray, side: np.ndarray) -> np.ndarray:
-    """Each row's place on the discriminant axis fitted without it.
+class _Folded(NamedTuple):
+    """A cluster's rows, less its centre. The rest is by fold, of the rows outside that fold."""
+
+    rows: np.ndarray
+    counts: np.ndarray
+    means: np.ndarray
+    scatters: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "_Folded":
+        folds = [rows[fold::_FOLDS] for fold in range(_FOLDS)]
+        counts = len(rows) - np.array([len(fold) for fold in folds])
+        sums = np.array([fold.sum(axis=0) for fold in folds])
+        squares = np.array([fold.T @ fold for fold in folds])
+        sums, squares = sums.sum(axis=0) - sums, squares.sum(axis=0) - squares
+        means = sums / counts[:, None]
+        return cls(rows, counts, means, squares - sums[:, :, None] * means[:, None])
+
+
+def _held_out_places(
+    first: _Folded, second: _Folded, step: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place on the discriminant axis fitted without it. `step` joins the two centres.
 
     In many columns, an axis fitted to the very rows that it tests always finds a gap.
     """
-    count, columns = pair.shape
-    places, scatter = np.empty(count), pair.T @ pair
-    sides = np.array([~side, side], dtype=float)
-    sums, sizes = sides @ pair, sides.sum(axis=1)
-    for fold in range(min(_FOLDS, count)):
-        held, held_sides = pair[fold::_FOLDS], sides[:, fold::_FOLDS]
-        kept = sizes - held_sides.sum(axis=1)
-        means = (sums - held_sides @ held) / kept[:, None]
-        within = scatter - held.T @ held - (means.T * kept) @ means
-        ridge = max(np.trace(within), 1e-9 * np.trace(scatter)) * (0.02 / columns + 4 / kept.sum())
-        axis = np.linalg.solve(within + (ridge or 1) * np.eye(columns), means[1] - means[0])
-        places[fold::_FOLDS] = held @ axis / (np.linalg.norm(axis) or 1)
-    return places
+    columns, count = len(step), len(first.rows)
+    turn = (np.arange(_FOLDS) - count) % _FOLDS  # the folds are dealt on from first to second
+    within, kept = first.scatters + second.scatters[turn], first.counts + second.counts[turn]
+    spread = np.maximum(np.einsum("fii->f", within), 1e-9 * kept * (step @ step) / 4)
+    ridges = np.where(spread > 0, spread * (0.02 / columns + 4 / kept), 1)
+    within += ridges[:, None, None] * np.eye(columns)
+    axes = np.linalg.solve(within, (step + second.means[turn] - first.means)[..., None])[..., 0]
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True).clip(1e-300)
+    halfway = axes @ step / 2
+    places = np.vstack([first.rows @ axes.T - halfway, second.rows @ axes.T + halfway])
+    every = np.arange(len(places))
+    own = places[every, every % _FOLDS]
+    return own[:count], own[count:]
 
 
-def _dip(places: np.ndarray, weights: np.ndarray, side: np.ndarray) -> tuple[float, float]:
-    middles, means, deviations = np.array(
-        [_summary(places[rows], weights[rows]) for rows in (~side, side)]
-    ).T
+def _dip(
+    lower: np.ndarray, upper: np.ndarray, weights: np.ndarray, rows: float
+) -> tuple[float, float]:
+    """The strength and depth of the dip between two clusters' places; see `Dip`."""
+    middles, means, deviations = zip(
+        _summary(lower, weights[: len(lower)]), _summary(upper, weights[len(lower) :]), strict=True
+    )
     if middles[1] <= middles[0]:
         return -np.inf, 1.0
-    along = (places - middles[0]) / (middles[1] - middles[0])
+    along = (np.concatenate([lower, upper]) - middles[0]) / (middles[1] - middles[0])
     offsets = (along - _PLACES[:, None]) ** 2
-    windows = weights * np.maximum(1 - offsets / _HALF_WIDTHS[:, None, None] ** 2, 0)
+    windows = offsets * (-1 / _HALF_WIDTHS[:, None, None] ** 2)
+    windows += 1
+    np.maximum(windows, 0, out=windows)
+    windows *= weights
     counts, products = windows.sum(axis=2), windows @ windows.transpose(0, 2, 1)
     squares = np.diagonal(products, axis1=1, axis2=2)
     # Each by width, cluster and place between: how far the cluster's count exceeds that place's.
     variance = squares[:, :2, None] + squares[:, None, 2:] - 2 * products[:, :2, 2:]
     excess = (counts[:, :2, None] - counts[:, None, 2:]) / np.sqrt(variance.clip(1e-300))
-    depth = counts[1, 2:].min() / (counts[1, :2].min() or np.nan)
+    depth = counts[1, 2:].min() / thinner if (thinner := counts[1, :2].min()) else 1
     # Counts say little in small clusters, where the gap between the means still does.
-    gap = min((means[1] - means[0]) / (deviations.sum() or 1e-300), 5)
-    trust = min(4, np.sqrt(4 * side.sum() * (~side).sum() / len(side)) / 3)
+    gap = min((means[1] - means[0]) / (sum(deviations) or 1e-300), 5)
+    trust = min(4, np.sqrt(rows) / 3)
     strength = excess.min(axis=1).max() + trust * (gap - _EVEN_GAP)
-    return strength, float(np.nan_to_num(depth, nan=1))
+    return strength, float(depth)
 
 
 def _hardness(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, mass: float) -> float:

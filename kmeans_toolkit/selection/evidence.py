@@ -14,9 +14,8 @@ from kmeans_toolkit.selection.coordinates import (
     on_axes,
     smooth_points,
     to_points,
-    turned,
 )
-from kmeans_toolkit.selection.curves import peak
+from kmeans_toolkit.selection.curves import SHARP_BEND, peak, sharpness
 from kmeans_toolkit.selection.dips import Dips, measure_dips
 from kmeans_toolkit.selection.silhouette import silhouette_table
 from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, fit_at, widen
@@ -35,8 +34,11 @@ class Evidence:
         seed: int,
         blanks: np.ndarray | None = None,
         copies: np.ndarray | int = 1,
+        turned: Rows | None = None,
     ) -> None:
+        """`turned` are the same rows in fewer columns; see the function of that name."""
         self.rows, self.seed, self._blanks = rows, seed, blanks
+        self.turned = turned or rows
         self.weights = rows.weights / copies  # as evidence, of which a row's copies give no more
         self.fits: list[Fit] = []
         self._found: list[Fit] = []  # the same, in the columns that were searched
@@ -61,10 +63,6 @@ class Evidence:
         """The same fits, carried over to the rows without ties."""
         self._smooth_fits += map(self._smoothed, self.fits[len(self._smooth_fits) :])
         return self._smooth_fits
-
-    @cached_property
-    def turned(self) -> Rows:
-        return turned(self.rows)
 
     @cached_property
     def _searched(self) -> Rows:
@@ -101,7 +99,8 @@ class Evidence:
     def _promising_k(self, most: int) -> int | None:
         """A k at or past the end of the sweep whose clusters still look real."""
         last = self.k_max
-        if (dips := self.dips(last)) and np.quantile(dips.strengths, 0.1) >= _PROMISING:
+        dips = self.dips(last)
+        if dips and np.quantile(dips.strengths, 0.1) >= _PROMISING and not self._overshot(dips):
             return last
         best = peak(silhouettes := self.silhouettes) or 1
         if best >= last - 1 and _looks_real(self.dips(best)):
@@ -116,6 +115,17 @@ class Evidence:
             if score > silhouettes[best - 1] and _looks_real(self._test(self._smoothed(probe))):
                 return probe.k
         return None
+
+    def _overshot(self, dips: Dips) -> bool:
+        """Whether the clusters added since a sharp bend have mostly cut real ones in two.
+
+        Among dozens of clusters, a few such cuts hide in the share of weak `dips` that is allowed.
+        """
+        sharp = np.flatnonzero(sharpness(costs_of(self.fits))[: self.k_max] >= SHARP_BEND) + 1
+        if not len(sharp) or not (at_bend := self.dips(sharp[-1])) or at_bend.weakest < _PROMISING:
+            return False
+        cuts = np.count_nonzero(dips.strengths < _PROMISING)
+        return bool(cuts >= max(2, (self.k_max - sharp[-1]) / 2))
 
     @property
     def silhouettes(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 Both need the distance between every two rows, so a large table is summarised first.
 """
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +13,8 @@ from kmeans_toolkit.selection.sweeping import sample_of
 
 AFFINITY_ROWS = 1_000
 MEDOID_ROWS = 4_000
+_DAMPINGS = 0.7, 0.95  # more damping is slower, but ends most oscillation
+_STEADY, _PATIENCE = 7.5, 50  # rounds, counted as if they were not damped
 
 
 @dataclass(frozen=True)
@@ -34,29 +35,60 @@ class Affinity:
 def propagate(
     rows: Rows, preference: float | None, rng: np.random.Generator, most: int = AFFINITY_ROWS
 ) -> Affinity:
-    """scikit-learn's affinity propagation. By default, a preference that gives few clusters."""
-    from sklearn.cluster import affinity_propagation  # a slow import
-
+    """Affinity propagation. By default, with a preference that gives few clusters."""
     numbers, costs = _cost_table(rows, most, rng)
     preference = -float(costs.max()) if preference is None else preference
-    exemplars: list[int] = []
-    for damping in (0.7, 0.95):  # more damping is slower, but ends most oscillation
-        with warnings.catch_warnings(record=True) as complaints:
-            warnings.simplefilter("always")
-            found, _ = affinity_propagation(
-                -costs,
-                preference=preference,
-                damping=damping,
-                convergence_iter=round(7.5 / (1 - damping)),
-                max_iter=round(50 / (1 - damping)),
-                random_state=int(rng.integers(2**31)),
-            )
-        if not any("converge" in str(c.message) or "equal" in str(c.message) for c in complaints):
-            exemplars = list(found)
-            break
-    chosen = numbers[exemplars]
+    likeness, found = -costs, np.empty(0, int)
+    np.fill_diagonal(likeness, preference)
+    others = likeness[~np.eye(len(costs), dtype=bool)]
+    if len(np.unique(others)) > 1:  # among rows that are all equally far apart, any choice would do
+        likeness *= 1 + 1e-15 * rng.normal(size=costs.shape)  # ties would make the messages swing
+        for damping in _DAMPINGS:
+            if len(found := _pass_messages(likeness, damping)):
+                break
+    chosen = numbers[_most_central(likeness, found)]
     distinct = np.unique(rows.take(chosen), axis=0, return_index=True)[1]
     return Affinity(chosen[np.sort(distinct)], preference, len(numbers))
+
+
+def _pass_messages(likeness: np.ndarray, damping: float) -> np.ndarray:
+    """Frey and Dueck's exemplars, or none if they keep changing.
+
+    scikit-learn has this too, but importing it takes longer than a small table's whole analysis.
+    """
+    every = np.arange(len(likeness))
+    responsibility, availability = np.zeros((2, *likeness.shape))
+    leaders, steady = every[:0], 0
+    for _ in range(round(_PATIENCE / (1 - damping))):
+        offers = likeness + availability
+        best = every, offers.argmax(axis=1)
+        update = likeness - offers[best][:, None]
+        offers[best] = -np.inf
+        update[best] = likeness[best] - offers.max(axis=1)
+        responsibility += (1 - damping) * (update - responsibility)
+
+        support = np.maximum(responsibility, 0)
+        np.fill_diagonal(support, responsibility.diagonal())
+        from_others = support.sum(axis=0) - support
+        update = np.minimum(from_others, 0)
+        np.fill_diagonal(update, from_others.diagonal())
+        availability += (1 - damping) * (update - availability)
+
+        latest = np.flatnonzero(responsibility.diagonal() + availability.diagonal() > 0)
+        leaders, steady = latest, steady + 1 if np.array_equal(latest, leaders) else 1
+        if len(leaders) and steady >= round(_STEADY / (1 - damping)):
+            return leaders
+    return every[:0]
+
+
+def _most_central(likeness: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+    """Among each leader's followers, the row that serves them best."""
+    if not len(leaders):
+        return leaders
+    follows = leaders[likeness[:, leaders].argmax(axis=1)]
+    follows[leaders] = leaders
+    groups = (np.flatnonzero(follows == leader) for leader in leaders)
+    return np.sort([rows[likeness[np.ix_(rows, rows)].sum(axis=0).argmax()] for rows in groups])
 
 
 def medoids(rows: Rows, k: int, rng: np.random.Generator, most: int = MEDOID_ROWS) -> np.ndarray:

@@ -17,8 +17,7 @@ Reference = Literal["pca", "box"]
 
 GAP_RANGE = 20  # the largest k whose gap is worth its time
 
-# Evenly spread rows have many equally good optima, so one start finds their cost.
-_SEARCH = Search(refine=False, tol=1e-3)
+_TOLERANCE = 1.25e-4  # of the total variance; stopping there costs under a standard error
 
 
 @dataclass(frozen=True)
@@ -46,14 +45,17 @@ def measure_gap(
     points = principal_axes(rows.data).scores(rows.data) if reference == "pca" else rows.data
     spans = np.ptp(points, axis=0)[:: -1 if reference == "pca" else 1]
 
-    def even_costs(number: int) -> np.ndarray:
+    # Evenly spread rows have many equally good optima, so one start finds their cost.
+    search = Search(refine=False, tol=_TOLERANCE * len(spans))
+
+    def even_costs(number: int) -> list[float]:
         rng = np.random.default_rng([seed, 0, number])
         even = rng.random((rows.count, len(spans))) * spans
-        table = rows.metric.hold(even, rows.weights if rows.weighted else None)
+        table = rows.metric.hold(even, rows.given_weights)
         starts = plus_plus(table, len(fits), rng)  # its first k centres are a start for k
-        return np.array([_SEARCH.settle(table, starts[: fit.k]).inertia for fit in fits])
+        return each(lambda fit: search.settle(table, starts[: fit.k]).inertia, fits)
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        logs = np.log(each(even_costs, range(references)))
+        logs = np.log([even_costs(number) for number in range(references)])
         expected, errors = logs.mean(axis=0), logs.std(axis=0) * np.sqrt(1 + 1 / references)
         return Gap(expected - np.log([fit.inertia for fit in fits]), errors, expected)

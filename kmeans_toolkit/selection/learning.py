@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 
 from kmeans_toolkit.engine.euclidean import Euclidean, cluster_means
-from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.errors import TooFewRows
 from kmeans_toolkit.selection import starts
 from kmeans_toolkit.selection.coordinates import to_points
@@ -118,11 +117,11 @@ class Learner:
             best[k - 1] = max(found, default=np.nan)
         return best
 
-    def stability(self, sample: Rows, centres: np.ndarray, seed: int) -> np.ndarray:
-        """Hennig's bootstrap of the mapped evidence, in which each resample learns its own map."""
+    def stability(self, labels: np.ndarray, k: int, seed: int) -> np.ndarray:
+        """Hennig's bootstrap of the evidence's rows, in which each resample learns its own map."""
         some = np.random.default_rng(seed).permutation(len(self._points))[:_RESAMPLED_ROWS]
-        points, raw, k = self._points[some], self._raw[self._chosen[some]], len(centres)
-        labels = sample.labels(centres)[self._chosen[some]]
+        points, raw = self._points[some], self._raw[self._chosen[some]]
+        labels = labels[self._chosen[some]]
 
         def relearn(drawn: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
             weights = weights / weights.mean()

@@ -23,7 +23,7 @@ _MEDOID_STABILITY_ROWS = 600
 @dataclass(frozen=True, eq=False)
 class Fitted:
     fit: Fit
-    stability: Callable[[Rows, np.ndarray, int], np.ndarray]  # of a sample, centres and a seed
+    stability: Callable[[np.ndarray, int, int], np.ndarray]  # of the sample's labels, k and a seed
     exemplars: np.ndarray | None = None  # the placed rows that are the centres
     steps: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -66,7 +66,7 @@ class KMeans(Method):
             choice.fit(rows, k, Search(), rng),
             choice.learner.stability
             if choice.learner and choice.split
-            else partial(measure_stability, most_rows=_STABILITY_ROWS),
+            else partial(measure_stability, choice.sample_rows, most_rows=_STABILITY_ROWS),
             steps=(step,) if len(choice.strays) else (),
         )
 
@@ -77,7 +77,9 @@ class Medoids(Method):
     def fit(
         self, rows: Rows, k: int, choice: Choice, options: Options, rng: np.random.Generator
     ) -> Fitted:
-        return _around(rows, exemplars.medoids(rows, k, rng), exemplars.MEDOID_ROWS, self.label)
+        return _around(
+            rows, choice, exemplars.medoids(rows, k, rng), exemplars.MEDOID_ROWS, self.label
+        )
 
 
 class AffinityPropagation(Method):
@@ -94,7 +96,7 @@ class AffinityPropagation(Method):
     ) -> Fitted:
         found = exemplars.propagate(rows, options.preference, rng)
         if found.converged:
-            return _around(rows, found.exemplars, exemplars.AFFINITY_ROWS, self.label)
+            return _around(rows, choice, found.exemplars, exemplars.AFFINITY_ROWS, self.label)
         failure = (
             "Affinity propagation did not converge on any exemplars, so these clusters come from "
             "k-means instead. Try another preference."
@@ -105,7 +107,7 @@ class AffinityPropagation(Method):
 METHODS = {"kmeans": KMeans(), "medoids": Medoids(), "affinity": AffinityPropagation()}
 
 
-def _around(rows: Rows, chosen: np.ndarray, most: int, method: str) -> Fitted:
+def _around(rows: Rows, choice: Choice, chosen: np.ndarray, most: int, method: str) -> Fitted:
     """Exemplars are refitted by k-medoids: at a fixed k, it has the aim that the methods share."""
     fit = exemplars.fit_around(rows, chosen)
     if len(np.unique(fit.labels)) < fit.k:
@@ -116,7 +118,9 @@ def _around(rows: Rows, chosen: np.ndarray, most: int, method: str) -> Fitted:
             f"The centres were chosen among a weighted summary of at most {most:,} rows, and every "
             "row was then given the nearest."
         )
-    stability = partial(measure_stability, most_rows=_MEDOID_STABILITY_ROWS, refit=_medoids)
+    stability = partial(
+        measure_stability, choice.sample_rows, most_rows=_MEDOID_STABILITY_ROWS, refit=_medoids
+    )
     return Fitted(fit, stability, chosen, tuple(steps))
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_toolkit.selection.curves import elbow, peak, sharpness
+from kmeans_toolkit.selection.curves import BEND, SHARP_BEND, SOME_BEND, elbow, peak, sharpness
 from kmeans_toolkit.selection.dips import CLEAR, DEEP, EVIDENT, TRACE
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
@@ -13,8 +13,6 @@ from kmeans_toolkit.selection.learning import Learner
 
 Structure = Literal["distinct", "overlapping", "none"]
 
-# How many times more a k saves than the next does. Cutting up one even cloud gives about 1.
-_SOME_BEND, _BEND, _SHARP_BEND = 1.7, 2.0, 3.0
 _NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
 _CLEAR_IF_SHALLOW = 4.5  # correlated flags and skew leave shallow dips of up to this strength
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
@@ -41,15 +39,15 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
         worth_a_test = k <= _ALL_TESTED or bends[k - 1] > 1.5 or k == peak(silhouettes)
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
-    faint = (weakest >= EVIDENT) & (bends >= _BEND)
-    trace = (weakest >= TRACE) & (bends >= _SHARP_BEND)
+    faint = (weakest >= EVIDENT) & (bends >= BEND)
+    trace = (weakest >= TRACE) & (bends >= SHARP_BEND)
     real = weakest >= np.where(shallowest <= DEEP, CLEAR, _CLEAR_IF_SHALLOW)
     if (~real & (faint | trace)).any():
         trace &= (beats := _beats_an_even_spread(evidence, gap))
         many = evidence.rows.count / np.arange(1, last + 1) >= _MANY_ROWS
         real |= faint & beats | trace & many & (evidence.smooth is None)  # ties leave traces too
     # Past a sharp bend, shallow dips are the unevenness within groups.
-    if len(sharp := np.flatnonzero(real & (bends >= _SHARP_BEND))):
+    if len(sharp := np.flatnonzero(real & (bends >= SHARP_BEND))):
         real[sharp[-1] + 1 :] &= shallowest[sharp[-1] + 1 :] <= DEEP
     if not real.any():
         reason = (
@@ -62,7 +60,7 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
     picks = (elbow(costs_of(evidence.fits)[:last]), peak(silhouettes))
     near = [pick for pick in picks if pick and k / 2 <= pick <= 2 * k and evidence.dips(pick)]
     others = dict.fromkeys(near + sorted(coarser, key=lambda other: -bends[other - 1]))
-    alternatives = [other for other in others if other != k and bends[other - 1] >= _SOME_BEND]
+    alternatives = [other for other in others if other != k and bends[other - 1] >= SOME_BEND]
     return _groups(k, shallowest[k - 1], tuple(alternatives[:2]), weakest)
 
 

@@ -1,19 +1,23 @@
 """Exact silhouettes, for many labellings in one visit to each pair of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from kmeans_toolkit.engine.compiling import helper, kernel
-from kmeans_toolkit.engine.distances import gather
+from kmeans_toolkit.engine.compiling import helper, kernel, read_only
+from kmeans_toolkit.engine.distances import gather, squared_distance
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.engine.simd import SIMD_WIDTH, broadcast, load, sqrt, store
-from kmeans_toolkit.engine.threads import over_ranges
+from kmeans_toolkit.engine.simd import SIMD_WIDTH, broadcast, less_bits, load, sqrt, store
+from kmeans_toolkit.engine.threads import one_blas_thread, over_ranges
 from kmeans_toolkit.errors import InputError
+
+_BLOCK = 8 * SIMD_WIDTH  # rows that are scored together, on any machine, so that sums round alike
+_WORTH_PRODUCTS = 32  # columns from which a matrix product is quicker than taking differences
+_CANCELLED = 1e-6  # a squared distance under this share of the rows' own has lost too many digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,25 +116,78 @@ def silhouette_table(rows: Rows, labelings: Sequence[np.ndarray]) -> np.ndarray:
     edges = np.flatnonzero(np.r_[True, (slots[1:] != slots[:-1]).any(axis=1), True])
     ordered = rows.subset(order)
     masses = np.bincount(slots.ravel(), np.repeat(ordered.weights, len(labels)), firsts[-1])
-    fused = isinstance(rows, EuclideanRows) and rows.metric.squared
-    data = ordered.take(slice(None)) if fused else None
-    scores = np.empty(labels.shape)
+    scores, count = np.empty(labels.shape), rows.count
+    tiles_from, weights = _tiles(ordered), ordered.weights
 
     def score(first: int, last: int) -> None:
-        sums, lengths = np.empty((firsts[-1], SIMD_WIDTH)), np.zeros((rows.count, SIMD_WIDTH))
-        for start in range(first * SIMD_WIDTH, last * SIMD_WIDTH, SIMD_WIDTH):
-            part = slice(start, min(start + SIMD_WIDTH, rows.count))
-            if fused:
-                _euclidean_lengths(data, start, lengths)
-            else:
-                costs = ordered.costs(ordered.take(part)).T
-                lengths[:, : costs.shape[1]] = np.sqrt(costs) if rows.metric.squared else costs
-            _score_tile(
-                lengths, ordered.weights, start, edges, slots, firsts, masses, sums, order, scores
-            )
+        sums = np.empty((firsts[-1], SIMD_WIDTH))
+        for block in range(first * _BLOCK, last * _BLOCK, _BLOCK):
+            starts = range(block, min(block + _BLOCK, count), SIMD_WIDTH)
+            for start, lengths in zip(starts, tiles_from(starts), strict=True):
+                _score_tile(
+                    lengths, weights, start, edges, slots, firsts, masses, sums, order, scores
+                )
 
-    over_ranges(score, -(-rows.count // SIMD_WIDTH), rows.work(rows.count))
+    with one_blas_thread():
+        over_ranges(score, -(-count // _BLOCK), rows.work(count))
     return scores
+
+
+def _tiles(rows: Rows) -> Callable[[range], Iterator[np.ndarray]]:
+    """A way to get, for each of some starts, the distances from every row to the next sixteen."""
+    shape = rows.count, SIMD_WIDTH
+
+    def by_the_metric(starts: range) -> Iterator[np.ndarray]:
+        lengths = np.zeros(shape)
+        for start in starts:
+            costs = rows.costs(rows.take(slice(start, start + SIMD_WIDTH))).T
+            lengths[:, : costs.shape[1]] = np.sqrt(costs) if rows.metric.squared else costs
+            yield lengths
+
+    def by_differences(starts: range) -> Iterator[np.ndarray]:
+        lengths = np.empty(shape)
+        for start in starts:
+            _euclidean_lengths(data, start, lengths)
+            yield lengths
+
+    def by_products(starts: range) -> Iterator[np.ndarray]:
+        picked = np.arange(starts[0], starts[-1] + SIMD_WIDTH).clip(max=rows.count - 1)
+        products, lengths = centred @ centred[picked].T, np.empty(shape)
+        for start in starts:
+            _lengths_from_products(data, squares, products, starts[0], start, lengths)
+            yield lengths
+
+    if not (isinstance(rows, EuclideanRows) and rows.metric.squared):
+        return by_the_metric
+    data = read_only(rows.data.astype(np.float64, copy=False))
+    if rows.columns < _WORTH_PRODUCTS:
+        return by_differences
+    centred = data - np.median(data[:: rows.count // 100 + 1], axis=0)
+    squares = np.einsum("ij,ij->i", centred, centred)
+    return by_products
+
+
+@kernel
+def _lengths_from_products(
+    data: np.ndarray,
+    squares: np.ndarray,
+    products: np.ndarray,
+    first: int,
+    start: int,
+    lengths: np.ndarray,
+) -> None:
+    """As `_euclidean_lengths`, from the rows' products with those from `first` on."""
+    others = np.empty((1, SIMD_WIDTH))
+    for lane in range(SIMD_WIDTH):
+        others[0, lane] = squares[min(start + lane, len(data) - 1)]
+    for row in range(len(data)):
+        both = load(others, 0, 0) + broadcast(squares[row])
+        apart = both - load(products, row, start - first) * broadcast(2.0)
+        store(sqrt(apart), lengths, row, 0)
+        if less_bits(apart, both * broadcast(_CANCELLED)):
+            for lane in range(SIMD_WIDTH):
+                other = min(start + lane, len(data) - 1)
+                lengths[row, lane] = np.sqrt(squared_distance(data, row, data, other))
 
 
 @kernel

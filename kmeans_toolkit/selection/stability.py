@@ -23,17 +23,17 @@ def _k_means(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def measure_stability(
-    rows: Rows, centres: np.ndarray, seed: int, most_rows: int, refit: Refit = _k_means
+    rows: Rows, labels: np.ndarray, k: int, seed: int, most_rows: int, refit: Refit = _k_means
 ) -> np.ndarray:
     """For each cluster, the mean Jaccard overlap with its best match in a bootstrap sample."""
-    rows = sample_of(rows, max(most_rows, 30 * len(centres)), np.random.default_rng(seed))[1]
-    k, labels, rows = len(centres), rows.labels(centres), turned(rows)
+    chosen, rows = sample_of(rows, max(most_rows, 30 * k), np.random.default_rng(seed))
+    rows = turned(rows)
 
     def recluster(drawn: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         resample = rows.subset(drawn, weights)
         return resample.labels(refit(resample, resample.distinct(k), rng))
 
-    return bootstrap(labels, rows.weights, k, recluster, seed)
+    return bootstrap(labels[chosen], rows.weights, k, recluster, seed)
 
 
 def bootstrap(

@@ -10,6 +10,7 @@ import numpy as np
 
 from kmeans_toolkit.engine.distances import pairwise
 from kmeans_toolkit.engine.euclidean import Euclidean
+from kmeans_toolkit.engine.rows import by_blocks
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.linear import principal_axes, widest_axes
 from kmeans_toolkit.selection.mixture import Mixture
@@ -33,17 +34,22 @@ def search_space(points: np.ndarray) -> np.ndarray:
     axes = found.axes[:, found.shares > 1e-9]
     if columns <= most:
         return axes
-    centred = points - found.mean
-    squares = centred**2
-    spreads = squares.mean(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):  # Pearson's bound: 1 for two points
-        humps = (squares**2).mean(axis=0) - (squares * centred).mean(axis=0) ** 2 / spreads
-        humped = np.argsort(humps / spreads**2)[:_HUMPED_COLUMNS]
-    for column in humped[spreads[humped] > 0]:
+    humps = by_blocks(_two_humps, points.T)
+    humped = np.argsort(humps)[:_HUMPED_COLUMNS]
+    for column in humped[~np.isnan(humps[humped])]:
         rest = np.eye(1, columns, column)[0] - axes @ axes[column]
         if (length := np.linalg.norm(rest)) > 0.1:
             axes = np.column_stack([axes, rest / length])
     return axes
+
+
+def _two_humps(lines: np.ndarray) -> np.ndarray:
+    """Kurtosis less squared skewness. By Pearson's bound it is least, 1, for two points."""
+    centred = lines - lines.mean(axis=1, keepdims=True)
+    squares = centred**2
+    spreads, cubes = squares.mean(axis=1), (squares * centred).mean(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return ((squares**2).mean(axis=1) - cubes**2 / spreads) / spreads**2
 
 
 def local_view(points: np.ndarray) -> np.ndarray:

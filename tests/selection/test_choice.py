@@ -54,6 +54,13 @@ def test_the_search_widens_for_many_clusters():
     assert (choice.k, choice.structure) == (30, "distinct")
 
 
+def test_the_search_stops_once_it_cuts_real_clusters():
+    rng = np.random.default_rng(0)
+    table = 3 * rng.normal(size=(37, 20)).repeat(60, axis=0) + rng.normal(size=(37 * 60, 20))
+    choice = kt.choose_k(table)
+    assert (choice.k, len(choice.fits)) == (37, 40)
+
+
 def test_the_recommendation_does_not_move_with_the_range():
     table = blobs([80, 60, 50, 40])
     assert {kt.choose_k(table, k_max=k_max).k for k_max in (4, 5, 9, 20, "auto")} == {4}

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans, affinity_propagation
@@ -21,6 +24,16 @@ def test_iris_has_its_published_picks(iris):
     assert {iris.k, *iris.alternatives} == {2, 3}
     assert iris.to_frame().loc[3, "inertia"] == pytest.approx(78.85144142614601)
     assert list(iris.to_frame().index) == list(range(1, 16))
+
+
+@pytest.mark.parametrize("columns", [5, 40])
+def test_silhouettes_keep_their_digits_in_tight_groups_far_apart(columns):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=301)
+    table = rng.normal(size=(301, columns)) + 1e9 * (labels[:, None] // 2) + labels[:, None]
+    apart = np.linalg.norm(table[:, None] - table, axis=2)
+    expected = silhouette_samples(apart, labels, metric="precomputed")
+    assert criteria.row_silhouettes(table, labels) == pytest.approx(expected, abs=1e-9)
 
 
 def test_curves_match_scikit_learn(iris):
@@ -77,6 +90,25 @@ def test_affinity_propagation_finds_the_published_exemplars():
     assert criteria.affinity(IRIS, preference=-20).exemplars.tolist() == [7, 78, 120]
 
 
+@pytest.mark.parametrize("preference", [-5, -60, -400])
+def test_affinity_propagation_matches_scikit_learn(preference):
+    table = np.random.default_rng(0).normal(size=(120, 3)) * [1, 2, 3]
+    likeness = -((table[:, None] - table) ** 2).sum(axis=2)
+    expected, _ = affinity_propagation(
+        likeness, preference=preference, damping=0.7, convergence_iter=25, random_state=0
+    )
+    assert criteria.affinity(table, preference).exemplars.tolist() == expected.tolist()
+
+
+def test_a_default_analysis_imports_neither_scikit_learn_nor_scipy_stats():
+    program = (
+        "import sys, numpy, kmeans_toolkit as kt;"
+        "kt.analyze(numpy.random.default_rng(0).normal(size=(60, 3))).solutions;"
+        "sys.exit('sklearn' in sys.modules or 'scipy.stats' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
 def test_affinity_propagation_summarises_a_large_table():
     rng = np.random.default_rng(0)
     table = rng.normal(size=(3000, 2)) + 30 * rng.integers(2, size=(3000, 1))
@@ -92,10 +124,7 @@ def test_affinity_propagation_admits_that_equal_distances_have_no_answer():
 
 
 def test_affinity_propagation_that_does_not_converge_is_reported(monkeypatch):
-    def hurried(*args, **settings):
-        return affinity_propagation(*args, **settings | {"max_iter": 2})
-
-    monkeypatch.setattr("sklearn.cluster.affinity_propagation", hurried)
+    monkeypatch.setattr("kmeans_toolkit.selection.exemplars._PATIENCE", 1)
     analysis = kt.analyze("iris", method="affinity")
     assert "did not converge" in analysis.warnings[0]
     assert analysis.labels.min() == 1

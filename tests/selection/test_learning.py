@@ -106,7 +106,7 @@ def test_stability_relearns_the_distance(two_of_twenty, monkeypatch):
     monkeypatch.setattr(learning, "fit_mixture", lambda *a: fitted.append(1) or fit_mixture(*a))
     model, choice = analysis.model, analysis.choice
     rows = model.metric.hold(model.metric.prepare(model.preparation.apply(two_of_twenty[0]).matrix))
-    scores = choice.learner.stability(rows.subset(choice.sample), model.centres, 0)
+    scores = choice.learner.stability(rows.labels(model.centres)[choice.sample], model.k, 0)
     assert len(fitted) >= 20
     assert scores.min() > 0.95
 

@@ -120,7 +120,9 @@ def _cross_assign(rows: Rows, labels: np.ndarray, k: int, rng: np.random.Generat
 
 def topic_stability(rows: Rows, centres: np.ndarray, seed: int) -> np.ndarray:
     """Each cluster's stability under the same bootstrap as a table's, and so on the same scale."""
-    return measure_stability(rows, centres, seed, _STABILITY_ROWS, _refit)
+    return measure_stability(
+        rows, rows.labels(centres), len(centres), seed, _STABILITY_ROWS, _refit
+    )
 
 
 def _refit(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
