@@ -90,7 +90,7 @@ def test_affinity_propagation_finds_the_published_exemplars():
     assert criteria.affinity(IRIS, preference=-20).exemplars.tolist() == [7, 78, 120]
 
 
-@pytest.mark.parametrize("preference", [-5, -60, -400])
+@pytest.mark.parametrize("preference", [-25, -60, -400])
 def test_affinity_propagation_matches_scikit_learn(preference):
     table = np.random.default_rng(0).normal(size=(120, 3)) * [1, 2, 3]
     likeness = -((table[:, None] - table) ** 2).sum(axis=2)
