@@ -43,7 +43,7 @@ def fit_table(problem: Problem, choice: Choice) -> Fitted:
 def _as_distance(axes: np.ndarray, problem: Problem, sample: np.ndarray) -> Distance:
     """From axes for the sample's points to axes for any row, whatever levels it has."""
     count, rows = len(problem.preparation.numbers), problem.rows.subset(sample)
-    levels = tuple(len(category.levels) + 1 for category in problem.preparation.categories)
+    levels = problem.preparation.level_counts
     blocks, flags = [axes[:count]], axes[count:]
     if levels:
         flags = flags * to_points(rows)[:, count:].max()

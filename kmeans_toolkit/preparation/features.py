@@ -116,6 +116,11 @@ class Preparation:
     def n_categorical(self) -> int:
         return len(self.categories)
 
+    @property
+    def level_counts(self) -> tuple[int, ...]:
+        """How many codes each category has, of which "other" is one."""
+        return tuple(len(category.levels) + 1 for category in self.categories)
+
     def scale_words(self, name: str) -> Mapping[float, str]:
         """The words for the steps of a numeric column's scale.
 
