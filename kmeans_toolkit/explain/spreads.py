@@ -26,7 +26,7 @@ def medians(profiling: Profiling, columns: Sequence[str]) -> pd.DataFrame:
     members = profiling.everyone
     parts = [*(np.flatnonzero(members.codes == code) for code in range(members.k)), members.rows]
     blocks = [
-        np.column_stack([weighted_medians(lines[:, rows], members.weights[rows]) for rows in parts])
+        np.column_stack([weighted_medians(lines.take(at, 1), members.weights[at]) for at in parts])
         for _, lines in float_blocks(profiling.frame, columns)
     ]
     table = np.vstack(blocks)
@@ -35,8 +35,11 @@ def medians(profiling: Profiling, columns: Sequence[str]) -> pd.DataFrame:
 
 def weighted_medians(lines: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each line's median, without its NaNs. At an even split, it is midway between two values."""
-    if len(weights) and weights.min() == weights.max() > 0:  # a plain sort is several times quicker
-        known, every = (~np.isnan(lines)).sum(axis=1), np.arange(len(lines))
+    if len(weights) and weights.min() == weights.max() > 0:  # no argsort is needed, which is slow
+        if not (blank := np.isnan(lines)).any():  # np.median makes three partitions, not one
+            parted, middle = np.partition(lines, len(weights) // 2, axis=1), len(weights) // 2
+            return parted[:, : len(weights) - middle].max(axis=1) / 2 + parted[:, middle] / 2
+        known, every = (~blank).sum(axis=1), np.arange(len(lines))
         ordered = np.sort(lines, axis=1)
         return ordered[every, (known - 1) // 2] / 2 + ordered[every, known // 2] / 2
     order = np.argsort(lines, axis=1)
