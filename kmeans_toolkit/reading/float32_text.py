@@ -85,7 +85,7 @@ def _write_digits(units: int, text: np.ndarray, start: int) -> int:
     whole = np.uint64(units) // _ONE
     fraction, point = np.uint64(units) - whole * _ONE, start + 1
     for power in (10, 100, 1_000, 10_000, 100_000):
-        point += whole >= power
+        point += int(whole >= power)
     for place in range(point - 1, start - 1, -1):
         text[np.uint64(place)] = _ZERO + whole % _TEN
         whole //= _TEN
