@@ -38,6 +38,7 @@ class SavedCluster:
     named_by_user: bool | None = None  # format 1 did not record it
     mapped: tuple[float, ...] = ()  # the centre on the distance's axes, if it has any
     named_after: tuple[str, ...] = ()  # the columns that a generated name speaks of
+    named_by_value: bool = False  # that name quotes a value, and not only a rank
 
 
 @dataclass(frozen=True, eq=False)

@@ -133,6 +133,8 @@ def with_stored_types(frame: pd.DataFrame) -> pd.DataFrame:
 def stored_column(series: pd.Series) -> TypedColumn | None:
     """A column whose type already says what it holds. None for one to be read as text."""
     dtype = series.dtype
+    if dtype == np.float64 and not np.isinf(values := series.values).any():  # most columns
+        return TypedColumn(values)
     if isinstance(dtype, pd.CategoricalDtype):
         return TypedColumn(series.array)
     if dtype.kind in "mM":

@@ -261,13 +261,15 @@ def _with_ticks(
     }
 
 
-def type_frame(frame: pd.DataFrame, options: ReadOptions, sep: str | None = None) -> Table:
-    """A sample as a table, by only those rules that the rest of its rows can follow cell by cell.
+def type_frame(
+    frame: pd.DataFrame, options: ReadOptions, sep: str | None = None, has_measures: bool = False
+) -> Table:
+    """A sample of a larger table, typed.
 
-    Measures written as text, lists and tick boxes stay text. `sep` is the separator, if the cells
-    were split from a text file.
+    `sep` is the separator, if the cells were split from a text file. Without `has_measures`,
+    measures written as text, lists and tick boxes stay text.
     """
-    return _from_frame(frame, options, sep, has_measures=False)
+    return _from_frame(frame, options, sep, has_measures)
 
 
 def _from_frame(
@@ -291,12 +293,13 @@ def _from_frame(
         columns[name] = replace(columns[name], is_percent=columns[name].values.dtype.kind in "if")
     columns = _with_ticks(columns, {}) if has_measures else columns
     table = assemble(columns, frame.index, notes, options, is_borrowed=True)
+    dtypes = dict(zip(table.frame, table.frame.dtypes, strict=True))
     changed = {
         name: series.copy(deep=False)
         for name, series in cells.items()
         if name in texts
         or name in table.embeddings
         or columns[name].removed is not None
-        or series.dtype != table.frame[name].dtype
+        or series.dtype != dtypes[name]
     }
     return replace(table, original=partial(given.stored_frame, table.frame, list(cells), changed))

@@ -164,7 +164,7 @@ def test_the_sql_knows_every_field_of_a_model():
     known = {
         kt.Model: "format preparation distance clusters baseline last_id percent_points "
         "recipe units",
-        SavedCluster: "id name size centre reach named_by_user mapped named_after",
+        SavedCluster: "id name size centre reach named_by_user mapped named_after named_by_value",
         Distance: "name mismatch ranges axes levels",
         Preparation: "scale numbers categories markers fewest_cells radius pattern "
         "word_scales zero_blanks value_labels",
