@@ -1,5 +1,6 @@
 """Lloyd's algorithm from one start, to one result, beside its peers; then seeding and predict."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -57,9 +58,9 @@ def _faiss(X: np.ndarray, start: np.ndarray, iterations: int) -> float:
 def compare(X: np.ndarray, k: int) -> dict[str, float]:
     start = X[np.random.default_rng(1).choice(len(X), k, replace=False)]
     settings = {"n_clusters": k, "init": start, "n_init": 1, "tol": 0, "max_iter": ITERATIONS}
-    ours, theirs = kt.KMeans(**settings).fit(X), KMeans(**settings).fit(X)
+    ours, theirs = kt.KMeans(**settings).fit(X), KMeans(**settings)  # the race fits theirs
     peers: dict[str, Callable[[], object]] = {
-        "Lloyd": partial(KMeans(**settings).fit, X),
+        "Lloyd": partial(theirs.fit, X),
         "Elkan": partial(KMeans(**settings, algorithm="elkan").fit, X),
     }
     if find_spec("sklearnex"):
@@ -74,7 +75,7 @@ def compare(X: np.ndarray, k: int) -> dict[str, float]:
         {"ours": lambda: plus_plus(to_rows(X), k, rng), "peer": lambda: kmeans_plusplus(X, k)}, 0.3
     )
     predict = race({"ours": partial(ours.predict, X), "peer": partial(theirs.predict, X)}, 0.3)
-    plain = race({"ours": partial(kt.KMeans(**settings, algorithm="lloyd").fit, X)}, 0.3)["ours"]
+    plain = race({"plain": partial(kt.KMeans(**settings, algorithm="lloyd").fit, X)}, 0.3)["plain"]
     return {
         "iterations": ours.n_iter_,
         "SSE differs by": abs(ours.inertia_ / theirs.inertia_ - 1),
@@ -88,13 +89,13 @@ def compare(X: np.ndarray, k: int) -> dict[str, float]:
 
 
 def main() -> None:
-    results = {
-        f"{name}, {len(X):,} × {X.shape[1]}, k={k}, {dtype}": compare(
-            np.ascontiguousarray(X, dtype), k
-        )
-        for name, X, k in tables()
-        for dtype in ("float64", "float32")
-    }
+    results = {}
+    for name, X, k in tables():
+        for dtype in ("float64", "float32"):
+            case = f"{name}, {len(X):,} × {X.shape[1]}, k={k}, {dtype}"
+            results[case] = row = compare(np.ascontiguousarray(X, dtype), k)
+            summary = f"{row['ours (ms)']:.3g} ms, {row['x fastest peer']:.2f} x the fastest peer"
+            print(f"{case}: {summary}", file=sys.stderr, flush=True)
     frame = pd.DataFrame(results).T
     ratios = frame.filter(regex="^x ")
     frame.loc["geometric mean"] = ratios.apply(geometric_mean)
