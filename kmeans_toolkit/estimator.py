@@ -18,10 +18,12 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
+from kmeans_toolkit.engine.seeding import is_random
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.spark import is_spark
 
 _ALGORITHMS = ("auto", "lloyd", "hamerly")
+_IDLE = np.random.default_rng(0)  # for fits that draw nothing; seeding one outlasts a small fit
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -125,7 +127,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 "algorithm='hamerly' needs dense rows and a metric that obeys the triangle "
                 "inequality. Use algorithm='auto'."
             )
-        rng = to_generator(self.random_state)
+        draws = search.refine or isinstance(self.init, str)
+        rng = to_generator(self.random_state) if draws or self.random_state is not None else _IDLE
         k, choice = self._cluster_count(rows, rng)
         fit = search.fit(rows, k, rng) if choice is None else choice.fit(rows, k, search, rng)
         self.__dict__.pop("feature_names_in_", None)
@@ -265,7 +268,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if is_spark(X):
             raise InputError("Only fit and predict take a Spark DataFrame. Give rows in memory.")
         rows = to_rows(X, self.metric, weights)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        plain = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
+        if not plain or rows.columns != getattr(self, "n_features_in_", None):
+            validate_data(self, X, reset=False, skip_check_array=True)  # outlasts a small job
         return rows
 
     def _centres(self) -> np.ndarray:
@@ -281,15 +286,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             raise unknown("algorithm", self.algorithm, _ALGORITHMS)
         if self.refine not in ("auto", True, False):
             raise InputError(f"refine cannot be {self.refine!r}. Give True, False or 'auto'.")
-        if not isinstance(self.tol, Real) or not 0 <= self.tol < np.inf:
+        if not isinstance(self.tol, (float, int, Real)) or not 0 <= self.tol < np.inf:
             raise InputError(f"tol cannot be {self.tol!r}. Give a number from 0.")
-        named = isinstance(self.init, str)
+        start, named = to_start(self.init), isinstance(self.init, str)
         refine = named if self.refine == "auto" else bool(self.refine)
-        varies = named and self.init != "pca-split"
+        varies = named and is_random(start)
         auto_restarts = 10 if varies and not refine else 1
         restarts = auto_restarts if self.n_init == "auto" else to_count("n_init", self.n_init)
         return Search(
-            start=to_start(self.init),
+            start=start,
             restarts=restarts if varies or refine else 1,
             refine=refine,
             bounded=self.algorithm != "lloyd",

@@ -8,9 +8,16 @@ import numpy as np
 
 from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.distances import squared_distance
-from kmeans_toolkit.engine.scoring import GROUP, bracket_costs, encode
-from kmeans_toolkit.engine.simd import SIMD_WIDTH
+from kmeans_toolkit.engine.scoring import bracket_costs, encode, room_to_bracket
+from kmeans_toolkit.engine.simd import CACHE_LINE, SIMD_WIDTH
 from kmeans_toolkit.engine.threads import over_ranges
+
+
+def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """An int32 table that starts on a cache line, so that no vector load straddles two."""
+    room = np.zeros(rows * columns + CACHE_LINE, np.int32)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    return room[start : start + rows * columns].reshape(rows, columns)
 
 
 @dataclass(frozen=True)
@@ -23,10 +30,9 @@ class Codes:
 
     @classmethod
     def of(cls, points: np.ndarray, origin: np.ndarray, count: int) -> Codes:
-        pairs, lengths = (
-            np.zeros((count, -(-len(origin) // (2 * SIMD_WIDTH)) * SIMD_WIDTH), np.int32),
-            np.zeros(count, np.float32),
-        )
+        """The codes of these points, and blank ones up to `count`."""
+        pairs = _aligned_zeros(count, -(-len(origin) // (2 * SIMD_WIDTH)) * SIMD_WIDTH)
+        lengths = np.zeros((count, 2), np.float32)
         codes, points, offset = pairs.view(np.int16), read_only(points), origin.astype(np.float64)
 
         def fill(start: int, stop: int) -> None:
@@ -35,12 +41,13 @@ class Codes:
         over_ranges(fill, len(points), points.size / 2)
         return cls(pairs, lengths, origin)
 
-    def part(self, which: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """Some of the points, as kernels take them."""
-        return self.pairs[which], self.lengths[which]
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """The points as kernels take them."""
+        return self.pairs, self.lengths
 
 
-NO_CODES = Codes(np.empty((0, 0), np.int32), np.empty(0, np.float32), np.empty(0))
+NO_CODES = Codes(np.empty((0, 0), np.int32), np.empty((0, 2), np.float32), np.empty(0))
 
 
 @kernel
@@ -56,7 +63,7 @@ def capped_costs(
 ) -> None:
     """Fill part of a centres × rows table, exactly wherever a cost may be under its row's cap."""
     k = len(centres)
-    clusters, costs = np.arange(k + GROUP) % k, np.empty((2, k + GROUP))
+    clusters, costs = room_to_bracket(k)
     for row in range(start, stop):
         bracket_costs(coded_rows, row, coded_centres, clusters, k, costs)
         for cluster in range(k):

@@ -61,7 +61,7 @@ def helper(function: Callable[..., Any]) -> Any:
 def read_only(array: np.ndarray) -> np.ndarray:
     """A contiguous read-only view, so that one compiled version serves every input."""
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -14,7 +14,7 @@ from kmeans_toolkit.engine.simd import (
     maximum,
     minimum,
     store,
-    transpose_square,
+    transpose_rows,
     where_less,
 )
 
@@ -54,9 +54,7 @@ def gather(
                 )
         return
     for position in range(0, SIMD_WIDTH, SQUARE):
-        for column in range(0, columns, SQUARE):
-            fitting = min(column, columns - SQUARE)  # the last square overlaps the one before
-            transpose_square(data, picked, first + position, fitting, origin, tile, position)
+        transpose_rows(data, picked, first + position, origin, tile, position)
 
 
 @helper
@@ -134,10 +132,17 @@ def two_nearest(
 
 
 @kernel
-def own_costs(data: np.ndarray, centres: np.ndarray, labels: np.ndarray, out: np.ndarray) -> None:
-    """Each row's squared distance to its own centre."""
-    for row in range(len(data)):
-        out[row] = squared_distance(data, row, centres, labels[row])
+def own_costs(
+    data: np.ndarray,
+    centres: np.ndarray,
+    labels: np.ndarray,
+    out: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Some rows' squared distances to their own centres."""
+    for row in range(start, stop):
+        out[np.uintp(row)] = squared_distance(data, row, centres, labels[np.uintp(row)])
 
 
 @kernel

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from kmeans_toolkit.engine.codes import NO_CODES, Codes, capped_costs
-from kmeans_toolkit.engine.compiling import kernel
+from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.distances import own_costs, pairwise
-from kmeans_toolkit.engine.elkan import add_travel, no_bounds, renew_margins
+from kmeans_toolkit.engine.elkan import add_travel, no_bounds
 from kmeans_toolkit.engine.rows import LocalRun, Matrix, Metric, Nearest, Rows
-from kmeans_toolkit.engine.scoring import GROUP, pack_centres
-from kmeans_toolkit.engine.screening import assign_blocks, merge_blocks
+from kmeans_toolkit.engine.scoring import GROUP, SPARE_CENTRES, pack_centres
+from kmeans_toolkit.engine.screening import assign_blocks
 from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from kmeans_toolkit.engine.threads import over_ranges
+from kmeans_toolkit.engine.totals import choose_origin, merge_blocks
 
 _WIDE, _WORTH_ENCODING = 32, 10_000_000  # columns; multiplications in a pass
 _VERY_WIDE = 128  # columns from which it pays to bound one distance at a time
+_LEAST_BLOCK, _MOST_BLOCKS = 512, 32  # rows; enough blocks to share evenly between cores
 _NO_BOUNDS = no_bounds(0, 0)
-_NO_WEIGHTS = np.empty(0)
-_NO_WEIGHTS.flags.writeable = False
+_NO_WEIGHTS = read_only(np.empty(0))
 
 
 class Euclidean(Metric):
@@ -45,16 +46,16 @@ class Euclidean(Metric):
         return self.project(cluster_means(rows, labels, k))
 
     def hold(self, data: Matrix, weights: np.ndarray | None = None) -> Rows:
-        return (SparseRows if sparse.issparse(data) else EuclideanRows)(data, weights, self)
+        return (EuclideanRows if isinstance(data, np.ndarray) else SparseRows)(data, weights, self)
 
 
 def cluster_sums(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
+    data, sums = rows.data, np.zeros((k, rows.columns))
+    labels = labels.astype(np.int32, copy=False)
     if rows.is_sparse:
-        starts = np.arange(rows.count + 1)
-        members = sparse.csc_array((rows.weights, labels, starts), (k, rows.count))
-        return (members.tocsr() @ rows.data).toarray()
-    sums = np.zeros((k, rows.columns))
-    _add_rows(rows.data, rows.weights, labels.astype(np.int32, copy=False), sums)
+        _add_sparse_rows(data.indptr, data.indices, data.data, rows.weights, labels, sums)
+    else:
+        _add_rows(data, rows.weights, labels, sums)
     return sums
 
 
@@ -92,7 +93,8 @@ class EuclideanRows(Rows):
     def blocks(self, k: int) -> tuple[int, int]:
         """The size and number of blocks. The machine has no say, so sums round alike on all."""
         most = max(2**31 // (k * self.columns), 1)  # a block is never long enough to hold up Ctrl-C
-        blocks = 2 ** int(np.log2(min(max(self.count / max(512, 64 * k), 1), 32)))
+        wanted = self.count / max(_LEAST_BLOCK, 64 * k)  # so that merging totals costs little
+        blocks = 2 ** int(math.log2(min(max(wanted, 1), _MOST_BLOCKS)))
         size = max(min(-(-self.count // blocks), most), 16 * k)
         return size, -(-self.count // size)
 
@@ -139,120 +141,95 @@ class EuclideanRows(Rows):
         if self.columns < _VERY_WIDE or self.data.size * k <= _WORTH_ENCODING or not PAIR_WIDTH:
             return self.costs(centres)
         self.encode()
-        coded = Codes.of(centres, self.codes.origin, len(centres)).part()
+        coded = Codes.of(centres, self.codes.origin, len(centres)).arrays
         table, caps = np.empty((len(centres), self.count)), caps / self.metric.factor
 
         def measure(start: int, stop: int) -> None:
-            capped_costs(self.data, self.codes.part(), centres, coded, caps, start, stop, table)
+            capped_costs(self.data, self.codes.arrays, centres, coded, caps, start, stop, table)
 
         over_ranges(measure, self.count, self.work(len(centres)) / 4)
         return self.metric.factor * table
 
     def own_costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         costs = np.empty(self.count)
-
-        def measure(start: int, stop: int) -> None:
-            own_costs(self.data[start:stop], centres, labels[start:stop], costs[start:stop])
-
+        measure = partial(own_costs, self.data, centres, labels, costs)
         over_ranges(measure, self.count, self.data.size / 2 + 2 * self.count)
         return costs if self.metric.factor == 1 else self.metric.factor * costs
 
 
 class EuclideanRun(LocalRun):
+    """Keeps each row's margin and each cluster's running totals from one pass to the next."""
+
     rows: EuclideanRows
 
     def start(self, centres: np.ndarray, keep_totals: bool = True) -> None:
         rows, (k, columns) = self.rows, centres.shape
-        self.centres = np.array(centres, dtype=np.float64, order="C")
-        self.labels = np.full(rows.count, k, np.int32)
-        self.expiry = np.zeros(rows.count)
-        self.counts = np.empty(k)
-        self._drift = np.zeros(k + 1)
-        self._origin = _origin_for(self.centres).astype(rows.data.dtype)
-        self._packed = np.zeros((-(-k // GROUP) * GROUP, columns + 1), np.float32)
+        self.centres = np.array(centres, np.float64, order="C")
+        self.labels, self.counts = np.empty(rows.count, np.int32), np.empty(k)
+        self.labels.fill(k)
+        self.expiry, self._drift = np.zeros(rows.count), np.zeros(k + 1)
+        self._origin = np.empty(columns, rows.data.dtype)
+        choose_origin(self.centres, self._origin)
+        self._packed = np.zeros((-(-k // GROUP), GROUP * (columns + 1)), np.float32)
         self._block_rows, self._blocks = rows.blocks(k)
-        self._weights = rows.weights if keep_totals else _NO_WEIGHTS
+        self._weights = rows.weights if rows.weighted else _NO_WEIGHTS
         self._totals = np.zeros((self._blocks * k * keep_totals, columns + 2))
         self._peaks = np.zeros((k, 2))
-        self._row_work = 4 + columns / 3 + k * (columns + 6) / 40
-        self._due = rows.count
+        self._row_work = 4 + columns / 3 + k * (columns + 6) / 40  # rough nanoseconds
+        self._due: float = rows.count  # the last pass's distances, in whole rows
         self._bounds, self._travel = _NO_BOUNDS
 
     def scan(self, centres: np.ndarray) -> int:
+        """Give each row its nearest centre, and return how many moved."""
         if not self.bounded:
             self.expiry.fill(0)
-        rows, origin = self.rows, self._origin
-        codes = coded = rows.codes
-        if codes is not NO_CODES:
-            origin, coded = (
-                codes.origin,
-                Codes.of(centres, codes.origin, len(self._packed) + GROUP),
-            )
-        if len(self._bounds):
-            add_travel(self._travel, self.centres, centres)
+        rows, origin, wide = self.rows, self._origin, None
+        if rows.codes is not NO_CODES:
+            origin, wide = rows.codes.origin, self._wide_state(centres)
         largest = pack_centres(centres, self.centres, origin, self._packed, self._drift)
-        measured = self._renew_margins(coded) if len(self._bounds) else 0
-        if self.passes and not len(self._bounds) and self._suits_elkan():
-            self._bounds, self._travel = no_bounds(rows.count, len(centres))
-
-        def assign(first: int, last: int) -> tuple[int, int]:
-            return assign_blocks(
-                rows.data, self._weights, self._origin, codes.pairs, codes.lengths,
-                self.centres, coded.pairs, coded.lengths, self._packed, largest,
-                self._drift, self.labels, self.expiry, self._travel, self._bounds,
-                self._totals, self._block_rows, first, last,
-            )  # fmt: skip
-
-        moved, self._due, work = 0, 0, self.rows.count + self._due * self._row_work
-        for part_moved, part_due in over_ranges(assign, self._blocks, work):
+        assign = partial(
+            assign_blocks, rows.data, self._weights, self._origin, self.centres, self._packed,
+            largest, self._drift, self.labels, self.expiry, self._totals, wide, self._block_rows,
+        )  # fmt: skip
+        work = rows.count + self._bounds.size + self._due * self._row_work
+        moved = measured = 0
+        for part_moved, part_measured in over_ranges(assign, self._blocks, work):
             moved += part_moved
-            self._due += part_due
-        self._due += measured // len(centres)
+            measured += part_measured
+        self._due = measured / len(centres)
         return moved
 
-    def _suits_elkan(self) -> bool:
-        """With no more centres than columns, the bounds take about the room of float32 rows."""
-        wide = self.rows.columns >= max(len(self.centres), _VERY_WIDE)
-        return self.bounded and wide and self.rows.codes is not NO_CODES
-
-    def _renew_margins(self, coded: Codes) -> int:
-        codes, k = self.rows.codes, len(self.centres)
-
-        def renew(start: int, stop: int) -> int:
-            part = slice(start, stop)
-            return renew_margins(
-                codes.part(part), coded.part(), k,
-                self._travel, self._drift, self.labels[part], self.expiry[part], self._bounds[part],
-            )  # fmt: skip
-
-        return sum(over_ranges(renew, self.rows.count, self.rows.count * (20 + k)))
+    def _wide_state(self, centres: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+        """The codes of the rows and these centres, and Elkan's travel and bounds."""
+        rows, k = self.rows, len(centres)
+        if len(self._bounds):
+            add_travel(self._travel, self.centres, centres)
+        elif self.passes and self.bounded and rows.columns >= max(k, _VERY_WIDE):
+            # With no more centres than columns, they take about the room of float32 rows.
+            self._bounds, self._travel = no_bounds(rows.count, k)
+        coded = Codes.of(centres, rows.codes.origin, k + SPARE_CENTRES)
+        return (rows.codes.arrays, coded.arrays), self._travel, self._bounds
 
     def assign(self, centres: np.ndarray) -> int:
         if not self.passes:
             self.start(centres)
-        elif self.rows.columns >= _WIDE and self._due * centres.size > _WORTH_ENCODING:
+        if self.rows.columns >= _WIDE and self._due * centres.size > _WORTH_ENCODING:
             self.rows.encode()
         moved = self.scan(centres)
-        self._count_pass(self._due)
-        if not self._merge():
+        self.passes += 1
+        self.scanned += self._due
+        if not self._merge():  # the running totals have lost their precision
             self.start(centres)
             self.scan(centres)
             self._merge()
         return moved
 
     def _merge(self) -> bool:
-        self._means = np.empty_like(self.centres)
+        self._means = np.empty(self.centres.shape)
         return merge_blocks(self._totals, self._origin, self._peaks, self._means, self.counts)
 
     def update(self) -> np.ndarray:
         return self.rows.metric.project(self._means)
-
-
-def _origin_for(centres: np.ndarray) -> np.ndarray:
-    """A point to measure from: zero, except in columns whose offset would swamp their spread."""
-    ordered, last = np.sort(centres, axis=0), len(centres) - 1
-    middle = ordered[last // 2]
-    return middle * (abs(middle) > 2 * (ordered[last - last // 4] - ordered[last // 4]))
 
 
 @kernel
@@ -261,6 +238,20 @@ def _add_rows(data: np.ndarray, weights: np.ndarray, labels: np.ndarray, sums: n
         cluster, weight = np.uint32(labels[row]), weights[row]
         for column in range(data.shape[1]):
             sums[cluster, column] += weight * data[row, column]
+
+
+@kernel
+def _add_sparse_rows(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for row in range(len(labels)):
+        for cell in range(starts[row], starts[row + 1]):
+            sums[labels[row], columns[cell]] += weights[row] * values[cell]
 
 
 @kernel

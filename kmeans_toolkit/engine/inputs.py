@@ -1,19 +1,22 @@
 """Check a caller's numbers once, at the edge, and hand them to the engine."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from kmeans_toolkit.engine.compiling import kernel, read_only
 from kmeans_toolkit.engine.metrics import find_metric
 from kmeans_toolkit.engine.rows import Matrix, Rows
 from kmeans_toolkit.engine.seeding import STARTS, Start, from_labels
 from kmeans_toolkit.engine.threads import over_ranges
 from kmeans_toolkit.errors import InputError, unknown
 
-_FLOATS = (np.float64, np.float32)
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_LARGEST = 1e140  # so that sums of squared distances cannot overflow
 
 
 def to_rows(
@@ -21,7 +24,7 @@ def to_rows(
 ) -> Rows:
     found = find_metric(metric)
     data = to_matrix(X, names)
-    if sparse.issparse(data) and not found.takes_sparse:
+    if not found.takes_sparse and sparse.issparse(data):
         raise InputError(f"The {found.name} metric does not take sparse rows. Pass X.toarray().")
     return found.hold(found.prepare(data), _to_weights(weights, data.shape[0]))
 
@@ -31,22 +34,27 @@ def to_matrix(X: Any, names: Sequence[str] = ()) -> Matrix:
     names = list(getattr(X, "columns", names))
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS):
         X = _convert(X, names)
-    if sparse.issparse(X):
+    if isinstance(X, np.ndarray):
+        X = np.ascontiguousarray(X)
+        values = read_only(X.reshape(-1))
+    else:
         X = sparse.csr_array(X, dtype=np.float64)
         if not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
-    else:
-        X = np.ascontiguousarray(X)
-    values = X.data if sparse.issparse(X) else X.reshape(-1)
-    squares = over_ranges(
-        lambda start, stop: float(np.einsum("i,i->", values[start:stop], values[start:stop])),
-        len(values),
-        len(values) / 3,
-    )
-    if not sum(squares) < 1e280:  # one quick pass clears all ordinary data
+        values = read_only(X.data)
+    squares = over_ranges(partial(_sum_of_squares, values), len(values), len(values) / 4)
+    if not sum(squares) < _LARGEST**2:  # one quick pass clears all ordinary data
         _refuse_extremes(X, values, names)
     return X
+
+
+@kernel
+def _sum_of_squares(values: np.ndarray, start: int, stop: int) -> float:
+    total = 0.0
+    for place in range(start, stop):
+        total += np.float64(values[np.uintp(place)]) ** 2
+    return total
 
 
 def _convert(X: Any, names: list[Any]) -> Matrix:
@@ -74,7 +82,7 @@ def _as_floats(values: Any) -> np.ndarray | None:
 
 
 def _refuse_extremes(X: Matrix, values: np.ndarray, names: list[Any]) -> None:
-    faulty = np.flatnonzero(~(np.abs(values) <= min(1e140, float(np.finfo(values.dtype).max))))
+    faulty = np.flatnonzero(~(np.abs(values) <= min(_LARGEST, float(np.finfo(values.dtype).max))))
     if len(faulty):
         value = values[faulty[0]]
         column = int(X.indices[faulty[0]] if sparse.issparse(X) else faulty[0] % X.shape[1])
@@ -100,7 +108,7 @@ def _to_weights(weights: Any, count: int) -> np.ndarray | None:
 
 
 def to_count(name: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
         raise InputError(f"{name} cannot be {value!r}. Give a whole number from {least}.")
     return int(value)
 
@@ -112,20 +120,19 @@ def to_start(init: Any) -> Start:
             raise unknown("init", init, STARTS)
         return STARTS[init]
     try:
-        usable = np.ndim(init) in (1, 2)
+        shape = np.shape(init)
     except ValueError:  # rows of unequal length
-        usable = False
-    if not usable:
+        shape = ()
+    if len(shape) not in (1, 2):
         raise InputError("init is not usable. Give a name, k rows of centres, or a label a row.")
 
     def given(rows: Rows, k: int, rng: np.random.Generator) -> np.ndarray:
-        if np.ndim(init) == 1:
+        if len(shape) == 1:
             return from_labels(rows, k, np.asarray(init))
-        if np.shape(init) != (k, rows.columns):
-            raise InputError(
-                f"init has shape {np.shape(init)}. Give {k} centres of {rows.columns} columns."
-            )
-        centres = to_matrix(init.toarray() if sparse.issparse(init) else init)
+        if shape != (k, rows.columns):
+            raise InputError(f"init has shape {shape}. Give {k} centres of {rows.columns} columns.")
+        centres = to_matrix(init)
+        centres = centres if isinstance(centres, np.ndarray) else centres.toarray()
         return rows.metric.prepare(centres.astype(np.float64))
 
     return given

@@ -31,8 +31,10 @@ class Run(Protocol):
 
     labels: np.ndarray
     counts: np.ndarray  # each cluster's rows of positive weight
-    skipped: float
     cost_can_rise: bool
+
+    @property
+    def skipped(self) -> float: ...
 
     def assign(self, centres: np.ndarray) -> int:
         """Give each row its nearest centre, and return how many rows changed cluster."""

@@ -10,16 +10,17 @@ from kmeans_toolkit.engine.distances import squared_distance
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.engine.scoring import GROUP, bracket_costs, encode
+from kmeans_toolkit.engine.scoring import bracket_costs, encode, room_to_bracket
 from kmeans_toolkit.engine.seeding import draw
 from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from kmeans_toolkit.errors import TooFewRows
 
 RunLloyd = Callable[[np.ndarray], Fit]  # runs Lloyd from these centres
 
-_MOST_ADDED = 5  # centres in one round of breathing
+MOST_ADDED = 5  # centres in one round of breathing
 _LEAST_GAIN = 1e-4  # the least relative gain that counts as progress
 _WORTH_HARTIGAN = 1.05  # single-row moves seldom gain more than this
+_MOST_SWEEPS = 10  # of single-row moves, before Lloyd's algorithm runs again
 
 
 def breathe(rows: Rows, fit: Fit, run_lloyd: RunLloyd, spare: int, rng: np.random.Generator) -> Fit:
@@ -27,7 +28,7 @@ def breathe(rows: Rows, fit: Fit, run_lloyd: RunLloyd, spare: int, rng: np.rando
 
     After a round that gains nothing, the next adds one fewer. `spare` caps the extra centres.
     """
-    depth = min(_MOST_ADDED, fit.k, spare)
+    depth = min(MOST_ADDED, fit.k, spare)
     latest = fit
     while depth:
         try:
@@ -88,7 +89,7 @@ def hartigan_moves(rows: Rows, fit: Fit, run_lloyd: RunLloyd, rounds: int = 3) -
         centres, labels = rows.metric.centres(rows, fit.labels, fit.k), fit.labels.copy()
         masses = np.bincount(labels, rows.weights)
         movable, origin = _movable(rows, fit, masses), rows.codes.origin.astype(np.float64)
-        coded = rows.codes.part(), Codes.of(centres, origin, fit.k).part(), origin
+        coded = rows.codes.arrays, Codes.of(centres, origin, fit.k).arrays, origin
         if not _move_rows(rows.data, rows.weights, movable, centres, masses, labels, *coded):
             break
         fit = min(fit, run_lloyd(centres), key=lambda candidate: candidate.inertia)
@@ -116,9 +117,9 @@ def _move_rows(
 ) -> bool:
     """Move rows while that pays. Codes, if the rows have any, only spare exact distances."""
     k, (codes, lengths) = len(centres), coded_centres
-    clusters, bracket = np.arange(k + GROUP) % k, np.zeros((2, k + GROUP))
+    clusters, bracket = room_to_bracket(k)
     changed = False
-    for _ in range(10):
+    for _ in range(_MOST_SWEEPS):
         moves = 0
         for row in movable:
             weight, old = weights[row], np.intp(labels[row])

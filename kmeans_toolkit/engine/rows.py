@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from kmeans_toolkit.engine.compiling import read_only
 from kmeans_toolkit.engine.distances import add_drift, two_nearest
@@ -107,7 +106,7 @@ class Rows:
     precision: type = np.float64  # rows that are equal at this precision count as one
 
     def __init__(self, data: Matrix, weights: np.ndarray | None, metric: Metric) -> None:
-        self.is_sparse = sparse.issparse(data)
+        self.is_sparse = not isinstance(data, np.ndarray)
         self.data: Matrix = data if self.is_sparse else read_only(data)
         self.count, self.columns = data.shape
         self.metric = metric
@@ -153,6 +152,8 @@ class Rows:
         return self.metric.hold(self.part(numbers), weights)
 
     def total(self, costs: np.ndarray) -> float:
+        if not self.weighted:
+            return float(np.add.reduce(costs))
         return float(np.einsum("i,i->", costs, self.weights))  # BLAS would round by thread count
 
     def distinct(self, enough: float = np.inf) -> int:
@@ -250,8 +251,11 @@ class LocalRun:
     def __init__(self, rows: Rows, bounded: bool) -> None:
         self.rows, self.bounded = rows, bounded
         self.cost_can_rise = not rows.metric.exact_centre
-        self.passes = self.scanned = 0
-        self.skipped = 0.0
+        self.passes, self.scanned = 0, 0.0
+
+    @property
+    def skipped(self) -> float:
+        return 1 - self.scanned / (self.passes * self.rows.count)
 
     def assign(self, centres: np.ndarray) -> int:
         raise NotImplementedError
@@ -274,11 +278,6 @@ class LocalRun:
     def distinct_rows(self) -> int:
         return self.rows.distinct(len(self.centres))
 
-    def _count_pass(self, scanned: int) -> None:
-        self.passes += 1
-        self.scanned += scanned
-        self.skipped = 1 - self.scanned / (self.passes * self.rows.count)
-
 
 class AnyMetricRun(LocalRun):
     """Skips rows by Hamerly's bound, where the metric obeys the triangle inequality."""
@@ -300,7 +299,8 @@ class AnyMetricRun(LocalRun):
             margin = found.runner_up - found.cost * (1 + 1e-9)
             self._expiry[where] = margin + self._drift[found.labels]
         self.counts = np.bincount(self.labels, rows.weights > 0 if rows.weighted else None, k)
-        self._count_pass(len(found.labels))
+        self.passes += 1
+        self.scanned += len(found.labels)
         return int(moved)
 
     def update(self) -> np.ndarray:

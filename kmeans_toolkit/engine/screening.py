@@ -10,26 +10,39 @@
 So the labels are those of exact arithmetic, whichever of the three settles a row.
 """
 
+from typing import Any
+
 import numpy as np
 
 from kmeans_toolkit.engine.compiling import helper, kernel
 from kmeans_toolkit.engine.distances import gather
-from kmeans_toolkit.engine.elkan import record_bounds
+from kmeans_toolkit.engine.elkan import FARTHEST, record_bounds, renew_by_bounds, renew_by_rivals
 from kmeans_toolkit.engine.scoring import (
     CUTOFF,
-    GROUP,
     LENGTH,
     MARGIN,
+    SPARE_CENTRES,
     WINNER,
     coding_error,
     find_nearest,
+    room_to_bracket,
     score,
     score_codes,
     sharpen,
 )
-from kmeans_toolkit.engine.simd import PAIR_WIDTH, SIMD_WIDTH, load, scatter, trailing_zeros
+from kmeans_toolkit.engine.simd import (
+    SIMD_WIDTH,
+    floats,
+    less_bits,
+    load,
+    prefetch,
+    scatter,
+    trailing_zeros,
+)
+from kmeans_toolkit.engine.totals import move_totals
 
-_BATCH = 4096  # rows tested for skipping at once
+_BATCH = 2048  # rows tested for skipping at once
+_WHOLE_TILE = (1 << SIMD_WIDTH) - 1  # a bit for each row
 
 
 @helper
@@ -41,7 +54,7 @@ def _list_unskipped(
     stop: int,
     picked: np.ndarray,
 ) -> int:
-    """List the rows that cannot be skipped, repeating the last to fill a tile."""
+    """List the rows that cannot be skipped, and return their number."""
     count = 0
     for first in range(start, stop, 64):
         # Bits in a register: a write whose address hangs on a test would stall the next reads.
@@ -53,8 +66,6 @@ def _list_unskipped(
             picked[np.uintp(count)] = first + trailing_zeros(due)
             count += 1
             due &= due - 1
-    for padding in range(count, count + SIMD_WIDTH):
-        picked[padding] = picked[max(count - 1, 0)]
     return count
 
 
@@ -91,14 +102,24 @@ def _recheck(
 
 
 @helper
-def _add_to_totals(
-    data: np.ndarray, row: int, origin: np.ndarray, weight: float, totals: np.ndarray, slot: int
+def _settle_doubts(
+    data: np.ndarray,
+    picked: np.ndarray,
+    first: int,
+    centres: np.ndarray,
+    scores: np.ndarray,
+    nearest: np.ndarray,
 ) -> None:
-    columns, place = data.shape[1], np.uintp(slot)
-    for column in range(columns):
-        totals[place, column] += weight * (data[np.uintp(row), column] - np.float64(origin[column]))
-    totals[place, columns] += weight
-    totals[place, columns + 1] += 1.0 if weight > 0 else -1.0
+    """Recheck the rows of a tile that have no sure margin."""
+    doubts = waiting = _WHOLE_TILE ^ less_bits(floats(0), load(nearest, MARGIN, 0))
+    while waiting:
+        prefetch(data, picked[first + trailing_zeros(waiting)])
+        waiting &= waiting - 1
+    while doubts:
+        position = trailing_zeros(doubts)
+        doubts &= doubts - 1
+        winner = _recheck(data, picked[first + position], centres, scores, nearest, position)
+        nearest[WINNER, position], nearest[MARGIN, position] = winner, 0
 
 
 @kernel
@@ -106,114 +127,89 @@ def assign_blocks(
     data: np.ndarray,
     weights: np.ndarray,
     origin: np.ndarray,
-    row_codes: np.ndarray,
-    row_lengths: np.ndarray,
     centres: np.ndarray,
-    centre_codes: np.ndarray,
-    centre_lengths: np.ndarray,
     packed: np.ndarray,
     largest: float,
     drift: np.ndarray,
     labels: np.ndarray,
     expiry: np.ndarray,
-    travel: np.ndarray,
-    bounds: np.ndarray,
     totals: np.ndarray,
+    wide: Any,
     block_rows: int,
     first_block: int,
     last_block: int,
 ) -> tuple[int, int]:
-    """Give rows their nearest centre. Returns how many moved, and how many were not skipped.
+    """Give rows their nearest centre. Returns how many moved, and how many distances that took.
 
-    `expiry` is the drift at which a row must be looked at again. `totals` has k rows a block: the
-    weighted sums, the weight and the count of each cluster, changed only by rows that move.
+    `weights` is empty if all are one. `expiry` is the drift at which a row must be looked at again.
+    `totals` may be empty. `wide` has the codes of the rows and centres, then Elkan's travel and
+    bounds, which may be empty too. If it is None, none of their code is compiled.
     """
     k, columns = centres.shape
-    picked = np.empty(_BATCH + SIMD_WIDTH, np.intp)
-    tile, scores = (
-        np.empty((columns, SIMD_WIDTH), np.float32),
-        np.empty((len(packed) + GROUP, SIMD_WIDTH), np.float32),
-    )
+    picked, movers = np.empty(_BATCH + 2 * SIMD_WIDTH, np.intp), np.empty((_BATCH, 3), np.intp)
+    scores = np.empty((k + SPARE_CENTRES, SIMD_WIDTH), np.float32)
     nearest = np.empty((4, SIMD_WIDTH), np.float32)
-    code_tile = np.empty(((columns + 1) // 2, SIMD_WIDTH), np.int32)
-    no_offset = np.zeros(len(code_tile), np.int32)
-    error = coding_error(columns) if len(row_codes) else 0.0
     expiries, moves = np.empty((1, SIMD_WIDTH)), np.empty((2, SIMD_WIDTH), np.int32)
-    moved = scanned = 0
+    tile, error = np.empty((columns, SIMD_WIDTH), np.float32), 0.0
+    if wide is not None:
+        codes, travel, bounds = wide
+        (row_codes, row_lengths), coded_centres = codes
+        code_tile = np.empty(((columns + 1) // 2, SIMD_WIDTH), np.int32)
+        no_offset, error = np.zeros(len(code_tile), np.int32), coding_error(columns)
+        rivals, costs = room_to_bracket(k)
+        renews = len(bounds) and travel.max() < FARTHEST
+    moved = measured = 0
     for block in range(first_block, last_block):
         stop = min((block + 1) * block_rows, len(data))
         for start in range(block * block_rows, stop, _BATCH):
             count = _list_unskipped(expiry, drift, labels, start, min(start + _BATCH, stop), picked)
-            scanned += count
+            if wide is not None:  # noqa: SIM102 (numba prunes only a plain test)
+                if renews:
+                    count = renew_by_bounds(picked, count, travel, bounds, drift, labels, expiry)
+                    count, distances = renew_by_rivals(
+                        picked, count, codes, k, travel, bounds,
+                        drift, labels, expiry, rivals, costs,
+                    )  # fmt: skip
+                    measured += distances
+            measured += count * k
+            for padding in range(count, count + 2 * SIMD_WIDTH):  # the last tile, and its prefetch
+                picked[padding] = picked[max(count - 1, 0)]
+            moving = 0
             for first in range(0, count, SIMD_WIDTH):
-                if PAIR_WIDTH and error:  # a constant, so other processors compile no int16 code
+                if wide is None:
+                    gather(data, picked, first, origin, tile)
+                    for position in range(first + SIMD_WIDTH, first + 2 * SIMD_WIDTH):
+                        prefetch(data, picked[np.uintp(position)])
+                    score(tile, packed, scores, nearest)
+                else:
                     gather(row_codes, picked, first, no_offset, code_tile)
                     for position in range(SIMD_WIDTH):
-                        nearest[LENGTH, position] = row_lengths[picked[first + position]]
-                    score_codes(code_tile, centre_codes, centre_lengths, packed, scores, nearest)
-                else:
-                    gather(data, picked, first, origin, tile)
-                    score(tile, packed, scores, nearest)
+                        nearest[LENGTH, position] = row_lengths[picked[first + position], 0]
+                        prefetch(row_codes, picked[first + position + SIMD_WIDTH])
+                    score_codes(code_tile, coded_centres, k, columns, scores, nearest)
                 find_nearest(scores, k, columns, largest, error, nearest)
-                changed = np.intp(0)
+                _settle_doubts(data, picked, first, centres, scores, nearest)
+                changed = np.intp(0)  # a bit for each row
                 for position in range(SIMD_WIDTH):
-                    row = picked[np.uintp(first + position)]
-                    new, margin = (
-                        np.intp(nearest[WINNER, position]),
-                        np.float64(nearest[MARGIN, position]),
-                    )
-                    if not margin > 0:
-                        new = _recheck(data, row, centres, scores, nearest, position)
-                        margin = np.float64(0)
-                    old = labels[np.uintp(row)]
-                    expiries[0, position] = margin + drift[np.uintp(new)]
+                    old = labels[np.uintp(picked[np.uintp(first + position)])]
+                    new = np.int32(nearest[WINNER, position])
+                    expiries[0, position] = nearest[MARGIN, position] + drift[np.uint32(new)]
                     moves[0, position], moves[1, position] = old, new
                     changed |= np.intp(old != new) << position
                 scatter(load(expiries, 0, 0), expiry, picked, first)
                 if changed:
                     scatter(load(moves, 1, 0), labels, picked, first)
-                if PAIR_WIDTH and len(bounds):
-                    record_bounds(
-                        scores, nearest, labels, picked, first, k, columns, travel, bounds
-                    )
+                if wide is not None:  # noqa: SIM102
+                    if len(bounds):
+                        record_bounds(
+                            scores, nearest, labels, picked, first, k, columns, travel, bounds
+                        )
                 changed &= (1 << min(count - first, SIMD_WIDTH)) - 1
                 while changed and len(totals):
-                    mover = trailing_zeros(changed)
+                    mover, slot = np.uintp(trailing_zeros(changed)), np.uintp(moving)
                     changed &= changed - 1
-                    row, old, new = picked[first + mover], moves[0, mover], np.intp(moves[1, mover])
-                    weight = weights[row]
-                    if weight > 0:
-                        moved += 1
-                        _add_to_totals(data, row, origin, weight, totals, block * k + new)
-                        if old < k:
-                            _add_to_totals(data, row, origin, -weight, totals, block * k + old)
-    return moved, scanned
-
-
-@kernel
-def merge_blocks(
-    totals: np.ndarray, origin: np.ndarray, peaks: np.ndarray, means: np.ndarray, counts: np.ndarray
-) -> bool:
-    """Add the blocks' totals in order, into `means` and `counts`.
-
-    Returns False when a cluster has lost so much weight or so far a row that its running totals
-    are mostly rounding, and must be summed afresh.
-    """
-    k, columns = means.shape
-    merged = np.zeros((k, columns + 2))
-    for slot in range(len(totals)):
-        cluster = slot % k
-        for column in range(columns + 2):
-            merged[cluster, column] += totals[slot, column]
-    is_precise = True
-    for cluster in range(k):
-        weight, counts[cluster] = merged[cluster, columns], merged[cluster, columns + 1]
-        size = 0.0
-        for column in range(columns):
-            size += abs(merged[cluster, column])
-            means[cluster, column] = origin[column] + merged[cluster, column] / weight
-        peaks[cluster, 0] = max(peaks[cluster, 0], size)
-        peaks[cluster, 1] = max(peaks[cluster, 1], weight)
-        if size < 1e-5 * peaks[cluster, 0] or weight < 1e-5 * peaks[cluster, 1]:
-            is_precise = False
-    return is_precise
+                    movers[slot, 0] = picked[np.uintp(first) + mover]
+                    movers[slot, 1], movers[slot, 2] = moves[0, mover], moves[1, mover]
+                    moving += 1
+            moved += move_totals(data, weights, origin, movers, moving, k, totals, block)
+    return moved, measured

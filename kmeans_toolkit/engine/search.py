@@ -8,12 +8,15 @@ from kmeans_toolkit.engine.coresets import coreset
 from kmeans_toolkit.engine.euclidean import EuclideanRows
 from kmeans_toolkit.engine.lloyd import Fit, lloyd, too_few_rows
 from kmeans_toolkit.engine.one_column import exact_centres
-from kmeans_toolkit.engine.refinement import breathe, hartigan_moves, random_swap
+from kmeans_toolkit.engine.refinement import MOST_ADDED, breathe, hartigan_moves, random_swap
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.seeding import Start, plus_plus
 
 _ONE_SWAP = 40_000  # rows × k at which a search gets one random swap; smaller tables get more
 _SWAP_WORK = 30_000_000  # and a cap on their work, for wide tables
+_SLOW_SWAP = 8  # how many times as much a swap costs off the dense Euclidean path
+_CORESET_ROWS, _CORESET_ROWS_A_CLUSTER = 20_000, 200  # the least that stand in for a long table
+_MOST_VARIANCE = 100  # times the variance within clusters, that `tol` may be relative to
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,13 @@ class Search:
     def fit(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
         if k > (usable := int(np.count_nonzero(rows.weights)) if rows.weighted else rows.count):
             raise too_few_rows(k, rows.distinct(usable))
-        if self.refine and (spare := rows.distinct(k + 5) - k) < 0:
+        if self.refine and (spare := rows.distinct(k + MOST_ADDED) - k) < 0:
             raise too_few_rows(k, k + spare)
         if self.refine and _solved_exactly(rows):
             return self.settle(rows, exact_centres(rows, k))
         attempt = self._refined if self.refine and k > 1 else self._plain
+        if self.restarts == 1:
+            return attempt(rows, k, rng)
         attempts = (attempt(rows, k, rng) for _ in range(self.restarts))
         return min(attempts, key=lambda fit: fit.inertia)
 
@@ -49,21 +54,23 @@ class Search:
 
     def _refined(self, rows: Rows, k: int, rng: np.random.Generator) -> Fit:
         centres, searched = self.start(rows, k, rng), rows
-        if rows.count > 2 * (enough := max(20_000, 200 * k)):  # search on a coreset
+        enough = max(_CORESET_ROWS, _CORESET_ROWS_A_CLUSTER * k)
+        if rows.count > 2 * enough:
             sample = rows.subset(*coreset(rows, centres, enough, rng))
             searched = sample if sample.distinct(k) == k else rows
         search = self._with_robust_tolerance(searched, centres)
         return search.finish(rows, search._improve(searched, centres, rng).centres)
 
     def _with_robust_tolerance(self, rows: Rows, centres: np.ndarray) -> "Search":
-        """This search, with `tol` relative to at most 100 times the variance within clusters.
+        """This search, with `tol` relative to a variance that is capped by that within clusters.
 
         One outlier can inflate the total variance until every run stops at its first step.
         """
         if not rows.metric.squared or not rows.variance:
             return self
         within = rows.total(rows.own_costs(centres, rows.labels(centres))) / rows.weights.sum()
-        return replace(self, tol=self.tol * min(1, 100 * within / rows.columns / rows.variance))
+        cap = _MOST_VARIANCE * within / rows.columns
+        return replace(self, tol=self.tol * min(1, cap / rows.variance))
 
     def _improve(self, rows: Rows, centres: np.ndarray, rng: np.random.Generator) -> Fit:
         k, rough = len(centres), replace(self, tol=10 * self.tol)
@@ -71,10 +78,10 @@ class Search:
         def run_lloyd(centres: np.ndarray) -> Fit:
             return rough.settle(rows, centres)
 
-        fit = breathe(rows, run_lloyd(centres), run_lloyd, rows.distinct(k + 5) - k, rng)
+        fit = breathe(rows, run_lloyd(centres), run_lloyd, rows.distinct(k + MOST_ADDED) - k, rng)
         affordable = min((_ONE_SWAP / (rows.count * k)) ** 2, _SWAP_WORK / rows.work(k))
-        if not isinstance(rows, EuclideanRows):  # off the fast path, each swap costs far more
-            affordable /= 8
+        if not isinstance(rows, EuclideanRows):
+            affordable /= _SLOW_SWAP
         swaps = min(int(affordable), self.most_swaps, 4 * k**2)
         return random_swap(rows, fit, run_lloyd, swaps, rng)
 

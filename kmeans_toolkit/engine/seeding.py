@@ -12,6 +12,9 @@ from kmeans_toolkit.errors import InputError
 
 Start = Callable[[Rows, int, np.random.Generator], np.ndarray]
 
+_STRIDE = 256  # rows whose odds are added at once
+_POWER_STEPS = 30  # a split needs only a rough axis
+
 
 def draw(odds: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Row numbers drawn with replacement, in proportion to `odds`."""
@@ -95,7 +98,7 @@ def _along_main_axis(rows: Rows) -> np.ndarray:
     shares = rows.weights / rows.weights.sum()
     mean = shares @ rows.data
     axis = rows.take([rows.costs(rows.metric.project(mean[None].copy()))[0].argmax()])[0] - mean
-    for _ in range(30):
+    for _ in range(_POWER_STEPS):
         places = rows.data @ axis - mean @ axis
         axis = (shares * places) @ rows.data - (shares @ places) * mean
         axis /= np.linalg.norm(axis) or 1
@@ -123,7 +126,10 @@ STARTS: dict[str, Start] = {
     "pca-split": pca_split,
 }
 
-_STRIDE = 256
+
+def is_random(start: Start) -> bool:
+    """Whether a named start varies with the generator, so that another try can do better."""
+    return start is not pca_split
 
 
 @kernel

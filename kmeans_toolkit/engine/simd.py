@@ -9,14 +9,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
+from kmeans_toolkit.engine.compiling import helper
+
 SIMD_WIDTH = 16
-SQUARE = 8  # rows and columns that `transpose_square` moves at once
+SQUARE = 8  # rows and columns that `transpose_rows` moves at once
+CACHE_LINE = 64  # bytes
 
 _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 # How many int16 pairs the processor multiplies in one instruction. With none, float32 is used.
@@ -89,6 +93,42 @@ def broadcast(_: Any, number: Any) -> Any:
         return _shuffle(builder, first, blank, [0] * SIMD_WIDTH)
 
     return Vector(number)(number), build
+
+
+@helper
+def floats(number: float) -> Any:
+    """A vector of this number in float32."""
+    return broadcast(np.float32(number))
+
+
+@intrinsic
+def load_one(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """`broadcast(array[row, column])`, without numba's test for a negative index."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one = builder.load(_pointer(context, builder, array, values[0], values[1:], 1), align=4)
+        return _shuffle(builder, one, one, [0] * SIMD_WIDTH)
+
+    return Vector(array.dtype)(array, types.intp, types.intp), build
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start to bring a row into the cache. The processor cannot foresee a list of picked rows."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        fields = context.make_array(array)(context, builder, values[0])
+        size = builder.extract_value(fields.strides, 0)
+        start = cgutils.pointer_add(
+            builder, fields.data, builder.mul(size, values[1]), cgutils.voidptr_t
+        )
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        read_and_keep = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(CACHE_LINE)) as loop:
+            builder.call(function, [builder.gep(start, [loop[0]]), *read_and_keep])
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic
@@ -223,46 +263,49 @@ def add_pair_products(_: Any, total: Any, left: Any, right: Any) -> Any:
     return total(total, left, right), build
 
 
-@intrinsic
-def transpose_square(
-    _: Any, data: Any, picked: Any, first: Any, column: Any, origin: Any, tile: Any, element: Any
-) -> Any:
-    """Move a square of `data`, less `origin`, into `tile`, transposed.
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """A square's columns, by three rounds of the shuffles that processors do in one instruction."""
+    for step, low, high in (
+        (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+        (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+        (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+    ):
+        for r in (r for r in range(SQUARE) if not r & step):
+            pair = rows[r], rows[r + step]
+            rows[r], rows[r + step] = _shuffle(builder, *pair, low), _shuffle(builder, *pair, high)
+    return [rows[r] for r in (0, 2, 1, 3, 4, 6, 5, 7)]
 
-    `tile[column + c, element + r] = data[picked[first + r], column + c] - origin[column + c]`
+
+@intrinsic
+def transpose_rows(
+    _: Any, data: Any, picked: Any, first: Any, origin: Any, tile: Any, position: Any
+) -> Any:
+    """Move eight rows, of at least eight columns, into `tile`. Integers ignore the origin's values.
+
+    `tile[c, position + r] = data[picked[first + r], c] - origin[c]`
     """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        data_, picked_, first_, column_, origin_, tile_, lane_ = values
+        data_, picked_, first_, origin_, tile_, position_ = values
+        index = first_.type
 
-        def at(kind: Any, array: Any, *index: Any) -> Any:
-            return _pointer(context, builder, kind, array, list(index), SQUARE)
+        def at(kind: Any, array: Any, *place: Any) -> Any:
+            return _pointer(context, builder, kind, array, list(place), SQUARE)
 
         wanted = ir.VectorType(context.get_data_type(tile.dtype), SQUARE)
         resize = builder.fptrunc if data.dtype.bitwidth > tile.dtype.bitwidth else builder.fpext
-        subtract = builder.sub if isinstance(data.dtype, types.Integer) else builder.fsub
-        offset = builder.load(at(origin, origin_, column_), align=4)
         numbers = builder.load(at(picked, picked_, first_), align=4)
-        rows = []
-        for r in range(SQUARE):
-            number = builder.extract_element(numbers, ir.IntType(32)(r))
-            row = builder.load(at(data, data_, number, column_), align=4)
-            rows.append(resize(subtract(row, offset), wanted))
-        # Three rounds of the shuffles that processors do in one instruction.
-        for step, low, high in (
-            (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
-            (2, [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
-            (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
-        ):
-            for r in (r for r in range(SQUARE) if not r & step):
-                pair = rows[r], rows[r + step]
-                rows[r], rows[r + step] = (
-                    _shuffle(builder, *pair, low),
-                    _shuffle(builder, *pair, high),
-                )
-        for c, r in enumerate((0, 2, 1, 3, 4, 6, 5, 7)):
-            target = at(tile, tile_, builder.add(column_, column_.type(c)), lane_)
-            builder.store(rows[r], target, align=4)
+        numbers = [builder.extract_element(numbers, index(r)) for r in range(SQUARE)]
+        columns = context.make_array(origin)(context, builder, origin_).nitems
+        last = builder.sub(columns, index(SQUARE))  # the last square overlaps the one before
+        with cgutils.for_range_slice(builder, index(0), columns, index(SQUARE)) as (start, _):
+            column = builder.select(builder.icmp_signed("<", start, last), start, last)
+            rows = [builder.load(at(data, data_, number, column), align=4) for number in numbers]
+            if isinstance(data.dtype, types.Float):
+                offset = builder.load(at(origin, origin_, column), align=4)
+                rows = [resize(builder.fsub(row, offset), wanted) for row in rows]
+            for c, moved in enumerate(_transposed(builder, rows)):
+                target = at(tile, tile_, builder.add(column, index(c)), position_)
+                builder.store(moved, target, align=4)
 
-    index = types.intp
-    return types.void(data, picked, index, index, origin, tile, index), build
+    return types.void(data, picked, types.intp, origin, tile, types.intp), build

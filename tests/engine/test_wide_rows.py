@@ -1,11 +1,14 @@
 """The int16 codes, and the bounds built on them, spare distances and change no result."""
 
+import numba
 import numpy as np
 import pytest
 
+from kmeans_toolkit.engine.codes import Codes
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.lloyd import lloyd
 from kmeans_toolkit.engine.refinement import hartigan_moves
+from kmeans_toolkit.engine.scoring import bracket_costs, room_to_bracket
 from kmeans_toolkit.engine.simd import PAIR_WIDTH
 from tests.engine import naive
 
@@ -58,6 +61,40 @@ def test_elkans_bounds_hold_at_every_pass_and_spare_distances(kind):
 
     fit = lloyd(coded(X).run(), X[:21], watch=check)
     assert fit.skipped > lloyd(to_rows(X).run(), X[:21]).skipped
+
+
+@numba.njit
+def bracket_all(rows, centres, k):
+    clusters, costs = room_to_bracket(k)
+    found = np.empty((2, len(rows[0]), k))
+    for row in range(len(rows[0])):
+        bracket_costs(rows, row, centres, clusters, k, costs)
+        for cluster in range(k):
+            found[0, row, cluster], found[1, row, cluster] = costs[0, cluster], costs[1, cluster]
+    return found
+
+
+def brackets(X, centres):
+    origin = np.zeros(X.shape[1])
+    rows, coded = (Codes.of(points, origin, len(points)).arrays for points in (X, centres))
+    return bracket_all(rows, coded, len(centres))
+
+
+@needs_codes
+@pytest.mark.parametrize("columns", [3, 141])
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_cost_lies_in_its_bracket(kind, columns):
+    X = table(kind, columns)
+    centres = np.vstack([X[:18], -X[:2], 0 * X[:1]])
+    (least, most), exact = brackets(X, centres), naive.squared(X, centres)
+    assert (least <= exact).all() and not (most < exact).any()
+
+
+@needs_codes
+def test_a_bracket_is_tight_between_long_rows_that_lie_close():
+    X = table("groups") + 1000
+    least, most = brackets(X, X[:21])
+    assert (most - least).max() < 1e-5 * (X**2).sum(axis=1).max()
 
 
 @needs_codes
