@@ -84,6 +84,7 @@ def logs(times: float) -> Jobs:
     kt.example_orders(int(5_000 * times), seed=7).to_csv("orders.csv", index=False)
     yield "`analyze(per=)`", partial(kt.analyze, "orders.csv", per="CustomerID")
     yield "`report --per`", command("report orders.csv --per CustomerID --out log")
+    yield "`predict`", lambda: kt.Model.load("log/model.json").predict("orders.csv")
     yield "`score`", command("score log/model.json orders.csv --out scored.csv")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from kmeans_toolkit.analysis.naming import names_by_number
+from kmeans_toolkit.analysis.naming import distinct, names_by_number
 from kmeans_toolkit.analysis.pipeline import Study, conclude, study_table
 from kmeans_toolkit.analysis.progress import Progress
 from kmeans_toolkit.analysis.result import Analysis
@@ -87,7 +87,7 @@ class Exploration:
         given = {number: name.strip() for number, name in sorted(merged.items()) if name.strip()}
         on_show = partition == self.shown.partition
         others = self.shown.analysis.model.names if on_show else {}
-        _check_distinct({n: name for n, name in others.items() if n not in merged} | given)
+        distinct({n: name for n, name in others.items() if n not in merged} | given)
         if on_show:
             options = {name: value for name, value in self.shown.options.items() if name != "names"}
             options |= {"names": given} if given else {}
@@ -162,12 +162,3 @@ def _conclude(study: Study, options: Mapping[str, Any]) -> Analysis:
     parsed = Options.parse(options)
     update = {"k": parsed.k, "names": parsed.names}
     return conclude(study.under(study.problem.options.model_copy(update=update)), Progress())
-
-
-def _check_distinct(names: Mapping[int, str]) -> None:
-    holders: dict[str, int] = {}
-    for number, name in sorted(names.items()):
-        if (first := holders.setdefault(name.casefold(), number)) != number:
-            raise InputError(
-                f"Clusters {first} and {number} cannot both be called {name!r}. Give another name."
-            )

@@ -11,6 +11,8 @@ from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
+RECALLED = 0.5  # the IoU from which detectors commonly count an anchor as a box's match
+_MOST_COMPARED = 12  # a few more anchors than YOLO's nine
 _SEARCH = Search(most_swaps=10)
 
 
@@ -22,7 +24,7 @@ class Anchors:
     sizes: np.ndarray  # k widths and heights, smallest area first
     labels: np.ndarray  # each box's best anchor, counted from 1
     mean_iou: float
-    recall: float  # the share of boxes whose best anchor has an IoU of at least 0.5
+    recall: float  # the share of boxes whose best anchor has an IoU of at least RECALLED
     euclidean_iou: float  # the mean IoU of ordinary k-means centres
     seed: int
 
@@ -93,7 +95,7 @@ class Anchors:
         >>> found.against_k().index.tolist()
         [1, 2]
         """
-        most = max(12, self.k) if k_max == "auto" else to_count("k_max", k_max)
+        most = max(_MOST_COMPARED, self.k) if k_max == "auto" else to_count("k_max", k_max)
         ks = range(1, to_rows(self.boxes.sizes).distinct(most) + 1)
         fits = (self if k == self.k else anchors(self.boxes, k, seed=self.seed) for k in ks)
         scores = [(fit.mean_iou, fit.recall, fit.euclidean_iou) for fit in fits]
@@ -176,7 +178,7 @@ def anchors(
         sizes,
         labels=best.labels + 1,
         mean_iou=1 - float(best.cost.mean()),
-        recall=float((best.cost <= 0.5).mean()),
+        recall=float((best.cost <= 1 - RECALLED).mean()),
         euclidean_iou=1 - float(rows.nearest(ordinary).cost.mean()),
         seed=seed,
     )

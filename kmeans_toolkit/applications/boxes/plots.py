@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from kmeans_toolkit.applications.boxes.anchors import Anchors
+from kmeans_toolkit.applications.boxes.anchors import RECALLED, Anchors
 from kmeans_toolkit.plots import style
 from kmeans_toolkit.plots.results import require
 
@@ -73,7 +73,7 @@ def anchor_fit(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     require(scores, pd.DataFrame, "Anchors.against_k")
     ax = style.axes(ax)
     lines = {
-        "recall": ("Recall at IoU 0.5", style.colour(2)),
+        "recall": (f"Recall at IoU {RECALLED}", style.colour(2)),
         "mean_iou": ("Mean IoU", style.colour(1)),
         "euclidean_iou": ("Mean IoU of Euclidean k-means", style.MUTED),
     }

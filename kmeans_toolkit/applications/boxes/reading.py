@@ -29,6 +29,9 @@ _CORNERS = (
 )
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?")
 _LISTED = "b?box|bounding.?box"
+_LARGEST_FRACTION = 1.5  # of a picture's side, as a box may overhang a little
+_YOLO_CELLS = 6  # class, x, y, width, height and perhaps a confidence; more make a polygon
+_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 _ENOUGH_BOXES = 20  # so many are not all wider than their x, and taller than their y, by chance
 
 
@@ -122,7 +125,7 @@ def _from_yolo(source: Path, files: list[Path], side: int) -> Boxes:
             try:
                 if cells:
                     width, height = float(cells[3]), float(cells[4])
-                    if len(cells) > 6 or max(width, height) > 1.5:  # a box may overhang a little
+                    if len(cells) > _YOLO_CELLS or max(width, height) > _LARGEST_FRACTION:
                         raise ValueError
                     sizes.append((width * across, height * down))
             except (ValueError, IndexError):
@@ -147,7 +150,7 @@ def _picture_shape(label: Path) -> tuple[int, int] | None:
             try:
                 with Image.open(path) as image:
                     turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation)
-                    return (image.height, image.width) if turned in (5, 6, 7, 8) else image.size
+                    return (image.height, image.width) if turned in _SIDEWAYS else image.size
             except OSError:
                 continue
     return None
@@ -176,7 +179,7 @@ def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
 def _in_own_units(sizes: np.ndarray, name: str, size: int | None) -> Boxes:
     if size is None:
         return Boxes(sizes, name)
-    if (sizes > 1.5).any():
+    if (sizes > _LARGEST_FRACTION).any():
         raise InputError(f"size={size} scales fractions, and this table has none. Leave size out.")
     return Boxes(sizes * size, name, f"pixels of a {size} × {size} input")
 
@@ -201,7 +204,7 @@ def _from_outlines(frame: pd.DataFrame, name: str, size: int | None) -> Boxes | 
     sides = _named(frame, *(f"((image|img)[ _.]?)?{side}" for side in ("width", "height")))
     if size is None or not sides or np.allclose(pictures := _numbers(frame, sides), sizes, atol=1):
         return replace(_in_own_units(sizes, name, size), warnings=warnings)
-    pixels = sizes if (sizes > 1.5).any() else sizes * pictures
+    pixels = sizes if (sizes > _LARGEST_FRACTION).any() else sizes * pictures
     longer = pictures.max(axis=1, keepdims=True)
     scaled = pixels * size / np.where(longer > 0, longer, np.nan)
     return Boxes(scaled, name, _SCALED.format(size), warnings)

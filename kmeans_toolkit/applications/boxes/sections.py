@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kmeans_toolkit.applications.boxes.anchors import Anchors
+from kmeans_toolkit.applications.boxes.anchors import RECALLED, Anchors
 from kmeans_toolkit.applications.boxes.plots import anchor_fit, anchor_map
 from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections import layout
@@ -35,8 +35,8 @@ def answer(anchors: Anchors, title: str | None = None) -> Header:
     return Header(
         title=title or counted(anchors.k, "anchor shape"),
         kicker=f"Boxes: {len(boxes.sizes):,} · {boxes.name}",
-        finding=f"{percent(anchors.recall)} of the boxes have an anchor with an IoU of 0.5 or "
-        f"more. The mean IoU is {anchors.mean_iou:.3f}, where Euclidean k-means reaches "
+        finding=f"{percent(anchors.recall)} of the boxes have an anchor with an IoU of {RECALLED} "
+        f"or more. The mean IoU is {anchors.mean_iou:.3f}, where Euclidean k-means reaches "
         f"{anchors.euclidean_iou:.3f}.",
         body=[layout.bullets(boxes.warnings, "warnings") if boxes.warnings else ""],
     )

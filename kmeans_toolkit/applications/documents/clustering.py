@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kmeans_toolkit.analysis.naming import given_names
 from kmeans_toolkit.applications.documents import sections, topics
 from kmeans_toolkit.applications.documents.corpus import count_words, read_documents
 from kmeans_toolkit.engine.ranking import rank_by_size
@@ -173,8 +174,6 @@ def _telling_words(
 
 
 def _names(words: pd.DataFrame, k: int, options: Options) -> list[str]:
-    given = options.names if isinstance(options.names, dict) else dict(enumerate(options.names, 1))
-    if max(given, default=0) > k:
-        raise InputError(f"names goes up to cluster {max(given)}, but k is {k}. Give fewer names.")
+    given = given_names(options, range(1, k + 1))
     made = words.groupby("cluster").word.agg(lambda best: ", ".join(best[:3]))
     return [given.get(n) or made.get(n, f"Group {n}") for n in range(1, k + 1)]

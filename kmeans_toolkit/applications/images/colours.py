@@ -21,6 +21,7 @@ from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
 MOST_COLOURS = 256
 _MOST_COMPARED = 12
+_CELLS_PER_COLOUR = 40  # a grid with fewer for each palette entry would blur the search
 _SEARCH = Search(most_swaps=0, tol=1e-5)
 
 
@@ -209,9 +210,9 @@ def _premultiplied(colours: np.ndarray, channels: int) -> np.ndarray:
 
 def _coarsen(rows: Rows, colours: np.ndarray, k: int) -> Rows:
     """Near colours merged on a grid much finer than the palette, which makes the search cheap."""
-    kept_bits = 0xF8F8F8F8 if k <= 16 else 0xFCFCFCFC
+    kept_bits = 0xF8F8F8F8 if k <= 16 else 0xFCFCFCFC  # five or six of each channel's eight
     cells, occupied = pd.factorize(colours.view("u4").ravel() & kept_bits)
-    if len(occupied) < 40 * k:
+    if len(occupied) < _CELLS_PER_COLOUR * k:
         return rows
     means = cluster_means(rows, cells, len(occupied)).astype(np.float32)
     return to_rows(means, weights=np.bincount(cells, rows.weights))

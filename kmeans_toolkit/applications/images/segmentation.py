@@ -18,6 +18,7 @@ from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 
 _MOST_SEGMENTS = 255
 _FITTED_PIXELS = 20_000
+_LINES_THE_EDGE = 0.5  # a segment's share of the edge, over its share of the picture
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -231,7 +232,7 @@ def _find_background(
     edge = np.concatenate([labels[0], labels[:, 0], labels[:, -1]])  # subjects stand on the bottom
     edge_shares = np.bincount(edge, minlength=len(sizes) + 1)[1:] / len(edge)
     edge_excess = edge_shares / (sizes / labels.size)
-    is_behind = edge_excess > 0.5
+    is_behind = edge_excess > _LINES_THE_EDGE
     is_behind[edge_excess.argmin()] = False  # something is always left
     numbers = (np.flatnonzero(is_behind) + 1).tolist()
     # A patch inside the subject stays, even if it has the background's colour.

@@ -13,6 +13,10 @@ from kmeans_toolkit.plots.style import blank_axes
 from kmeans_toolkit.sections.layout import Section, figure, side_by_side
 from kmeans_toolkit.wording import shorten
 
+_MOST_ROWS, _MOST_PAIRS = 1_000, 4  # that are searched; that are drawn
+_LIKE_MEANS = 0.01  # their gap, as a share of the histogram's width
+_UNLIKE_SHAPES = 3  # times the distance that the gap between the means alone would make
+
 
 def hand_grid(analysis: Analysis) -> Section:
     """The 13 × 13 grid. Nothing, unless the rows are the 169 starting hands.
@@ -102,19 +106,16 @@ def like_means(analysis: Analysis) -> Section:
 
 
 def _like_pairs(shares: pd.DataFrame, labels: np.ndarray) -> list[tuple[int, int, float, float]]:
-    """Up to four pairs of rows, each with the gap between its means and its distance, in bins."""
-    some = slice(None, None, -(-len(shares) // 1000))
-    rows, labels, running = (
-        shares.index[some],
-        labels[some],
-        shares.to_numpy()[some].cumsum(1) / 100,
-    )
+    """A few pairs of rows, each with the gap between its means and its distance, in bins."""
+    some = slice(None, None, -(-len(shares) // _MOST_ROWS))
+    rows, labels = shares.index[some], labels[some]
+    running = shares.to_numpy()[some].cumsum(axis=1) / 100
     means = running.sum(axis=1, keepdims=True)  # but for sign and a constant
     (first, second), gaps = np.triu_indices(len(rows), 1), pdist(means)
     distances = pdist(running, "cityblock")
-    alike = (gaps <= shares.shape[1] / 100) & (distances > 3 * gaps)
+    alike = (gaps <= _LIKE_MEANS * shares.shape[1]) & (distances > _UNLIKE_SHAPES * gaps)
     usable, pairs = alike & (labels[first] != labels[second]), list[tuple[int, int, float, float]]()
-    while usable.any() and len(pairs) < 4:
+    while usable.any() and len(pairs) < _MOST_PAIRS:
         best = np.argmax(distances * usable)
         pair = [first[best], second[best]]
         pairs.append((rows[pair[0]], rows[pair[1]], gaps[best], distances[best]))

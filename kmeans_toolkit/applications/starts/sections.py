@@ -20,6 +20,8 @@ from kmeans_toolkit.sections.layout import (
 )
 from kmeans_toolkit.wording import counted, percent
 
+_A_LITTLE = 0.02  # the worst run's share above the best
+SPREADS_KEY = "A dot for each run, blue if it reached the best. Bars mark the medians."
 MEANINGS = {
     "k-means++": "Rows far from the centres so far are likelier; the best of a few draws is kept.",
     "k-means++-plain": "The same, with one draw for each centre.",
@@ -58,7 +60,7 @@ def answer(comparison: Comparison, title: str | None = None) -> Header:
     worst, word = comparison.runs["excess"].max(), cost_name(comparison.worst.rows)
     verdict, loss = "The start makes no difference here", ""
     if worst > AS_GOOD:
-        verdict = f"The start matters {'only a little ' * bool(worst < 0.02)}here"
+        verdict = f"The start matters {'only a little ' * bool(worst < _A_LITTLE)}here"
         loss = f" The worst run’s {word} was {worst:,.1%} above the best."
     kicker = f"{comparison.name} · {counted(comparison.best.k, 'cluster')}"
     return Header(title=title or verdict, kicker=kicker, finding=comparison.headline + loss)
@@ -97,7 +99,7 @@ def compared(comparison: Comparison) -> Section:
     spreads = figure(
         plots.start_spreads(comparison, blank_axes()),
         f"The final {word} of every run, by start.",
-        "A dot for each run, blue if it reached the best. Bars mark the medians.",
+        SPREADS_KEY,
     )
     restarts = figure(
         plots.restarts(comparison, blank_axes()), f"The best {word} against the number of runs."

@@ -25,7 +25,5 @@ def of_trace(trace: Trace) -> str:
 
 def of_comparison(comparison: Comparison) -> str:
     drawn = plots.start_spreads(comparison, blank_axes())
-    key = "A dot for each run, blue if it reached the best. Bars mark the medians."
-    return brief(
-        sections.answer(comparison), figure(drawn, "Each run’s final cost, by start.", key)
-    )
+    spreads = figure(drawn, "Each run’s final cost, by start.", sections.SPREADS_KEY)
+    return brief(sections.answer(comparison), spreads)
