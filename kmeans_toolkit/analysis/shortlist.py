@@ -79,7 +79,7 @@ class Shortlist:
             prepared = preparation.apply(self.frame)
             labels, rows = self.labels[prepared.placed], _flagged(preparation, prepared.matrix)
             weights = self.weights[prepared.placed]
-            scores = linear_scores(rows, labels, self.full.k)
+            scores = linear_scores(rows, labels, self.full.k, weights)
             axes, places = as_map_and_centres(*scores, rows, labels)
         # A cluster that the sample missed takes its centre and reach from all of the rows.
         members = [np.flatnonzero(labels == at) for at in range(self.full.k)]
@@ -97,7 +97,7 @@ class Shortlist:
                 self.full.clusters, centres.tolist(), places.tolist(), reaches, strict=True
             )
         )
-        levels = tuple(len(category.levels) + 1 for category in preparation.categories)
+        levels = preparation.level_counts
         return replace(
             self.full,
             preparation=preparation,
@@ -153,7 +153,9 @@ class Shortlist:
         preparation, prepared = self._separate
         first, columns = len(preparation.numbers), prepared.matrix[rows].T[:, :, None]
         blocks = [*columns[:first], *(one_hot(codes, 1, 1.0) for codes in columns[first:])]
-        return forward_selection(blocks, self.labels[rows], self.count + _FURTHER)
+        return forward_selection(
+            blocks, self.labels[rows], self.count + _FURTHER, self.weights[rows]
+        )
 
     def _narrowed(self, chosen: Sequence[int], rows: np.ndarray | slice) -> Preparation:
         """The preparation of some features, which fills their blanks from each other."""
@@ -181,12 +183,13 @@ class Shortlist:
         prepared = preparation.apply(self.frame)
         rows, labels = _flagged(preparation, prepared.matrix), self.labels[prepared.placed]
         seen, hits = train[prepared.placed], np.zeros(len(train), bool)
-        slopes, constants = linear_scores(rows[seen], labels[seen], self.full.k)
+        weights = self.weights[prepared.placed][seen]
+        slopes, constants = linear_scores(rows[seen], labels[seen], self.full.k, weights)
         hits[prepared.placed] = (rows @ slopes + constants).argmax(axis=1) == labels
         return hits
 
 
 def _flagged(preparation: Preparation, matrix: np.ndarray) -> np.ndarray:
     """The rows as a map's axes take them: the numbers, then a flag for each code."""
-    levels = tuple(len(category.levels) + 1 for category in preparation.categories)
+    levels = preparation.level_counts
     return Mapped(np.eye(len(preparation.numbers) + sum(levels)), levels).prepare(matrix)

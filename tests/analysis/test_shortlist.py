@@ -106,6 +106,20 @@ def test_a_flag_that_nearly_separates_two_clusters_does_not_drown_the_others():
     assert Shortlist.of(model, frame, 4).model.predict(frame).equals(model.predict(frame))
 
 
+def test_weights_decide_the_question_and_the_agreement():
+    """Most rows are told apart by a, but most of the weight is on those that b tells apart."""
+    rng = np.random.default_rng(0)
+    side, heavy = rng.choice([-1.0, 1.0], 1000), np.arange(1000) < 200
+    frame = pd.DataFrame({"a": side * ~heavy, "b": side * heavy}) + rng.normal(0, 0.05, (1000, 2))
+    frame["w"] = np.where(heavy, 36.0, 1.0)
+    frame.loc[999, "w"] = 0
+    model = model_of(plain("ab"), [[-1, -1], [1, 1]])
+    assert Shortlist.of(model, frame, 1).model.features == ("a",)
+    found = Shortlist.of(model, frame, 1, weight="w")
+    assert found.model.features == ("b",)
+    assert found.agreement.loc[1].tolist() == pytest.approx([0.9 + 0.1 / 2] * 3, abs=0.02)
+
+
 def test_the_choice_of_columns_is_inside_the_cross_validation():
     """Chosen on all of the rows, five of a hundred columns of noise would seem to tell a lot."""
     rng, names = np.random.default_rng(0), [f"q{n}" for n in range(100)]
