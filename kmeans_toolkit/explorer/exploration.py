@@ -17,6 +17,7 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.reading.given import Stamp, stamp
+from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reporting import folder
 from kmeans_toolkit.reporting.build import run
 from kmeans_toolkit.reporting.jobs import plan
@@ -135,6 +136,10 @@ class Exploration:
         self._stamps = self._stamp_files()
         self._previous = Model.load(self._first.previous) if self._first.previous else None
         self._latest: tuple[Options, Study] | None = None
+        first, self._table = self._first, self.source
+        if not (first.per or first.amount or (self._previous and self._previous.recipe)):
+            # Read once, before any setting has a say. A log's summary depends on the settings.
+            self._table = load_table(self.source, first.model_copy(update={"features": None}))
 
     def _stamp_files(self) -> dict[Path, Stamp]:
         names = [self.source if self.is_file else None, self._first.previous]
@@ -146,7 +151,7 @@ class Exploration:
         """The steps that do not depend on k, which moving the slider need not repeat."""
         any_k = Options.parse({**options, "k": "auto"})
         if self._latest is None or self._latest[0] != any_k:
-            table, opened = open_source(self.source, any_k, self._previous)
+            table, opened = open_source(self._table, any_k, self._previous)
             self._latest = any_k, study_table(table, opened, self._previous, Progress())
         return self._latest[1]
 
