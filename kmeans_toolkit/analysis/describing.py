@@ -73,7 +73,7 @@ def name_fit(
         glossary=_glossary(problem),
         show_rows=problem.options.show_rows,
     )
-    return profiling.names({})
+    return {number: name.text for number, name in profiling.names({}).items()}
 
 
 def _faint_features(problem: Problem, rows: np.ndarray | slice, members: Membership) -> set[str]:

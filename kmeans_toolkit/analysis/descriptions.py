@@ -84,6 +84,9 @@ def describe(analysis: Analysis, cluster: Cluster) -> str:
     asked = any(t.column in glossary.questions or is_sentence(t.column) for t in cluster.traits)
     traits = cluster.traits[: DESCRIBED_QUESTIONS if asked else DESCRIBED_TRAITS]
     standings = list(_standings(glossary, traits))
+    if cluster.leaning:
+        high, low = (_spoken(glossary, column) for column in cluster.leaning)
+        standings.append(f"are high in {high} relative to {low}")
     made = _in_turn(standings) or "are close to the average in every column"
     sentences = [f"These {unit(analysis).many} {made}."]
     besides, found = [], analysis.outcome

@@ -1,24 +1,13 @@
 """Which names the clusters are given by the user, and which they keep from an earlier model."""
 
-import re
 from collections.abc import Iterable, Mapping, Set
 
 from kmeans_toolkit.errors import InputError
+from kmeans_toolkit.explain.names import Origin
 from kmeans_toolkit.model.saved import Model, SavedCluster
 from kmeans_toolkit.options import Options
-from kmeans_toolkit.preparation.features import Preparation
 from kmeans_toolkit.reading.hints import name_words
 from kmeans_toolkit.wording import spoken
-
-# A name that has only these words, besides those of its columns and categories, makes a claim about
-# the data. A model keeps no record of what a name claims, and format 1 none of who wrote it.
-_OF_AGE = {"older", "younger", "oldest", "youngest"}
-_COMPARING = {"high", "low", "highest", "lowest", "more", "fewer", "most", "fewest", "mid", "range"}
-_COMPARING |= {"higher", "lower"}
-_ABSOLUTE = {"no", "zero", "around", "mostly", "often", "with", "without"}
-_JOINING = {"and", "or", "at", "from", "to", "throughout", "column"}
-_DIGIT = re.compile(r"\d")  # columns such as q1 and q2 share all their words
-_PLACEHOLDER = re.compile(r"(All rows|No marked trait|A single row|Only 2 rows)( \(\d+\))?")
 
 
 def given_names(options: Options, ids: Iterable[int]) -> dict[int, str]:
@@ -97,36 +86,26 @@ def _numbers(names: tuple[str, ...], previous: Model) -> list[int]:
     return numbers
 
 
-def still_holds(
-    cluster: SavedCluster, preparation: Preparation, reranked: Set[str], moved: Set[str]
-) -> bool:
+def origin_of(cluster: SavedCluster, features: Iterable[str]) -> Origin:
+    """Who wrote an earlier cluster's name, and what it speaks of."""
+    if cluster.named_by_user is not None:
+        return Origin(cluster.named_by_user, cluster.named_after, cluster.named_by_value)
+    # Format 1 recorded neither. Whoever wrote it, a name that mentions a column is about it.
+    said = f" {' '.join(name_words(cluster.name))} "
+    columns = [c for c in features if f" {' '.join(name_words(spoken(c)))} " in said]
+    return Origin(None, tuple(columns))
+
+
+def still_holds(origin: Origin, reranked: Set[str], moved: Set[str]) -> bool:
     """Whether an earlier cluster's name can be kept. One that the user gave always can.
 
     Parameters
     ----------
-    cluster : SavedCluster
-    preparation : Preparation
-        The earlier model's.
+    origin : Origin
     reranked, moved : set of str
         The columns in which the cluster's rank among the others has changed, and in which its own
         values have moved.
     """
-    if cluster.named_by_user:
-        return True
-    if _PLACEHOLDER.fullmatch(name := cluster.name):
-        return False
-    said = set(name_words(re.sub(r"\S*…\S*", "", name)))
-    levels = {word for c in preparation.categories for v in c.levels for word in name_words(v)}
-    columns = {c: {*name_words(c), *name_words(spoken(c))} for c in preparation.features}
-    claims = _COMPARING | _ABSOLUTE | _OF_AGE | levels
-    if not said & claims or said - claims.union(_JOINING, *columns.values()):
-        # Format 1 does not say who wrote a name. One of ours in other words may be about anything.
-        return cluster.named_by_user is None or not reranked | moved
-    subjects = said | {"age"} if said & _OF_AGE else said
-    about = {
-        column
-        for column, words in columns.items()
-        if (spoken(column).lower() in name.lower() if _DIGIT.search(column) else words & subjects)
-        or (not words and "throughout" in said)
-    }
-    return not about & (reranked | moved if said & (_ABSOLUTE | levels) else reranked)
+    if not origin.columns:  # a generated one is then a placeholder, such as "Only 2 rows"
+        return origin.by_user is not False
+    return (reranked | moved if origin.by_value else reranked).isdisjoint(origin.columns)

@@ -6,10 +6,11 @@ import numpy as np
 
 from kmeans_toolkit.analysis.matching import Match, match_clusters
 from kmeans_toolkit.analysis.moves import moves_of, reranked_columns, size_moved, table_moves
-from kmeans_toolkit.analysis.naming import given_names, names_since, still_holds
+from kmeans_toolkit.analysis.naming import given_names, names_since, origin_of, still_holds
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.engine.ranking import rank_by_size
 from kmeans_toolkit.explain.changes import Comparison, Fate, Settings
+from kmeans_toolkit.explain.names import Origin
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.selection.methods import Fitted
 
@@ -19,7 +20,7 @@ class Numbering:
     ids: np.ndarray  # for each fitted cluster
     last_id: int
     names: dict[int, str]  # given or kept; the other clusters are named after their traits
-    named_by_user: dict[int, bool | None]  # for each of those names; see `SavedCluster`
+    origins: dict[int, Origin]  # of those names
     comparison: Comparison | None = None
 
     def by_number(self, values: np.ndarray | None) -> dict[int, int]:
@@ -53,7 +54,7 @@ def number_clusters(
     ranks = rank_by_size(sizes[appearing])[np.argsort(appearing)]
     if previous is None:
         names = given_names(problem.options, (ranks + 1).tolist())
-        return Numbering(ranks + 1, len(ranks), names, dict.fromkeys(names, True))
+        return Numbering(ranks + 1, len(ranks), names, dict.fromkeys(names, Origin(by_user=True)))
     return _carry_over(problem, fitted, labels, np.argsort(ranks), sizes, previous)
 
 
@@ -83,8 +84,8 @@ def _carry_over(
         if fate.name_holds and not fate.gone and fate.name.casefold() not in taken
     }
     names |= {number: name for number, name in given.items() if number in ids}
-    earlier = {cluster.id: cluster.named_by_user for cluster in previous.clusters}
-    named_by_user = {number: number in given or earlier[number] for number in names}
+    origins = {c.id: origin_of(c, previous.features) for c in previous.clusters if c.id in names}
+    origins |= dict.fromkeys(given.keys() & names.keys(), Origin(by_user=True))
     option = problem.options.names
     asked = option.values() if isinstance(option, dict) else option
     agreeing = np.count_nonzero(ids[match.now] == old_ids[match.unshifted]) if match else 0
@@ -97,7 +98,7 @@ def _carry_over(
         unused_names=tuple(name for name in asked if name.strip() and name not in names.values()),
         sampled=len(labels) != int(sizes.sum()),
     )
-    return Numbering(ids, last_id, names, named_by_user, comparison)
+    return Numbering(ids, last_id, names, origins, comparison)
 
 
 def _fates(previous: Model, match: Match | None, exemplars: bool) -> list[Fate]:
@@ -114,7 +115,7 @@ def _fates(previous: Model, match: Match | None, exemplars: bool) -> list[Fate]:
         moves = moves_of(match, was, exemplars)
         unknown = set(previous.features) - set(match.model.features)
         moved = {move.column for move in moves}
-        holds = still_holds(cluster, previous.preparation, reranked[was] | unknown, moved)
+        holds = still_holds(origin_of(cluster, previous.features), reranked[was] | unknown, moved)
         fates.append(Fate(*known, resized=size_moved(match, was), moves=moves, name_holds=holds))
     return fates
 

@@ -186,7 +186,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
         steps=(*source.steps(problem.table), *prepared, *fitted.steps),
         warnings=(*about_table, *fitted.warnings, *(c.sentence(noun, unit) for c in caveats)),
         notices=(*about_table, *(c.sentence(noun, unit) for c in caveats if c.is_notice)),
-        changes=tell_changes(numbering.comparison, explanation.clusters, noun),
+        changes=tell_changes(numbering.comparison, explanation.clusters, noun, unit),
         rivals=study.rivals,
     )
 
@@ -198,6 +198,7 @@ def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
         plain = drawn.plain_rows
         centres, mapped = plain.metric.centres(plain, fit.labels, fit.k), centres
     described = {cluster.number: cluster for cluster in solution.explanation.clusters}
+    origins = {number: cluster.origin for number, cluster in described.items()} | numbering.origins
     clusters = tuple(
         SavedCluster(
             id=number,
@@ -205,7 +206,9 @@ def _model(problem: Problem, drawn: Problem, solution: Solution) -> Model:
             size=described[number].size,
             centre=tuple(centre),
             reach=reach,
-            named_by_user=numbering.named_by_user.get(number, False),
+            named_by_user=origins[number].by_user,
+            named_after=origins[number].columns,
+            named_by_value=origins[number].by_value,
             mapped=tuple(place),
         )
         for number, centre, place, reach in zip(

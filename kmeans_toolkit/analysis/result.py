@@ -17,7 +17,7 @@ from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
 from kmeans_toolkit.analysis.workbook import write_workbook
 from kmeans_toolkit.explain import Explanation
 from kmeans_toolkit.explain.findings import Outcome
-from kmeans_toolkit.explain.names import name_after_labels
+from kmeans_toolkit.explain.names import Origin, name_after_labels
 from kmeans_toolkit.explain.totals import Concentration
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
@@ -280,13 +280,16 @@ class Analysis:
         >>> len(kt.analyze("iris", k=3).shortlist(2).features)
         2
         """
-        return Shortlist.of(self.model, self.source.sample.frame, n, self.options.seed).model
+        return self._shortlist(n).model
 
     @cached_property
     def typing_tool(self) -> Shortlist | None:
         """With the `shortlist` option: its `model`, and its cross-validated `agreement`."""
-        most, frame = self.options.shortlist, self.source.sample.frame
-        return Shortlist.of(self.model, frame, most, self.options.seed) if most else None
+        return self._shortlist(self.options.shortlist) if self.options.shortlist else None
+
+    def _shortlist(self, most: int) -> Shortlist:
+        weight = next((column.name for column in self.columns if column.role == "weight"), None)
+        return Shortlist.of(self.model, self.source.sample.frame, most, self.options.seed, weight)
 
     def renamed(self, names: Mapping[int, str]) -> Self:
         """Give some of the clusters names of your own.
@@ -309,14 +312,22 @@ class Analysis:
         """
         given = given_names(Options.parse({"names": names}), self.model.names)
         distinct(self.model.names | given)
-        return self._with_names(given, by_user=True)
+        return self._with_names(given, Origin(by_user=True))
 
-    def _with_names(self, names: Mapping[int, str], *, by_user: bool) -> Self:
+    def _with_names(self, names: Mapping[int, str], origin: Origin) -> Self:
         described = [
             replace(c, name=names.get(c.number, c.name)) for c in self.explanation.clusters
         ]
         saved = [
-            replace(c, name=names[c.id], named_by_user=by_user) if c.id in names else c
+            replace(
+                c,
+                name=names[c.id],
+                named_by_user=origin.by_user,
+                named_after=origin.columns,
+                named_by_value=origin.by_value,
+            )
+            if c.id in names
+            else c
             for c in self.model.clusters
         ]
         return replace(
@@ -343,7 +354,8 @@ class Analysis:
         if self.confusion is None or self.options.previous:
             return self
         given = given_names(self.options, self.model.names)
-        return self._with_names(name_after_labels(self.confusion), by_user=False).renamed(given)
+        origin = Origin(columns=self.model.features, by_value=True)  # any move may change the mix
+        return self._with_names(name_after_labels(self.confusion), origin).renamed(given)
 
     @property
     def command(self) -> str:

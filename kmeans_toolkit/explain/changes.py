@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from kmeans_toolkit.explain.explanation import Cluster
-from kmeans_toolkit.wording import Notation, counted, listed, magnitude, mention, percent, shorten
+from kmeans_toolkit.wording import (
+    Notation,
+    Unit,
+    counted,
+    listed,
+    magnitude,
+    mention,
+    percent,
+    shorten,
+)
 
 
 class Change(str):
@@ -81,7 +90,7 @@ class Comparison:
 
 
 def tell_changes(
-    comparison: Comparison | None, clusters: Sequence[Cluster], noun: str
+    comparison: Comparison | None, clusters: Sequence[Cluster], noun: str, unit: Unit
 ) -> tuple[Change, ...]:
     """Put a comparison into sentences.
 
@@ -92,25 +101,29 @@ def tell_changes(
         Today's.
     noun : str
         What the page calls a cluster.
+    unit : Unit
+        What it calls the rows.
     """
     if comparison is None:
         return ()
-    general = map(Change, (_summary(comparison, noun), *_other_settings(comparison.settings)))
+    general = map(
+        Change, (_summary(comparison, noun, unit), *_other_settings(comparison.settings, unit))
+    )
     today, fates = {c.number: c for c in clusters}, comparison.fates
     rows = sum(cluster.size for cluster in clusters)  # a model knows its sizes, but no weights
     changes = [
         Change(f"{noun.capitalize()} {fate.number} {sentence}", fate.number)
         for fate in fates
-        for sentence in _about(fate, today.pop(fate.number, None), rows)
+        for sentence in _about(fate, today.pop(fate.number, None), rows, unit)
     ]
     for number, new in today.items():
-        arrival = f"({new.name}) is new, with {percent(new.size / rows)} of the rows."
+        arrival = f"({new.name}) is new, with {percent(new.size / rows)} of the {unit.many}."
         changes.append(Change(f"{noun.capitalize()} {number} {arrival}", number))
     told = {move.column for fate in fates for move in fate.moves}
     untold = [move for move in comparison.table_moves if move.column not in told]
     # Another mix of clusters moves the table's averages too, and has been told already.
     if untold and not today and not any(fate.gone or fate.resized for fate in fates):
-        changes.append(Change(f"Over all rows, {_listed_moves(untold)}."))
+        changes.append(Change(f"Over all {unit.many}, {_listed_moves(untold)}."))
     gone = {fate.name for fate in fates if fate.gone}
     if unused := [f"“{name}”" for name in comparison.unused_names if name not in gone]:
         changes.append(Change(f"No {noun} is left for the given {_names(unused)}."))
@@ -121,10 +134,10 @@ def _names(names: list[str]) -> str:
     return f"name{'s' * (len(names) > 1)} {listed(names)}"
 
 
-def _summary(comparison: Comparison, noun: str) -> str:
+def _summary(comparison: Comparison, noun: str, unit: Unit) -> str:
     fates, moved = comparison.fates, comparison.placed_differently
     kept = sum(not fate.gone for fate in fates)
-    rows = f"these {comparison.rows:,} {'sampled ' * comparison.sampled}rows"
+    rows = f"these {comparison.rows:,} {'sampled ' * comparison.sampled}{unit.many}"
     placing = f"cannot place {rows}" if moved is None else f"would place {moved:,} of {rows}"
     return (
         f"{kept} of the previous {counted(len(fates), noun)} carried over. "
@@ -132,7 +145,7 @@ def _summary(comparison: Comparison, noun: str) -> str:
     )
 
 
-def _other_settings(settings: Settings) -> Iterator[str]:
+def _other_settings(settings: Settings, unit: Unit) -> Iterator[str]:
     added, dropped = (listed(map(mention, n), limit=5) for n in (settings.added, settings.dropped))
     differences = [
         f"it also uses {added}" if added else "",
@@ -141,10 +154,10 @@ def _other_settings(settings: Settings) -> Iterator[str]:
         "it uses another distance" if settings.other_distance else "",
     ]
     if found := "; ".join(filter(None, differences)):
-        yield f"This run compares rows differently, which alone can move some: {found}."
+        yield f"This run compares {unit.many} differently, which alone can move some: {found}."
 
 
-def _about(fate: Fate, cluster: Cluster | None, rows: int) -> Iterator[str]:
+def _about(fate: Fate, cluster: Cluster | None, rows: int, unit: Unit) -> Iterator[str]:
     if cluster is None:
         yield f"({fate.name}), which held {percent(fate.share)}, is gone."
         return
@@ -152,7 +165,7 @@ def _about(fate: Fate, cluster: Cluster | None, rows: int) -> Iterator[str]:
         yield f"({cluster.name}) was called “{fate.name}”."
     if fate.resized:
         before, now = percent(fate.share), percent(cluster.size / rows)
-        yield f"({cluster.name}) went from {before} to {now} of the rows."
+        yield f"({cluster.name}) went from {before} to {now} of the {unit.many}."
     if fate.moves:
         yield f"({cluster.name}): {_listed_moves(fate.moves)}."
 

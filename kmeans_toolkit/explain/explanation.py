@@ -13,7 +13,9 @@ from kmeans_toolkit.explain.categories import float_blocks
 from kmeans_toolkit.explain.confusion import Confusion, confusion_of
 from kmeans_toolkit.explain.findings import Outcome, find_outcome
 from kmeans_toolkit.explain.glossary import Glossary
+from kmeans_toolkit.explain.leanings import Leaning
 from kmeans_toolkit.explain.membership import Membership, ratio, too_few
+from kmeans_toolkit.explain.names import Origin
 from kmeans_toolkit.explain.profiles import (
     NumberProfile,
     Profile,
@@ -50,6 +52,8 @@ class Cluster:
     outlying: tuple[str, ...]  # likewise, farthest first
     exemplar: str = ""  # likewise, the row that is the centre, where one is
     withheld: bool = False  # it has too few rows for its figures to be shared
+    leaning: Leaning | None = None  # what marks it, if it has no trait
+    origin: Origin = Origin()  # of the name, if it was made from the traits  # noqa: RUF009
 
     @property
     def concentration(self) -> Concentration | None:
@@ -240,7 +244,7 @@ def explain_clusters(
         anonymous = show_rows or sizes[code] >= FEWEST_SHARING
         return Cluster(
             number=number,
-            name=named[number],
+            name=named[number].text,
             size=int(sizes[code]),
             share=float(masses[code] / masses.sum()),
             traits=traits[code],
@@ -252,6 +256,8 @@ def explain_clusters(
             outlying=_row_names(frame, columns, nearest[LISTED_ROWS:][::-1][:LISTED_ROWS]),
             exemplar="".join(_row_names(frame, columns, np.array(central))),
             withheld=bool(withheld[code]),
+            leaning=profiling.leanings.get(number),
+            origin=named[number].origin,
         )
 
     confusion = None

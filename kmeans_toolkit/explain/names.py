@@ -3,17 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 import pandas as pd
 
 from kmeans_toolkit.explain.categories import natural_order
+from kmeans_toolkit.explain.leanings import Leaning
 from kmeans_toolkit.explain.traits import Trait
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import abridge, is_worded, listed, mention, one_line, spoken
-
-Phrase = tuple[str, str]  # a qualifier and what it qualifies
 
 LONGEST_LABEL = 40  # of a column within a name
 NAMING_TRAITS = 3  # those that the overview shows beside the name
@@ -25,6 +25,27 @@ OF_AGE |= {"higher": "older", "lower": "younger"}
 OF_WAITS = {"high": "long since", "low": "recent", "highest": "longest since", "lowest": "latest"}
 OF_WAITS |= {"higher": "earlier", "lower": "more recent"}
 PLURAL = re.compile(r"([a-z]{2}[^isu ]s|children)$")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who wrote a name, and what a generated one speaks of, so that a later run can check it."""
+
+    by_user: bool | None = False  # None if that is not known
+    columns: tuple[str, ...] = ()
+    by_value: bool = False  # it quotes a value, and not only a rank among the clusters
+
+
+class Name(NamedTuple):
+    text: str
+    origin: Origin = Origin()
+
+
+@dataclass(frozen=True)
+class Phrase:
+    qualifier: str
+    thing: str
+    origin: Origin = field(default=Origin(), compare=False)
 
 
 class Contrast(NamedTuple):
@@ -50,7 +71,8 @@ def name_clusters(
     words: Mapping[str, str],
     dominated: Mapping[int, str],
     contrast: Callable[[Sequence[int]], Contrast | None],
-) -> dict[int, str]:
+    leanings: Mapping[int, Leaning],
+) -> dict[int, Name]:
     """Name the clusters. Those that would share a name move on to more exact ones.
 
     Parameters
@@ -63,6 +85,8 @@ def name_clusters(
         By cluster number, an amount of which it holds the most part.
     contrast : callable
         Finds what tells some clusters apart.
+    leanings : mapping
+        By cluster number, what marks those that have no trait.
 
     Returns
     -------
@@ -70,14 +94,19 @@ def name_clusters(
         By cluster number.
     """
     if len(traits) == 1:
-        return {number: given.get(number, "All rows") for number in traits}
-    drafts = {n: _drafts(n, found, words) for n, found in traits.items() if n not in given}
+        return {number: Name(given.get(number, "All rows")) for number in traits}
+    drafts = {
+        n: _drafts(n, found, words) if found else _without_traits(n, leanings.get(n), words)
+        for n, found in traits.items()
+        if n not in given
+    }
     for number, phrase in _telling_apart(drafts, traits, words, contrast).items():
         drafts[number].insert(0, [*drafts[number][0], phrase])
     for number in drafts.keys() & dominated.keys():
         if dominated[number] not in _named_columns(traits[number], words):
             for draft in drafts[number]:
-                draft.append(("most of the", words[dominated[number]]))
+                column = dominated[number]
+                draft.append(Phrase("most of the", words[column], Origin(columns=(column,))))
     taken = Counter(name.casefold() for name in given.values())
     while True:
         uses = Counter(frozenset(left[0]) for left in drafts.values())
@@ -88,7 +117,7 @@ def name_clusters(
             if len(left) > 1 and max(uses[frozenset(left[0])], texts[_say(left[0]).casefold()]) > 1
         ]
         if not clashing:
-            return {n: given[n] if n in given else _say(drafts[n][0]) for n in traits}
+            return {n: Name(given[n]) if n in given else _name(drafts[n][0]) for n in traits}
         for left in clashing:
             left.pop(0)
 
@@ -98,10 +127,24 @@ def name_withheld(number: int, size: int) -> str:
     return f"{'A single row' if size == 1 else f'Only {size} rows'} ({number})"
 
 
+def _name(phrases: Sequence[Phrase]) -> Name:
+    columns = dict.fromkeys(column for phrase in phrases for column in phrase.origin.columns)
+    by_value = any(phrase.origin.by_value for phrase in phrases)
+    return Name(_say(phrases), Origin(columns=tuple(columns), by_value=by_value))
+
+
+def _without_traits(
+    number: int, leaning: Leaning | None, words: Mapping[str, str]
+) -> list[list[Phrase]]:
+    if leaning is None:
+        return [[Phrase("", f"no marked trait{end}")] for end in ("", f" ({number})")]
+    high, low = (words[c] if is_worded(words[c]) else mention(words[c]) for c in leaning)
+    phrase = Phrase("high", f"{high} relative to {low}", Origin(columns=leaning, by_value=True))
+    return [[phrase], [phrase, Phrase("", f"no. {number}")]]
+
+
 def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> list[list[Phrase]]:
     """Names from the plainest to the most exact."""
-    if not traits:
-        return [[("", "no marked trait")], [("", f"no marked trait ({number})")]]
     pair, three = _leading(traits, words), traits[:NAMING_TRAITS]
     plain = [_phrase(trait, words, PLAIN) for trait in pair]
     return [
@@ -109,7 +152,7 @@ def _drafts(number: int, traits: Sequence[Trait], words: Mapping[str, str]) -> l
         [_phrase(trait, words, SUPERLATIVE) for trait in pair],
         [_phrase(trait, words, SUPERLATIVE) for trait in three],
         [_phrase(trait, words, None) for trait in three[:2]],
-        [*plain, ("", f"no. {number}")],
+        [*plain, Phrase("", f"no. {number}")],
     ]
 
 
@@ -143,11 +186,12 @@ def _telling_apart(
         if is_new and number in (found.lowest, found.highest):
             qualifier, word = "lower" if number == found.lowest else "higher", words[found.column]
             if word == "age":
-                added[number] = "", OF_AGE[qualifier]
+                said = "", OF_AGE[qualifier]
             elif word.startswith("days since "):
-                added[number] = "", f"{OF_WAITS[qualifier]} {word.removeprefix('days since ')}"
+                said = "", f"{OF_WAITS[qualifier]} {word.removeprefix('days since ')}"
             else:
-                added[number] = (qualifier if is_worded(word) else f"{qualifier} at"), word
+                said = (qualifier if is_worded(word) else f"{qualifier} at"), word
+            added[number] = Phrase(*said, Origin(columns=(found.column,)))
     return added
 
 
@@ -158,6 +202,16 @@ def _repeats(first: Trait, second: Trait, words: Mapping[str, str]) -> bool:
 
 
 def _phrase(trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | None) -> Phrase:
+    is_rank = scale and trait.direction in ("high", "low", "middle")
+    by_value = not is_rank or trait.binary or bool(trait.answer)
+    columns = tuple(words) if trait.stretch else (trait.column,)
+    return Phrase(*_wording(trait, words, scale), Origin(columns=columns, by_value=by_value))
+
+
+def _wording(
+    trait: Trait, words: Mapping[str, str], scale: Mapping[str, str] | None
+) -> tuple[str, str]:
+    """A qualifier, and what it qualifies."""
     word = words[trait.column]
     if trait.category is not None or (trait.binary and scale is not None and is_worded(word)):
         lacking = trait.inside < trait.overall
@@ -200,8 +254,8 @@ def _without_repeats(things: list[str]) -> list[str]:
 
 def _say(phrases: Sequence[Phrase]) -> str:
     parts = []
-    for qualifier in dict.fromkeys(qualifier for qualifier, _ in phrases):
-        things = list(dict.fromkeys(thing for other, thing in phrases if other == qualifier))
+    for qualifier in dict.fromkeys(phrase.qualifier for phrase in phrases):
+        things = list(dict.fromkeys(p.thing for p in phrases if p.qualifier == qualifier))
         if qualifier:  # in one order, so that opposite clusters have mirrored names
             things.sort(key=natural_order)
         joined = listed(

@@ -11,8 +11,9 @@ from pandas.api.types import is_datetime64_any_dtype
 
 from kmeans_toolkit.explain.categories import Categories, float_blocks, is_a_measure
 from kmeans_toolkit.explain.glossary import Glossary
+from kmeans_toolkit.explain.leanings import TELLING_GAP, Leaning, find_leaning
 from kmeans_toolkit.explain.membership import Membership, too_few
-from kmeans_toolkit.explain.names import Contrast, column_words, name_clusters, name_withheld
+from kmeans_toolkit.explain.names import Contrast, Name, column_words, name_clusters, name_withheld
 from kmeans_toolkit.explain.profiles import (
     NumberProfile,
     Profile,
@@ -27,7 +28,6 @@ from kmeans_toolkit.preparation.cleaning import holds_numbers
 from kmeans_toolkit.preparation.roles import Column
 
 SEARCHED_ROWS = 10_000
-TELLING_GAP = 0.5  # in standard deviations; a smaller one does not tell two clusters apart
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +112,17 @@ class Profiling:
         amounts = amounts_among(self.in_role("feature", "descriptor", "label"))
         return [find_totals(amounts, code, self.show_rows) for code in range(self.everyone.k)]
 
-    def names(self, given: Mapping[int, str]) -> dict[int, str]:
+    @cached_property
+    def leanings(self) -> dict[int, Leaning]:
+        """By cluster number, what marks those that have no trait."""
+        numbers = [p for p in self.in_role("feature") if isinstance(p, NumberProfile)]
+        return {
+            number: leaning
+            for code, number in enumerate(self.everyone.numbers.tolist())
+            if not self.traits[code] and (leaning := find_leaning(numbers, self.sample, code))
+        }
+
+    def names(self, given: Mapping[int, str]) -> dict[int, Name]:
         """By cluster number: the given names, and for the rest, names made from their traits."""
         numbers, sizes = self.everyone.numbers.tolist(), self.statistics.sizes
         shares = self.statistics.masses / self.statistics.masses.sum()
@@ -127,7 +137,7 @@ class Profiling:
         columns = [*(p.name for p in self.in_role("feature")), *dominated.values()]
         words = column_words(columns, self.glossary.questions)
         traits = dict(zip(numbers, self.traits, strict=True))
-        return name_clusters(traits, given, words, dominated, self._contrast)
+        return name_clusters(traits, given, words, dominated, self._contrast, self.leanings)
 
     @cached_property
     def _standard_means(self) -> pd.DataFrame:

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -206,3 +207,30 @@ def test_no_two_clusters_share_a_name(run):
     ):
         with pytest.raises(kt.InputError, match="Clusters 1 and 2 cannot both be called"):
             rename()
+
+
+def test_changes_use_the_unit(run):
+    run(month(0), names=NAMES)
+    told = " ".join(run(month(1, s=200, f=50, r=100, n=300), unit="members").changes)
+    assert "of the members" in told and "rows" not in told
+
+
+def test_a_name_that_quotes_a_value_goes_when_the_value_does(run):
+    def with_debt(seed, least):
+        frame = month(seed, s=200, f=150)
+        return frame.assign(debt=(frame["spend"] - 60) * (frame.index == "f") + least)
+
+    first = run(with_debt(0, 0), features="debt", scale="standard")
+    assert first.model.names == {1: "No debt", 2: "High debt"}
+    assert [c.named_after for c in first.model.clusters] == [("debt",)] * 2
+    later = run(with_debt(1, 30), features="debt", scale="standard")
+    assert later.model.names == {1: "Low debt", 2: "High debt"}
+
+
+def test_a_name_of_unknown_authorship_is_about_the_columns_that_it_mentions(tmp_path):
+    model = kt.analyze(month(0), k=3, features="spend", names={2: "Rich"}).model
+    unsigned = tuple(replace(c, named_by_user=None, named_after=()) for c in model.clusters)
+    replace(model, clusters=unsigned).save(path := tmp_path / "model.json")
+    grown = month(1, s=200, f=150, r=100, n=300)
+    names = kt.analyze(grown, k=4, features="spend", previous=path).model.names
+    assert names[2] == "Rich" and model.names[3] == "High spend" != names[3]

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import kmeans_toolkit as kt
+from kmeans_toolkit.analysis.descriptions import describe
 from kmeans_toolkit.explain.traits import bin_edges
 from tests.explain.examples import explained, shoppers, with_few_bonuses
 
@@ -181,3 +182,13 @@ def test_thousands_in_a_short_file_are_not_scored_as_decimals(tmp_path):
     with pytest.raises(kt.InputError, match=r"30\.012\. Set the decimal option"):
         model.predict(path)
     assert model.predict(kt.read_table(path, decimal=",")).iloc[1] == 3
+
+
+def test_groups_that_differ_only_in_shape_are_named_by_it():
+    rng = np.random.default_rng(0)
+    size, slim = rng.normal(100, 20, 400), np.repeat([3, -3], 200)
+    sides = {"length": size + slim, "width": size - slim, "depth": size}
+    analysis = kt.analyze(pd.DataFrame(sides) + rng.normal(0, 1, (400, 3)), k=2, scale="rows")
+    long = analysis.explanation.clusters[analysis.labels[0] - 1]
+    assert set(analysis.model.names.values()) == {long.name, "High width relative to length"}
+    assert "are high in length relative to width" in describe(analysis, long)
