@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
+import pandas as pd
 
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.explain import Explanation
@@ -99,7 +100,7 @@ class Concern(Enum):
     )
     MANY_FILLED = (
         "{share} of the cells were missing and were filled in, so {rows} with gaps are placed less "
-        "surely. Exclude the emptiest columns to see whether the result holds."
+        "surely. Exclude the emptiest ({columns}) to see whether the result holds."
     )
     MANY_UNPLACED = (
         "{share} of the {rows} are too empty to place, and may not be typical. Choose features "
@@ -176,7 +177,9 @@ def find_caveats(
     if swayed := tuple(_swayed_columns(explanation)):
         yield Caveat(Concern.OUTLIERS, swayed)
     if (filled := problem.prepared.filled.mean()) > _MOST_MISSING:
-        yield Caveat(Concern.MANY_FILLED, share=filled)
+        gaps = pd.Series(problem.prepared.filled.mean(axis=0), problem.preparation.features)
+        emptiest = gaps[gaps > gaps.max() / 2].sort_values(ascending=False, kind="stable")
+        yield Caveat(Concern.MANY_FILLED, tuple(emptiest.index), share=filled)
     if (unplaced := 1 - problem.prepared.placed.mean()) > _MOST_MISSING:
         yield Caveat(Concern.MANY_UNPLACED, share=unplaced)
 

@@ -22,8 +22,7 @@ _SAMPLING_WEIGHT = re.compile(
     r"\b([pd]weight|anweight|pspwght|fnlwgt|wtss\w*|wt(int|mec) yr|perwt|hhwt)\b"
 )
 _SAMPLING_DESIGN = re.compile(
-    r"((sampl\w+|masked|pseudo|variance) )*(\w*strat(um|a)?|\w*psu|fpc|sdmvstra)|"
-    r"((sampling|selection|inclusion) )?prob|(sampling|selection|inclusion) probability"
+    r"(strat(um|a)?|psu|\bfpc|sdmvstra)$|^prob$|\b(sampling|selection|inclusion) prob(ability)?$"
 )
 _BODY_WEIGHTS = 10, 400  # kilograms or pounds; sampling weights average 1, or add up to a nation
 _NEAR_ONE = 0.02  # a measure seldom averages so close to 1 by chance
@@ -33,27 +32,24 @@ def find_bookkeeping(
     evidence: Evidence, reasons: dict[str, Reason], is_survey: bool
 ) -> dict[str, Reason]:
     """The measures that are a survey's bookkeeping. Elsewhere, a duration or a weight is real."""
-    is_export = is_survey or any(map(_SURVEY_TOOL.search, set(evidence.words.values())))
-    found = {}
-    for name, reason in reasons.items():
-        if reason in (Reason.MEASURE, Reason.SPARSE, Reason.FLAG):
-            summary = evidence.numbers[name]
-            if is_export and _SURVEY_RECORD.search(summary.words):
-                found[name] = Reason.SURVEY_RECORD
-            elif reason is not Reason.FLAG and _is_sampling_weight(summary, is_survey):
-                found[name] = Reason.SAMPLING_WEIGHT
-            elif _SAMPLING_DESIGN.fullmatch(summary.words) and _has_weights(evidence, is_survey):
-                found[name] = Reason.SAMPLING_DESIGN
-    return found
+    wordings = set(evidence.words.values())  # numbered columns share theirs
+    is_export = is_survey or any(map(_SURVEY_TOOL.search, wordings))
 
+    def named(pattern: re.Pattern[str]) -> list[str]:
+        fitting = set(filter(pattern.search, wordings))
+        return [name for name, summary in evidence.numbers.items() if summary.words in fitting]
 
-def _has_weights(evidence: Evidence, is_survey: bool) -> bool:
-    """Whether any column is a sampling weight, even one that an option has claimed."""
-    return any(_is_sampling_weight(summary, is_survey) for summary in evidence.numbers.values())
+    # A weight that an option has claimed still shows that the rows were sampled.
+    weights = [n for n in named(_WEIGHT) if _is_sampling_weight(evidence.numbers[n], is_survey)]
+    found = dict.fromkeys(named(_SAMPLING_DESIGN) if weights else (), Reason.SAMPLING_DESIGN)
+    found |= {n: Reason.SAMPLING_WEIGHT for n in weights if reasons.get(n) is not Reason.FLAG}
+    found |= dict.fromkeys(named(_SURVEY_RECORD) if is_export else (), Reason.SURVEY_RECORD)
+    measured = (Reason.MEASURE, Reason.SPARSE, Reason.FLAG)
+    return {name: reason for name, reason in found.items() if reasons.get(name) in measured}
 
 
 def _is_sampling_weight(summary: NumberSummary, is_survey: bool) -> bool:
-    if summary.span[0] < 0 or not _WEIGHT.search(summary.words):
+    if summary.span[0] < 0:
         return False
     if _SAMPLING_WEIGHT.search(summary.words):
         return True

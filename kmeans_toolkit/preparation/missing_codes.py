@@ -48,9 +48,10 @@ class _Suspects:
 
 def sorted_values(values: np.ndarray) -> np.ndarray:
     """The finite values, in order."""
-    finite = values[np.isfinite(values)]
-    finite.sort()
-    return finite
+    ordered = np.sort(values)  # NaN goes last
+    if not len(ordered) or -np.inf < ordered[0] <= ordered[-1] < np.inf:
+        return ordered
+    return ordered[np.isfinite(ordered)]
 
 
 def without(ordered: np.ndarray, codes: tuple[float, ...]) -> np.ndarray:

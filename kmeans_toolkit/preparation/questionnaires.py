@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import compress, pairwise
 
 import numpy as np
@@ -127,10 +128,15 @@ def _scores(evidence: Evidence, reasons: dict[str, Reason], ratings: list[str]) 
 
 def is_background(summary: NumberSummary) -> bool:
     """Whether a number says who a person is, as age does, and not what they think or buy."""
-    if summary.is_short_scale:  # which may well be a rating of the children's menu
-        asked = _OWN_FACT.sub("", summary.words)
+    return _names_background(summary.words, summary.is_short_scale)
+
+
+@lru_cache  # numbered columns share their words
+def _names_background(words: str, is_short_scale: bool) -> bool:
+    if is_short_scale:  # which may well be a rating of the children's menu
+        asked = _OWN_FACT.sub("", words)
         return bool(_BACKGROUND.match(asked)) and len(asked.split()) <= 2
-    return bool(_BACKGROUND.search(summary.words))
+    return bool(_BACKGROUND.search(words))
 
 
 def _could_be_rating(reason: Reason, summary: NumberSummary) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -50,12 +51,13 @@ class Totals:
         """Aggregate a batch. `marks` has the decimal mark of each column of written numbers."""
         owners, keys = _keys(lines[recipe.per])
         owned, tallies = owners < len(keys), Counter[Tally]()
+        slots = len(keys) + 1  # the last takes the lines that are nobody's
 
         def summed(values: np.ndarray | None = None) -> np.ndarray:
-            return np.bincount(owners, values, len(keys) + 1)[:-1]
+            return np.bincount(owners, values, slots)[:-1]
 
         def extreme(pick: np.ufunc, values: np.ndarray) -> np.ndarray:
-            found = np.full(len(keys) + 1, np.nan)
+            found = np.full(slots, np.nan)
             pick.at(found, owners, values)
             return found[:-1]
 
@@ -63,12 +65,13 @@ class Totals:
             values = read_numbers(lines[name], marks.get(name, "."))
             if codes := dict(recipe.markers).get(name):
                 tallies[Tally.CODED] += int(np.isin(values, codes).sum())
-            return np.where(is_missing(values, codes or ()), np.nan, values)
+            missing = is_missing(values, codes or ())
+            return np.where(missing, np.nan, values) if missing.any() else values
 
         tallies.update({Tally.LINES: len(lines), Tally.UNOWNED: int((~owned).sum())})
         sums, ranged, counts = {("lines", ""): summed()}, {}, owned
         if recipe.amount:
-            amounts = np.prod(list(map(numbers, recipe.amount)), axis=0)
+            amounts = reduce(np.multiply, map(numbers, recipe.amount))
             tallies[Tally.UNPRICED] = int((owned & np.isnan(amounts)).sum())
             amounts = np.where(np.isnan(amounts), 0, -amounts if recipe.debits else amounts)
             refunds = owned & (amounts < 0)
@@ -82,8 +85,9 @@ class Totals:
             ranged["day", ""], ranged["any day", ""] = np.where(counts, days, np.nan), days
         for name in (*recipe.measures, *recipe.attributes):
             ranged["value", name] = values = numbers(name)
-            known = ~np.isnan(values)
-            sums["known", name], sums["sum", name] = summed(known), summed(np.nan_to_num(values))
+            blanks = np.isnan(values)
+            sums["known", name] = sums["lines", ""] - np.bincount(owners[blanks], None, slots)[:-1]
+            sums["sum", name] = summed(np.where(blanks, 0, values))
         orders = None
         if recipe.order:
             numbered = _pairs(owners, keys, lines[recipe.order], counts)
