@@ -14,9 +14,12 @@ from kmeans_toolkit.selection.sweeping import fewest_members
 
 _FAR = 3  # standard deviations beyond the caps
 _RARE = 0.01  # a larger group stays apart even when capped
+_APART = 3  # how many times further a member lies beyond the caps than from its own centre
+_MOST_MEMBERS = 0.8  # of a cluster; that many must lie apart
 
 
 def with_far_groups(problem: Problem) -> Problem:
+    """The problem, prepared again if its caps would erase a group."""
     wider = caps_around_far_groups(problem)
     return problem.prepared_by(wider) if wider else problem
 
@@ -39,10 +42,9 @@ def caps_around_far_groups(problem: Problem) -> Preparation | None:
         options=Options.parse({"seed": problem.options.seed, "scale": "robust"}),
     )
     fit, rows = fit_table(loose, choose_for(loose)).fit, loose.rows
-    is_apart = beyond > np.maximum(_FAR, 3 * np.sqrt(rows.own_costs(fit.centres, fit.labels)))
-    is_group = np.bincount(fit.labels, is_apart) >= np.maximum(
-        fewest, 0.8 * np.bincount(fit.labels)
-    )
+    is_apart = beyond > np.maximum(_FAR, _APART * np.sqrt(rows.own_costs(fit.centres, fit.labels)))
+    needed = np.maximum(fewest, _MOST_MEMBERS * np.bincount(fit.labels))
+    is_group = np.bincount(fit.labels, is_apart) >= needed
     is_group &= np.bincount(fit.labels, rows.weights) < _RARE * rows.weights.sum()
     members = (is_apart & is_group[fit.labels])[capped]
     return _widened(problem.preparation, extreme[members]) if members.any() else None

@@ -18,7 +18,12 @@ from kmeans_toolkit.preparation.cleaning import (
 )
 from kmeans_toolkit.preparation.column_lists import declared_codes
 from kmeans_toolkit.preparation.missing_codes import Codes, find_codes, sorted_values, without
-from kmeans_toolkit.preparation.number_roles import NumberSummary, judge_numbers, summarise
+from kmeans_toolkit.preparation.number_roles import (
+    MOSTLY_PRESENT,
+    NumberSummary,
+    judge_numbers,
+    summarise,
+)
 from kmeans_toolkit.preparation.reasons import Reason
 from kmeans_toolkit.preparation.text_roles import judge_text
 from kmeans_toolkit.preparation.word_scales import BATTERY, Words, WordScale, find_word_scales
@@ -142,7 +147,7 @@ def _judge_series(numbers: dict[str, NumberSummary], names: pd.Index) -> dict[st
 def _judge_scale(summary: NumberSummary, coding: Coding) -> Reason:
     if hints.OUTCOME.search(summary.words):
         return Reason.OUTCOME
-    if summary.present < 0.5:
+    if summary.present < MOSTLY_PRESENT:
         return Reason.SPARSE_CATEGORY
     return Reason.FLAG if len({number for _, number in coding.words}) == 2 else Reason.WORD_SCALE
 

@@ -21,6 +21,10 @@ _WORN_NUMBER = re.compile(
 _DATE = re.compile(r"(?<!\bto )\b(date|datum|dob)$|^(date|fecha)\b")
 _ELAPSED = re.compile(r"\b(since|until|diff\w*|delta|days|weeks|months|years)\b")
 _FEW_LEVELS = 20  # more are too many to show as a category
+MOSTLY_PRESENT = 0.5  # a column with a smaller share of values would be mostly estimates
+_MOST_CODES = 60  # in a column that is named like a category; more are identifiers, or measures
+_YEARS = 1800, 2100
+_EVEN_BLOCKS, _EVEN_CLASSES = 0.6, 0.15  # the rarest code's rows, as a share of the commonest's
 _RUN_ROWS = 5_000  # enough to see how a column proceeds from row to row
 
 
@@ -101,32 +105,33 @@ def judge_numbers(column: NumberSummary) -> Reason:
     few = column.whole and len(levels) <= min(_FEW_LEVELS, len(column.ordered) / 5)
     if few and not measure and not hints.PLURAL.search(words) and high - low == len(levels) - 1:
         evenness = column.counts.min() / column.counts.max()
-        blocks = column.in_blocks and not column.alike and evenness >= 0.6
-        if blocks or (column.odd_one_out and evenness >= 0.15):
+        blocks = column.in_blocks and not column.alike and evenness >= _EVEN_BLOCKS
+        if blocks or (column.odd_one_out and evenness >= _EVEN_CLASSES):
             return Reason.GROUP_CODES
-    return Reason.MEASURE if column.present >= 0.5 else Reason.SPARSE
+    return Reason.MEASURE if column.present >= MOSTLY_PRESENT else Reason.SPARSE
 
 
 def _judge_labelling(column: NumberSummary) -> Reason | None:
     """The reason on numbers that name, count off or date the rows, rather than measure them."""
     words, levels, (low, high) = column.words, column.levels, column.span
     rows, median = len(column.ordered), column.median
-    event = _EVENT.search(words)
+    event, most_codes = _EVENT.search(words), min(_MOST_CODES, rows / 2)
     if (event and _spans_epochs(low, high)) or (hints.TIME.search(words) and median > 1e8):
         return Reason.TIMESTAMP
-    if hints.CATEGORY.search(words) and len(levels) <= (min(60, rows / 2) if column.whole else 6):
+    if hints.CATEGORY.search(words) and len(levels) <= (most_codes if column.whole else 6):
         return Reason.NAMED_CATEGORY
     if words in ("year", "yr"):  # also 76, or 1990.5
         return Reason.YEAR if len(levels) <= 300 else Reason.FRACTIONAL_YEAR
     if _DATE.search(words) and not _ELAPSED.search(words) and low >= 0:
-        return Reason.YEAR if low >= 1800 and high <= 2100 and column.whole else Reason.DATE_NUMBER
+        are_years = column.whole and _YEARS[0] <= low <= high <= _YEARS[1]
+        return Reason.YEAR if are_years else Reason.DATE_NUMBER
     if not column.whole:
         return None
     if _RANK.search(words) and low >= 0:
         return Reason.RANK
     if _WORN_NUMBER.search(words):
         return Reason.NAMED_ID
-    if (event or hints.YEAR.search(words)) and 1800 <= median <= 2100:
+    if (event or hints.YEAR.search(words)) and _YEARS[0] <= median <= _YEARS[1]:
         return Reason.YEAR
     if low >= 19000101 and high <= 21001231 and _are_dates(levels):
         return Reason.DATE_NUMBER
@@ -134,7 +139,7 @@ def _judge_labelling(column: NumberSummary) -> Reason | None:
     numbered = low == 1 and len(levels) > max(2, 0.45 * high) and high / 3 < median < 0.7 * high
     glued = hints.GLUED_ID.search(words) and len(levels) > 20
     if hints.CODE.search(words) or glued or (numbered and hints.THING.search(words)):
-        return Reason.NAMED_CATEGORY if len(levels) <= min(60, rows / 2) else Reason.NAMED_ID
+        return Reason.NAMED_CATEGORY if len(levels) <= most_codes else Reason.NAMED_ID
     digits = _common_length(low, high)
     distinct = len(levels) >= 0.9 * rows
     plural = hints.PLURAL.search(words)

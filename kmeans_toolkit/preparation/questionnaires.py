@@ -11,7 +11,7 @@ from kmeans_toolkit.preparation.bookkeeping import find_bookkeeping
 from kmeans_toolkit.preparation.cleaning import as_categories, is_missing
 from kmeans_toolkit.preparation.evidence import Evidence
 from kmeans_toolkit.preparation.missing_codes import TOP_OF_SCALE
-from kmeans_toolkit.preparation.number_roles import NumberSummary
+from kmeans_toolkit.preparation.number_roles import MOSTLY_PRESENT, NumberSummary
 from kmeans_toolkit.preparation.reasons import Reason
 from kmeans_toolkit.preparation.word_scales import BATTERY
 
@@ -80,7 +80,7 @@ def find_ratings(evidence: Evidence, reasons: dict[str, Reason]) -> list[str]:
         name: _scale_of(name, evidence)
         for name, reason in reasons.items()
         if (summary := evidence.numbers.get(name)) and summary.is_short_scale
-        if summary.present >= 0.5 and not _is_flag(reason, summary)
+        if summary.present >= MOSTLY_PRESENT and not _is_flag(reason, summary)
         if reason not in (Reason.CHOSEN_CATEGORY, Reason.PIVOT)
     }
     plain = {name for name in spans if _could_be_rating(reasons[name], evidence.numbers[name])}

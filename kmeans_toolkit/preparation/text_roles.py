@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING, as_categories
+from kmeans_toolkit.preparation.number_roles import MOSTLY_PRESENT
 from kmeans_toolkit.preparation.reasons import Reason
 from kmeans_toolkit.reading import hints
 
@@ -52,7 +53,8 @@ def judge_text(words: str, cells: pd.Series) -> Reason:
         return Reason.MANY_VALUES
     if hints.OUTCOME.search(words):
         return Reason.OUTCOME
-    return Reason.CATEGORY if counts.sum() >= len(cells) / 2 else Reason.SPARSE_CATEGORY
+    is_sparse = counts.sum() < MOSTLY_PRESENT * len(cells)
+    return Reason.SPARSE_CATEGORY if is_sparse else Reason.CATEGORY
 
 
 def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:

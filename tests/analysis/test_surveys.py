@@ -83,3 +83,9 @@ def test_groups_in_words_carry_over_to_the_next_wave(tmp_path):
     first.model.save(tmp_path / "model.json")
     assert kt.analyze(words, k=3, previous=tmp_path / "model.json").labels.equals(first.labels)
     assert list(first.roles) == ["role", "kind", "reason"]
+
+
+def test_the_warning_on_gaps_names_the_emptiest_columns():
+    frame = measures(4)
+    frame.loc[:89, "pace"] = frame.loc[195:, "stay"] = np.nan
+    assert warned(frame, "Exclude the emptiest (pace)")

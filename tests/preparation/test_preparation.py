@@ -288,3 +288,12 @@ def test_rare_flags_and_ordinary_bell_curves_are_only_rescaled(rng):
         centres = [number.scaling.centre for number in preparation.numbers]
         assert centres == pytest.approx(values.mean(axis=0), abs=1e-3)
         assert all(number.scaling.width is None for number in preparation.numbers)
+
+
+def test_a_row_that_is_extreme_in_many_columns_is_pulled_in(rng):
+    values = rng.normal(size=(200, 20))
+    values[0] = 40
+    frame = pd.DataFrame(values).add_prefix("v")
+    prepared = learn(frame).apply(frame)
+    lengths = np.linalg.norm(prepared.matrix, axis=1)
+    assert prepared.pulled_in[0] and lengths[0] < 1.5 * np.median(lengths)
