@@ -321,3 +321,19 @@ def test_the_unit_comes_from_the_name():
 def test_a_log_of_households_is_not_taken_for_one_of_baskets(orders):
     log = orders.rename(columns={"CustomerID": "household_id", "InvoiceNo": "basket_id"})
     assert "set per to household_id" in log_warnings(pd.concat([log] * 3))[0]
+
+
+def test_an_amount_too_large_for_a_float_is_no_amount(orders):
+    log = orders.dropna().reset_index(drop=True).astype({"Quantity": float})
+    log.loc[0, ["Quantity", "UnitPrice"]] = 1e200
+    options = kt.Options(per="CustomerID")
+    summary = Log.load(log, options).summarised(options)
+    assert any("with no amount: 1 line" in step for step in summary.steps)
+
+
+def test_a_saved_recipe_with_a_blank_amount_is_refused(analysis, tmp_path):
+    stored = json.loads(analysis.model.to_json())
+    stored["recipe"]["amount"] = [""]
+    (path := tmp_path / "model.json").write_text(json.dumps(stored))
+    with pytest.raises(kt.InputError):
+        kt.Model.load(path)

@@ -150,7 +150,7 @@ def find_recipe(sample: Sample, options: Options, earlier: Recipe | None) -> Rec
         if name not in measures
         if name in coded or name in asked or _is_category(sample.words[name], sample.typed[name])
     ]
-    signs = np.sign(np.prod([sample.numbers(name) for name in amount], axis=0))
+    signs = np.prod([np.sign(sample.numbers(name)) for name in amount], axis=0)
     return Recipe(
         per,
         date,

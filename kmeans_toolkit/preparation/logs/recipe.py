@@ -42,6 +42,10 @@ class Recipe:
     debits: bool = False  # purchases are negative, as on a bank statement
     days: int = 0  # from the log's first date to its last, inclusive
 
+    def __post_init__(self) -> None:
+        if not all(self.amount):
+            raise ValueError("a recipe's amount needs the names of its columns")
+
     @property
     def needed(self) -> tuple[str, ...]:
         """The columns without which a log cannot be summarised."""

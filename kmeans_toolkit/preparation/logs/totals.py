@@ -71,9 +71,11 @@ class Totals:
         tallies.update({Tally.LINES: len(lines), Tally.UNOWNED: int((~owned).sum())})
         sums, ranged, counts = {("lines", ""): summed()}, {}, owned
         if recipe.amount:
-            amounts = reduce(np.multiply, map(numbers, recipe.amount))
-            tallies[Tally.UNPRICED] = int((owned & np.isnan(amounts)).sum())
-            amounts = np.where(np.isnan(amounts), 0, -amounts if recipe.debits else amounts)
+            with np.errstate(over="ignore"):
+                amounts = reduce(np.multiply, map(numbers, recipe.amount))
+            unpriced = ~np.isfinite(amounts)
+            tallies[Tally.UNPRICED] = int((owned & unpriced).sum())
+            amounts = np.where(unpriced, 0, -amounts if recipe.debits else amounts)
             refunds = owned & (amounts < 0)
             tallies[Tally.REFUNDS] = int(refunds.sum())
             tallies[Tally.REFUNDED] = -amounts[refunds].sum()
