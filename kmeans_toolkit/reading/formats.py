@@ -5,6 +5,8 @@ import io
 import json
 import math
 import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,6 +30,16 @@ from kmeans_toolkit.reading.limits import (
 from kmeans_toolkit.reading.numerals import TEXT
 
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\S)""")
+_READERS = {
+    Format.SPSS: "read_sav",
+    Format.STATA: "read_dta",
+    Format.SAS: "read_sas7bdat",
+    Format.SAS_TRANSPORT: "read_xport",
+}
+_TRIAL = (
+    "import io, sys, pyreadstat; getattr(pyreadstat, sys.argv[1])"
+    "(io.BytesIO(sys.stdin.buffer.read()), metadataonly=True, output_format='dict')"
+)
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
@@ -186,6 +198,7 @@ class Labelled:
 def read_statistics(data: bytes, kind: Format, encoding: str | None) -> Labelled:
     """An SPSS, Stata or SAS file."""
     with opening(kind.value):
+        _try_apart(data, kind)
         _, about = _read_stat(data, kind, encoding=encoding, user_missing=True, metadataonly=True)
         check_shape(about.number_rows or 0, about.number_columns)
         frame, _ = _read_stat(data, kind, encoding=encoding, user_missing=False)
@@ -201,6 +214,14 @@ def read_statistics(data: bytes, kind: Format, encoding: str | None) -> Labelled
     return Labelled(frame, questions, {name: of for name, of in value_labels.items() if of})
 
 
+def _try_apart(data: bytes, kind: Format) -> None:
+    """A damaged list of variables can crash ReadStat, so another process reads it first."""
+    command = [sys.executable, "-P", "-c", _TRIAL, _READERS[kind]]
+    trial = subprocess.run(command, input=data, capture_output=True, check=False)
+    if trial.returncode not in (0, 1):  # 1 is an ordinary error, which an encoding may cure
+        trial.check_returncode()
+
+
 def statistics_as_given(data: bytes, kind: Format, encoding: str | None) -> pd.DataFrame:
     """Such a file's cells, with its codes for missing values: 99, or Stata's `.a`."""
     frame, about = _read_stat(data, kind, encoding=encoding, user_missing=True)
@@ -212,11 +233,6 @@ def statistics_as_given(data: bytes, kind: Format, encoding: str | None) -> pd.D
 def _read_stat(data: bytes, kind: Format, *, user_missing: bool, **options: Any) -> Any:
     import pyreadstat
 
-    if kind is Format.SAS_TRANSPORT:
-        return pyreadstat.read_xport(io.BytesIO(data), **options)
-    read: Any = {
-        Format.SPSS: pyreadstat.read_sav,
-        Format.STATA: pyreadstat.read_dta,
-        Format.SAS: pyreadstat.read_sas7bdat,
-    }[kind]
-    return read(io.BytesIO(data), user_missing=user_missing, **options)
+    if kind is not Format.SAS_TRANSPORT:
+        options["user_missing"] = user_missing
+    return getattr(pyreadstat, _READERS[kind])(io.BytesIO(data), **options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kmeans_toolkit.reading import hints
 from kmeans_toolkit.reading.grid import Grid
 from kmeans_toolkit.reading.numerals import NO_NUMBER, rough_numbers
 
@@ -27,6 +28,7 @@ NO_ANSWER = re.compile(
 )
 _LONG_ORDER = 6  # so many values are seldom in order by chance
 _CHANCE_QUANTILE = 0.9
+_ALIKE = 0.8  # of the cells in a column have its form; some names have one word, or a "van"
 _TEXT_COLUMNS = 50  # enough to judge a row by, in a table of any width
 
 
@@ -116,7 +118,12 @@ def find_start(head: Sample) -> tuple[int, bool]:
     if _has_names(head, first) and not _is_record(head, first):
         return first, True
     is_sparse_data = (numbers > 0) & (words == 0)
-    while first and is_sparse_data[first - 1] and not after_gap[first]:
+    is_padded = head.sizes == head.sizes[first]
+    while first and not after_gap[first]:
+        if not (
+            is_sparse_data[first - 1] or (is_padded[first - 1] and _is_record(head, first - 1))
+        ):
+            break
         first -= 1
     return first, False
 
@@ -141,9 +148,32 @@ def _is_record(head: Sample, row: int) -> bool:
     names = set(texts[has_word][~is_answer])
     own, numbers = head.numbers[row], head.numbers[others]
     is_within = (own >= np.fmin.reduce(numbers)) & (own <= np.fmax.reduce(numbers))
+    words = np.flatnonzero(~is_numeric & head.is_word[row])[:_TEXT_COLUMNS]
+    if all(name.isalpha() for name in names) and not any(
+        map(_is_heading, texts[head.is_word[row]])
+    ):
+        likenesses += any(_is_like_its_column(texts[at], below[:, at], names) for at in words)
     if not _are_labels(own[is_numeric & ~np.isnan(own)]):
         likenesses += int((is_within & is_numeric).sum())
     return likenesses >= len(names)
+
+
+def _is_heading(text: str) -> bool:
+    """Whether it has a word that columns are known to be called by."""
+    words = " ".join(hints.name_words(text))
+    known = (hints.ID, hints.PERSON, hints.CATEGORY, hints.MEASURE, hints.OUTCOME, hints.YEAR)
+    return any(hint.search(words) for hint in known) or words.endswith("name")
+
+
+def _is_like_its_column(text: str, below: np.ndarray, beside: set[str]) -> bool:
+    """Whether it is `Customer 1` above `Customer 2`, or a full name above full names.
+
+    Headings can look like full names, but are then seldom `beside` one in lower case.
+    """
+    if (stem := re.sub(r"\d+", "0", text)) != text:
+        return bool(np.mean([re.sub(r"\d+", "0", other) == stem for other in below]) > _ALIKE)
+    are_names = [" " in other and other.istitle() for other in (text, *below)]
+    return are_names[0] and all(map(str.islower, beside)) and bool(np.mean(are_names) > _ALIKE)
 
 
 def text_form(text: str) -> str | None:

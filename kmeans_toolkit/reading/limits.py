@@ -21,10 +21,15 @@ def check_bytes(size: int) -> None:
         )
 
 
+def is_sparse(cells: int, values: int) -> bool:
+    """Whether a few values would be padded to a vast table."""
+    return cells > max(_SMALL_CELLS, _CELLS_PER_VALUE * values)
+
+
 def check_filled(rows: int, columns: int, values: int) -> None:
-    """Refuse a few values that would be padded to a vast table, or to one over the limits."""
+    """Refuse a table that `is_sparse`, or is over the limits."""
     check_shape(rows, columns)
-    if rows * columns > max(_SMALL_CELLS, _CELLS_PER_VALUE * values):
+    if is_sparse(rows * columns, values):
         raise InputError(
             f"The file spreads {values:,} values over {rows:,} rows and {columns:,} columns; the "
             f"limit is {_CELLS_PER_VALUE} cells for each value. Give every row the same columns."

@@ -15,10 +15,10 @@ from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.reading.files import opening
 from kmeans_toolkit.reading.frames import as_text
 from kmeans_toolkit.reading.grid import Grid
-from kmeans_toolkit.reading.limits import MAX_BYTES, check_bytes, check_shape
+from kmeans_toolkit.reading.limits import MAX_BYTES, MAX_CELLS, check_bytes, check_shape, is_sparse
 from kmeans_toolkit.wording import counted
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_COLUMN, _ROW = re.compile(rb' r="([A-Z]+)\d'), re.compile(rb' r="[A-Z]+(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _SHARED_TEXT = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d+)')
 _HIDDEN_ROW = re.compile(rb'<row (?=[^>]*hidden="(?:1|true)")[^>]*?\br="(\d+)"')
@@ -69,16 +69,16 @@ def read_sheet(data: bytes, sheet: str | None) -> Sheet:
         if sheet is not None and sheet not in book.sheet_names:
             raise unknown("sheet", sheet, book.sheet_names)
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        chosen, rows = book.sheet_names[0], list[list[Any]]()
+        chosen, rows, xml = book.sheet_names[0], list[list[Any]](), b""
         for name in visible if sheet is None else [sheet]:
+            _check_extent(name, stored := _sheet_xml(data, name))
             found = _rows(book, name, has_merges)
             with_numbers = (row for row in found if any(type(cell) in (int, float) for cell in row))
             has_numbers = len(list(islice(with_numbers, 3))) == 3
             if has_numbers or len(found) > len(rows):
-                chosen, rows = name, found
+                chosen, rows, xml = name, found, stored
             if has_numbers:
                 break
-        xml = _sheet_xml(data, chosen)
     place, count = book.sheet_names.index(chosen) + 1, len(book.sheet_names)
     hidden = list(map(int, _HIDDEN_ROW.findall(xml))) if b" hidden=" in xml else []
     notes = [f"Read sheet {place} of {count}."] if count > 1 else []
@@ -141,21 +141,28 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**at for at, letter in enumerate(reversed(letters)))
 
 
+def _check_extent(name: str, xml: bytes) -> None:
+    """A far value makes the whole range up to it take memory, but a far format does not."""
+    rows = max(map(int, set(_ROW.findall(xml))), default=0)
+    columns = max(map(_column_number, set(_COLUMN.findall(xml))), default=0)
+    if rows * columns <= MAX_CELLS and not is_sparse(rows * columns, xml.count(b"</v>")):
+        return
+    rows = columns = values = 0
+    for cell in _FILLED_CELL.finditer(xml):
+        rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+        values += 1
+    check_shape(rows, columns)
+    if is_sparse(rows * columns, values):
+        raise InputError(
+            f"Sheet {name!r} has {values:,} values, but reaches to row {rows:,} and column "
+            f"{columns:,}. Clear the cells that lie far outside the table."
+        )
+
+
 def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
-            with archive.open(member) as file:
-                corner = _LAST_CELL.search(file.read(4096))
-            try:
-                if corner:
-                    check_shape(int(corner[2]), _column_number(corner[1]))
-            except InputError:
-                # A far value makes the whole range take memory, but a far format does not.
-                rows = columns = 0
-                for cell in _FILLED_CELL.finditer(archive.read(member)):
-                    rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
-                check_shape(rows, columns)
             if member.filename.lower().endswith("sharedstrings.xml"):
                 _check_shared_text(archive, archive.read(member))
 

@@ -2,12 +2,16 @@
 
 import gzip
 import json
+import struct
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
+import pyreadstat
 import pytest
+import xlsxwriter
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.reading import files, formats, limits, workbooks
@@ -60,6 +64,34 @@ def test_a_workbooks_shared_text_counts_for_each_cell(tmp_path, low_limit):
         book.writestr("xl/worksheets/sheet1.xml", '<c r="A1" t="s"><v>0</v></c>' * 2_000)
     with pytest.raises(InputError, match=f"limit of {LIMIT:,} bytes"):
         read_table(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("stated", [b"A1:ZZ90000", b"A1:B3"])
+def test_a_far_value_is_refused_before_its_range_is_held(tmp_path, stated):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for sheet in (book.add_worksheet("near"), book.add_worksheet("far")):
+            sheet.write_column("A1", ["x", 1, 5, 2])
+        sheet.write("ZZ90000", 1)
+    with (
+        zipfile.ZipFile(tmp_path / "a.xlsx") as old,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new,
+    ):
+        for member in old.namelist():
+            new.writestr(member, old.read(member).replace(b"A1:ZZ90000", stated))
+    assert read_table(tmp_path / "b.xlsx")["x"].tolist() == [1, 5, 2]
+    with pytest.raises(InputError, match="'far' has 5 values, but reaches to row 90,000"):
+        read_table(tmp_path / "b.xlsx", sheet="far")
+
+
+def test_a_file_that_crashes_its_library_is_refused(tmp_path):
+    labels = {"a": {1: "yes"}}
+    pyreadstat.write_sav(
+        pd.DataFrame({"a": [1.0]}), path := tmp_path / "a.sav", variable_value_labels=labels
+    )
+    labelled = struct.pack("<3i", 4, 1, 1)  # the record that lists the labels' one variable
+    path.write_bytes(path.read_bytes().replace(labelled, struct.pack("<3i", 4, 1, 2**30)))
+    with pytest.raises(InputError, match="cannot be read as an SPSS file"):
+        read_table(path)
 
 
 def test_a_gzip_file_that_is_measured_first_comes_whole(monkeypatch):

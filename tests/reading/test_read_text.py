@@ -326,6 +326,10 @@ def test_skipped_lines_are_counted_and_never_quoted(load):
         ("Ann Lee,ann@example.org,red", "Bo {n},bo{n}@example.org,blue{n}"),
         ("Ann Lee,1990-04-01,geheim", "Bo {n},19{n}-01-01,{n}"),
         ("Ann Lee,refused", "Bo {n},{n}"),
+        ("Ann Lee,geheim", "Bo Li,{n}"),
+        ("Ann Lee,geheim,,", "Bo Li,{n},2.5,{few}"),
+        ("Ann Lee,geheim,99", "Bo Li,{n},{n}"),
+        ("Customer 1,Absent", "Customer {n},{n}"),
         ("Ann Lee,geheim,geheim,35", "Bo {n},{n},7.5,{n}"),
         ("Ann Lee,room 1,geheim", "Bo {n},room {few},{n}"),
     ],
@@ -335,6 +339,14 @@ def test_a_person_is_never_the_header(load, first, other):
     frame = load("\n".join([first, *rows])).frame
     assert len(frame) == 31
     assert all(name.startswith("column ") for name in frame)
+
+
+@pytest.mark.parametrize(
+    "names", ["Sales Rep,Goals", "Full Name,goals", "Sales Rep,income", "Sales Rep,q1", "rep,goals"]
+)
+def test_headings_that_look_like_a_name_stay_the_header(load, names):
+    frame = load("\n".join([names, *(f"Bo Li,{n}" for n in range(20, 50))])).frame
+    assert list(frame) == names.split(",")
 
 
 def test_a_first_row_of_words_does_not_displace_the_header(load):
