@@ -77,6 +77,8 @@ class Dialect:
         """One of the model's formulas."""
         for common, own in self.functions:
             text = text.replace(f"{common}(", f"{own}(")
+        if not re.search(r"\w\(", text):  # every engine writes plain arithmetic alike
+            return text
         tree = parse_one(text, read=self.name)
         return tree.transform(self._rewritten, copy=False).sql(self.name, copy=False)
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from kmeans_toolkit.engine.inputs import to_rows
 from kmeans_toolkit.engine.rows import Metric, Rows
@@ -26,6 +26,7 @@ from kmeans_toolkit.saving import PathLike, save_file
 from kmeans_toolkit.wording import counted
 
 _NO_LABELS = np.empty(0, np.int32)
+_LARGEST = 1e150  # the square of a larger number may overflow
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ class Model:
     3
     """
 
+    # A misspelt field would fall back on its default, and move rows without a word.
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
     format: int
     preparation: Preparation
     distance: Distance
@@ -102,6 +106,8 @@ class Model:
     units: dict[str, str] = field(default_factory=dict)  # of features that were written as text
 
     def __post_init__(self) -> None:
+        if self.format != FORMAT:
+            raise ValueError(f"there is no format {self.format}")
         width, ids = len(self.features), [cluster.id for cluster in self.clusters]
         if (
             not ids
@@ -110,7 +116,7 @@ class Model:
         ):
             raise ValueError("clusters need distinct numbers from 1")
         for cluster in self.clusters:
-            if len(cluster.centre) != width or not all(abs(x) < 1e150 for x in cluster.centre):
+            if len(cluster.centre) != width or not all(abs(x) < _LARGEST for x in cluster.centre):
                 raise ValueError("a centre needs one finite number for each feature")
             if not (0 < cluster.size < 2**63 and cluster.reach >= 0):
                 raise ValueError("a cluster needs a size and a reach")
@@ -119,7 +125,7 @@ class Model:
         self.distance.check(self.preparation)
         axes = len(self.distance.axes[0]) if self.distance.axes else 0
         for cluster in self.clusters:
-            if len(cluster.mapped) != axes or not all(abs(x) < 1e150 for x in cluster.mapped):
+            if len(cluster.mapped) != axes or not all(abs(x) < _LARGEST for x in cluster.mapped):
                 raise ValueError("a centre needs one finite number for each axis of the map")
 
     def __repr__(self) -> str:
@@ -305,7 +311,8 @@ class Model:
         Parameters
         ----------
         table : str
-            The table or view to score, such as "shop.customers".
+            The table or view to score, such as "shop.customers". If it has a `cluster` or
+            `cluster_name` already, the result has two: give a view without them.
         dialect : str
             "duckdb", "sqlite", "postgres", "spark", "bigquery", "snowflake" or "tsql".
 
@@ -394,7 +401,7 @@ class Model:
             )
         stored = migrate(stored) if isinstance(stored, dict) else stored
         try:
-            return TypeAdapter(cls).validate_python(stored)
+            return TypeAdapter(cls).validate_json(json.dumps(stored))  # refuses broken text too
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"])) or "top level"

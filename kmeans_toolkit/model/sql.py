@@ -8,9 +8,15 @@ from kmeans_toolkit.model.formulas import PREFIX, Step, arithmetic_of, cell, kno
 from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.model.spellings import FLAGS, Spellings, is_tick_box, scale_numbers
 from kmeans_toolkit.preparation.word_scales import WordScale
+from kmeans_toolkit.reading.numerals import NO_NUMBER
 from kmeans_toolkit.reading.ticks import UNTICKED
 
 _INPUT, _CLUSTER = f"{PREFIX}input", f"{PREFIX}cluster"
+# SQL cannot rename a column that may not be there.
+_CLASH = (
+    "/* If the table already has cluster or cluster_name, the new ones are the last two columns.\n"
+    "     Score a view without the old ones, or those names may give the old values. */"
+)
 
 
 def to_sql(model: Model, table: str, dialect: str) -> str:
@@ -47,7 +53,7 @@ def _reading(engine: Dialect, model: Model) -> list[Step]:
         return f"CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS {engine.double})"
 
     for at, number in enumerate(preparation.numbers):
-        value = _number(engine, columns[at], scales.get(number.name))
+        value = _number(engine, columns[at], scales.get(number.name), not model.percent_points)
         if is_tick_box(model, number.name):
             unticked = ", ".join(map(engine.string, sorted(UNTICKED)))
             value = flag(f"LOWER({_trimmed(engine, columns[at])}) NOT IN ({unticked})")
@@ -71,9 +77,18 @@ def _reading(engine: Dialect, model: Model) -> list[Step]:
     return [Step("Read the model's columns", read), Step("Find the blanks", settled)]
 
 
-def _number(engine: Dialect, column: str, scale: WordScale | None) -> str:
-    words = _quoted(engine, {"": "NULL"} | FLAGS)
-    value = _case(f"LOWER(TRIM({engine.text.format(column)}))", words, engine.number.format(column))
+def _number(engine: Dialect, column: str, scale: WordScale | None, has_percents: bool) -> str:
+    text = f"LOWER(TRIM({engine.text.format(column)}))"
+    blanks = ", ".join(map(engine.string, sorted(NO_NUMBER)))
+    # As in reading a file, moving the point gives the nearest number. The space fails on 5%1.
+    fraction = f"TRIM(REPLACE(REPLACE({text}, ' %', '%'), '%', 'e-2 '))"
+    written = _case(
+        "",
+        {f"{text} IN ({blanks})": "NULL"},
+        engine.number.format(fraction if has_percents else column),
+    )
+    value = _case("", {engine.is_text.format(column): written}, engine.number.format(column))
+    value = _case(text, _quoted(engine, FLAGS), value)
     if scale is None:
         return value
     answers = _quoted(engine, {text: literal(n) for text, n in scale_numbers(scale).items()})
@@ -150,7 +165,7 @@ def _select(engine: Dialect, step: Step, carried: Iterable[str] = (), source: st
 def _ending(columns: str, cluster: str, names: dict[str, str]) -> str:
     named = "".join(f"\n    WHEN {number} THEN {name}" for number, name in names.items())
     return (
-        f"SELECT\n  {columns},\n  {cluster} AS cluster,\n"
+        f"SELECT\n  {columns},\n  {_CLASH}\n  {cluster} AS cluster,\n"
         f"  CASE {cluster}{named}\n  END AS cluster_name"
     )
 

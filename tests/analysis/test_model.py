@@ -117,6 +117,21 @@ def test_a_newer_or_damaged_file_gets_a_clear_error(content, message, tmp_path):
         kt.Model.load(tmp_path / "model.json")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"radius"', '"radios"'),
+        ('"format": 2', '"format": "1"'),
+        ('"name": "', '"name": "\\ud800'),
+        ('"markers": []', '"markers": [["spend", [NaN]]]'),
+    ],
+)
+def test_damage_that_would_pass_unseen_is_refused(january, old, new, tmp_path):
+    (tmp_path / "model.json").write_text(january.model.to_json().decode().replace(old, new))
+    with pytest.raises(kt.InputError, match="damaged"):
+        kt.Model.load(tmp_path / "model.json")
+
+
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(data=st.data(), junk=st.sampled_from([None, -1, 0, 1e308, np.nan, "x", [], {}, 2**70]))
 def test_any_damage_gives_a_model_that_works_or_our_error(data, junk, tmp_path_factory):

@@ -145,6 +145,11 @@ def words():
     return model_of(preparation, centres, Distance("prototypes")), frame
 
 
+def numbers_as_text():
+    frame = pd.DataFrame({"a": ["21%", " 7.5 %", "-3%", "0.9", "120%", "NA", "n/a", "-", ""]})
+    return model_of(plain("a"), [[-0.05], [0.07], [0.2], [1], [20]]), frame
+
+
 def tick_boxes():
     frame = pd.DataFrame({"a": ["X", None, "no", " ✓ ", "", "N/A"], "b": [1, np.nan, 0] * 2})
     model = model_of(plain("ab"), [[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -158,7 +163,7 @@ def fitted():
 
 
 MADE = [filled, ties, spellings, typed, mapped, histograms, wide, many_clusters]
-MADE += [date_line, words, tick_boxes, fitted]
+MADE += [date_line, words, tick_boxes, numbers_as_text, fitted]
 RELEASED = sorted(path.stem for path in STORED.glob("*.json") if path.stem != "labels")
 CASES = [*(make.__name__ for make in MADE), *RELEASED]
 

@@ -83,8 +83,12 @@ def test_numbers_that_were_imported_as_text_are_read_and_empty_text_is_blank(dia
 
 @pytest.mark.parametrize("dialect", ENGINES)
 def test_a_missing_column_or_text_among_numbers_is_an_error(dialect):
-    with pytest.raises(Exception, match="21%"):
-        labels(model_of(plain("a"), [[0], [1]]), pd.DataFrame({"a": ["1", "21%"]}), dialect)
+    model = model_of(plain("a"), [[0], [1]])
+    for text in ("21 kg", "5%1"):
+        with pytest.raises(Exception, match=text.split("%")[0]):
+            labels(model, pd.DataFrame({"a": ["1", text]}), dialect)
+    with pytest.raises(Exception, match="21%"):  # whose meaning release 0.1.0 did not record
+        labels(replace(model, percent_points=True), pd.DataFrame({"a": ["21%"]}), dialect)
     with pytest.raises(Exception, match="absent"):
         labels(model_of(plain(["absent"]), [[0], [1]]), pd.DataFrame({"a": [1]}), dialect)
 
