@@ -12,6 +12,7 @@ from kmeans_toolkit.analysis.numbering import Numbering
 from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.analysis.sampling import encoder_of
 from kmeans_toolkit.analysis.source import Assigned, Source
+from kmeans_toolkit.engine.rows import by_blocks
 from kmeans_toolkit.explain import Explanation, explain_clusters
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import Membership, ratio
@@ -82,10 +83,14 @@ def _faint_features(problem: Problem, rows: np.ndarray | slice, members: Members
     # A series, such as wavelengths, is named by stretches of neighbouring columns.
     if len(names) <= NAMING_COLUMNS or not any(map(is_worded, names)):
         return set()
-    lines = problem.prepared.matrix[rows, : len(names)].T
     shares = np.eye(members.k)[members.codes] * members.weights[:, None]
-    gaps = ratio(lines @ shares, members.masses) - lines.mean(axis=1, keepdims=True)
-    leads = np.nan_to_num(np.abs(ratio(gaps, lines.std(axis=1, keepdims=True))))
+
+    def leads_in(lines: np.ndarray) -> np.ndarray:
+        lines = lines[:, rows]
+        gaps = ratio(lines @ shares, members.masses) - lines.mean(axis=1, keepdims=True)
+        return np.nan_to_num(np.abs(ratio(gaps, lines.std(axis=1, keepdims=True))))
+
+    leads = by_blocks(leads_in, problem.prepared.matrix.T[: len(names)])
     telling = np.argsort(-leads, axis=0)[: math.ceil(NAMING_COLUMNS / members.k)]
     return set(names) - {names[place] for place in telling.ravel()}
 

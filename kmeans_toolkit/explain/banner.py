@@ -1,7 +1,7 @@
 """Every column by cluster: what market researchers call a banner table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,24 +9,30 @@ import pandas as pd
 from kmeans_toolkit.explain.chance import beyond_chance, mean_p_values, share_p_values
 from kmeans_toolkit.explain.glossary import Glossary
 from kmeans_toolkit.explain.membership import ratio, too_few
-from kmeans_toolkit.explain.profiles import NumberProfile, Profile, quoted_level
+from kmeans_toolkit.explain.profiles import (
+    CategoryProfile,
+    NumberProfile,
+    Profile,
+    quoted_level,
+    stacked,
+)
 from kmeans_toolkit.explain.statistics import Statistics
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 
 EVERYONE = "all"  # heads the whole table's figures, after the clusters' numbers
 
 
-@dataclass(frozen=True, eq=False)
-class _Lines:
-    """One column's lines of the banner. The tables are line by cluster, then everyone."""
+class _Lines(NamedTuple):
+    """Some lines of the banner. Each field has an entry, or a row of figures, for each line."""
 
-    levels: tuple[str, ...]
-    values: np.ndarray
-    bases: np.ndarray
-    p_values: np.ndarray  # line by cluster
-    difference: float
-    indexed: bool = True
-    complement: int = -1
+    columns: np.ndarray
+    levels: np.ndarray
+    values: np.ndarray  # by cluster, then everyone
+    known: np.ndarray  # by cluster
+    p_values: np.ndarray  # by cluster
+    differences: np.ndarray  # of the line's column
+    indexed: np.ndarray
+    complements: np.ndarray
 
 
 def banner_of(
@@ -55,37 +61,38 @@ def banner_of(
     -------
     DataFrame
     """
-    found = {n: _lines(p, statistics, roles[n] != "feature") for n, p in profiles.items()}
-    found = dict(sorted(found.items(), key=lambda item: -item[1].difference))
+    averaged = [p for p in profiles.values() if isinstance(p, NumberProfile)]
+    parts = [_means(averaged, statistics, roles)] if averaged else []
+    parts += [
+        _shares(p, statistics, roles[p.name] != "feature")
+        for p in profiles.values()
+        if isinstance(p, CategoryProfile)
+    ]
+    lines = _Lines._make(map(np.concatenate, zip(*parts, strict=True)))
+    order = np.lexsort([pd.Index(list(profiles)).get_indexer(lines.columns), -lines.differences])
+    lines = _Lines._make(field[order] for field in lines)
+    labels = list(zip(lines.columns.tolist(), lines.levels.tolist(), strict=True))
     about = pd.DataFrame(
-        [
-            (
-                *(name, level, roles[name], "share" if level else "mean"),
-                *(glossary.questions.get(name, ""), "" if level else glossary.scale(name)),
-                *(lines.difference, at == lines.complement, lines.indexed),
-            )
-            for name, lines in found.items()
-            for at, level in enumerate(lines.levels)
-        ],
-        columns=[
-            *("column", "level", "role", "statistic", "question", "scale"),
-            *("difference", "complement", "indexed"),
-        ],
-    ).set_index(["column", "level"])
-    values, bases, p_values = (
-        np.vstack([getattr(lines, table) for lines in found.values()])
-        for table in ("values", "bases", "p_values")
+        {
+            "role": [roles[name] for name, _ in labels],
+            "statistic": ["share" if level else "mean" for _, level in labels],
+            "question": [glossary.questions.get(name, "") for name, _ in labels],
+            "scale": ["" if level else glossary.scale(name) for name, level in labels],
+            "difference": lines.differences,
+            "complement": lines.complements,
+        },
+        pd.MultiIndex.from_tuples(labels, names=["column", "level"]),
     )
+    values, bases = lines.values, np.column_stack([lines.known, lines.known.sum(axis=1)])
     made = (about["role"] == "feature").to_numpy()[:, None]
     # As on a card, nothing but its features is told of a handful of rows.
     handful = np.append(statistics.sizes, np.inf) < (0 if show_rows else FEWEST_SHARING)
     values = np.where(too_few(bases, show_rows) | (handful & ~made), np.nan, values)
     inside, whole = values[:, :-1], values[:, -1:]
-    indexed = about.pop("indexed").to_numpy()[:, None]
-    marked = beyond_chance(np.where(np.isnan(inside), np.nan, p_values))
+    marked = beyond_chance(np.where(np.isnan(inside), np.nan, lines.p_values))
     blocks = {
         "value": values,
-        "index": np.where(indexed, 100 * ratio(inside, whole), np.nan),
+        "index": np.where(lines.indexed[:, None], 100 * ratio(inside, whole), np.nan),
         "base": bases,
         "mark": np.where(marked, np.where(inside > whole, 1, -1), 0),
     }
@@ -102,26 +109,42 @@ def _as_ordered(index: pd.Index) -> pd.MultiIndex:
     return pd.MultiIndex(levels, codes, names=index.names)
 
 
-def _lines(profile: Profile, statistics: Statistics, tested: bool) -> _Lines:
-    known = profile.known.tolist()
-    bases = np.array([*known, sum(known)])
-    effective = profile.known * statistics.efficiencies
-    if isinstance(profile, NumberProfile):
-        p_values = np.full(len(effective), np.nan)
-        if tested:
-            p_values = mean_p_values(statistics.numbers[profile.name], effective)
-        values = np.array([*profile.means.tolist(), profile.mean])
-        difference, indexed = profile.value_separation, profile.is_amount
-        return _Lines(("",), values[None], bases[None], p_values[None], difference, indexed)
+def _means(
+    profiles: Sequence[NumberProfile], statistics: Statistics, roles: Mapping[str, str]
+) -> _Lines:
+    known = stacked(profiles, "known")
+    p_values = np.full(known.shape, np.nan)
+    for at, profile in enumerate(profiles):
+        if roles[profile.name] != "feature":
+            effective = profile.known * statistics.efficiencies
+            p_values[at] = mean_p_values(statistics.numbers[profile.name], effective)
+    return _Lines(
+        columns=np.array([profile.name for profile in profiles], object),
+        levels=np.full(len(profiles), "", object),
+        values=np.hstack([stacked(profiles, "means"), stacked(profiles, "mean")]),
+        known=known,
+        p_values=p_values,
+        differences=stacked(profiles, "value_separation").ravel(),
+        indexed=stacked(profiles, "is_amount").ravel(),
+        complements=np.zeros(len(profiles), bool),
+    )
+
+
+def _shares(profile: CategoryProfile, statistics: Statistics, tested: bool) -> _Lines:
     shares, overall, masses = profile.shares.T, profile.overall[:, None], profile.masses
+    effective, count = profile.known * statistics.efficiencies, len(profile.levels)
     between = np.nansum(masses * (shares - overall) ** 2, axis=1, keepdims=True)
     explained = np.nan_to_num(ratio(between, masses.sum() * overall * (1 - overall)))
-    pair = len(profile.levels) == profile.named == 2
+    complements = np.zeros(count, bool)
+    if count == profile.named == 2:
+        complements[1 - quoted_level(profile.levels, profile.counts.sum(axis=0))] = True
     return _Lines(
-        levels=profile.levels,
+        columns=np.full(count, profile.name, object),
+        levels=np.array(profile.levels, object),
         values=np.hstack([shares, overall]),
-        bases=np.tile(bases, (len(shares), 1)),
+        known=np.tile(profile.known, (count, 1)),
         p_values=share_p_values(shares, masses, effective) if tested else shares * np.nan,
-        difference=float(explained.max(initial=0)),
-        complement=1 - quoted_level(profile.levels, profile.counts.sum(axis=0)) if pair else -1,
+        differences=np.full(count, explained.max(initial=0)),
+        indexed=np.ones(count, bool),
+        complements=complements,
     )

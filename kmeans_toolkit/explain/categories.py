@@ -98,8 +98,7 @@ class Categories:
 
 def as_floats(column: pd.Series) -> np.ndarray:
     """The cells as numbers, with NaN for blanks and infinities."""
-    values = as_numbers(column)
-    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    return _without_infinities(as_numbers(column))
 
 
 def float_blocks(
@@ -114,7 +113,11 @@ def float_blocks(
             lines = part.to_numpy(np.float64, na_value=np.nan).T
         else:
             lines = np.array([as_numbers(cells) for _, cells in part.items()])
-        yield some, np.ascontiguousarray(np.where(np.isinf(lines), np.nan, lines))
+        yield some, np.ascontiguousarray(_without_infinities(lines))
+
+
+def _without_infinities(values: np.ndarray) -> np.ndarray:
+    return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
 
 
 def natural_order(name: str) -> list[str]:

@@ -4,6 +4,7 @@ Counts of rows are Kish's effective ones, which allow for unequal weights.
 """
 
 import numpy as np
+from scipy.special import chdtrc, rel_entr, stdtr
 
 from kmeans_toolkit.explain.membership import ratio
 from kmeans_toolkit.explain.statistics import Moments
@@ -23,8 +24,6 @@ def mean_p_values(moments: Moments, effective: np.ndarray) -> np.ndarray:
     The standard error is the larger of Welch's and the pooled one: in a column with a long tail,
     a small cluster that has missed the tail looks far more exact than it is.
     """
-    from scipy.special import stdtr  # a slow import
-
     masses, means = moments.masses, np.nan_to_num(ratio(moments.sums, moments.masses))
     rest, others = _rest(masses, effective)
     gaps = means - ratio(moments.sums.sum() - moments.sums, rest)
@@ -40,8 +39,6 @@ def mean_p_values(moments: Moments, effective: np.ndarray) -> np.ndarray:
 
 def share_p_values(shares: np.ndarray, masses: np.ndarray, effective: np.ndarray) -> np.ndarray:
     """Level by cluster: G-tests with Yates's correction, of each cluster against the rest."""
-    from scipy.special import chdtrc, rel_entr
-
     rest, others = _rest(masses, effective)
     held = np.nan_to_num(shares * masses)
     hits = shares * effective

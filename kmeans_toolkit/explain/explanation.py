@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from kmeans_toolkit.explain.banner import banner_of
 from kmeans_toolkit.explain.categories import float_blocks
@@ -267,7 +268,10 @@ def explain_clusters(
     has_breaks = len(features) == len(numeric) == 1 and not withheld.any()
     deviations = [(p.means - p.mean) / (p.spread or np.inf) for p in numeric.values()]
     projection = project(points, point_columns, everyone, plotted.rows, rng)
-    plotted_lines = [line for _, b in float_blocks(frame, measured, plotted.rows) for line in b]
+    plotted_lines, done = np.empty((len(measured), len(plotted.rows))), 0
+    for _, block in float_blocks(frame, measured, plotted.rows):
+        plotted_lines[done : done + len(block)] = block
+        done += len(block)
     return Explanation(
         clusters=tuple(cluster(code, number) for code, number in enumerate(numbers.tolist())),
         profiles=_centres(features, numbers),
@@ -305,7 +309,7 @@ def _means(moments: Sequence[Moments]) -> list[np.ndarray]:
     return list(ratio(sums, masses) * units)
 
 
-def _table(names: Sequence[str], lines: Sequence[np.ndarray], index: pd.Index) -> pd.DataFrame:
+def _table(names: Sequence[str], lines: ArrayLike, index: pd.Index) -> pd.DataFrame:
     """A column for each line, in one block."""
     block = np.reshape(lines, (len(names), len(index)))
     return pd.DataFrame(block.T, index, list(names), copy=False)

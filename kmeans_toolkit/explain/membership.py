@@ -42,11 +42,14 @@ class Membership:
 
     def count(self, holds: np.ndarray) -> np.ndarray:
         """Likewise, how many rows meet a test and have some weight."""
+        if holds.ndim > 1 and holds.all():  # as in most tests for blanks
+            return np.tile(self.count(np.ones(len(self.codes), bool)), (len(holds), 1))
         return self._sums(holds & (self.weights > 0)).astype(int)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
-        sums = [np.bincount(self.codes, line, self.k) for line in np.atleast_2d(values)]
-        return np.reshape(sums, (*values.shape[:-1], self.k))
+        k = self.k
+        sums = [np.bincount(self.codes, line, k) for line in np.atleast_2d(values)]
+        return np.reshape(sums, (*values.shape[:-1], k))
 
     def tally(self, levels: np.ndarray, count: int, *, weighted: bool = True) -> np.ndarray:
         """A cluster-by-level table, leaving out the rows whose level is -1."""

@@ -26,6 +26,7 @@ class NumberProfile:
     name: str
     values: np.ndarray  # of the sampled rows
     known: np.ndarray  # how many cells each mean rests on
+    sampled: np.ndarray  # how many sampled cells are known and have some weight
     means: np.ndarray
     spreads: np.ndarray
     totals: np.ndarray  # each cluster's share of the column's sum
@@ -79,6 +80,7 @@ def profile_numbers(
     ordered = np.take_along_axis(sampled, order, axis=1)
     dominance, rank_separation = _compare_ranks(ordered, order, sample)
     by_cluster = {
+        "sampled": sample.count(~np.isnan(sampled)),
         "means": means * units,
         "spreads": np.sqrt(ratio(within, masses)) * units,
         "totals": ratio(sums, total),
@@ -94,15 +96,13 @@ def profile_numbers(
     scales = np.where(varies, spread, mean) * units
     fields: dict[str, Any] = by_cluster | {name: v.ravel().tolist() for name, v in overall.items()}
     fields["notation"] = _notations(ordered, scales.ravel().tolist(), (negatives == 0).ravel())
-    return [
-        NumberProfile(name, sampled[at], moments[at].known, **{f: v[at] for f, v in fields.items()})
-        for at, name in enumerate(names)
-    ]
+    fields |= {"name": names, "values": sampled, "known": [own.known for own in moments]}
+    return list(map(NumberProfile, *(fields[field] for field in NumberProfile.__annotations__)))
 
 
 def stacked(records: Sequence[object], field: str) -> np.ndarray:
     """A table with a line for each record, of its array or its single value."""
-    return np.array([attrgetter(field)(record) for record in records]).reshape(len(records), -1)
+    return np.array(list(map(attrgetter(field), records))).reshape(len(records), -1)
 
 
 def _compare_ranks(
@@ -147,6 +147,11 @@ def is_yes_or_no(levels: Sequence[str]) -> bool:
 def quoted_level(levels: Sequence[str], counts: np.ndarray) -> int:
     """Which of two levels to quote for every cluster: the yes, or else the rarer."""
     return 1 if is_yes_or_no(levels[:2]) else int(counts[:2].argmin())
+
+
+def are_whole(values: np.ndarray) -> bool:
+    """Whether no known value has a fraction."""
+    return not (np.floor(values) < values).any()
 
 
 def are_years(values: np.ndarray) -> np.ndarray:

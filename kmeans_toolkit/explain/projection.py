@@ -30,8 +30,8 @@ def project(
     rng: np.random.Generator,
 ) -> Projection:
     size = min(len(points), max(MOST_CELLS // points.shape[1], 500))
-    fitted = points[np.sort(rng.choice(len(points), size, replace=False))].astype(float)
-    found = principal_axes(fitted, 2)
+    chosen = np.sort(rng.choice(len(points), size, replace=False))
+    found = principal_axes(points[chosen] if size < len(points) else points, 2)
     flat = points @ found.axes.astype(points.dtype) - found.mean @ found.axes
     return Projection(
         points=flat[shown],

@@ -1,6 +1,6 @@
 """A short rule that picks out a cluster: searched for on a sample, then scored on every row."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -11,7 +11,7 @@ import pandas as pd
 
 from kmeans_toolkit.explain.categories import Categories, as_floats
 from kmeans_toolkit.explain.membership import FEWEST_CELLS, Membership
-from kmeans_toolkit.explain.profiles import NumberProfile, Profile
+from kmeans_toolkit.explain.profiles import CategoryProfile, NumberProfile, Profile
 from kmeans_toolkit.explain.statistics import Totalling
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.wording import listed, magnitude, mention, one_line
@@ -31,6 +31,10 @@ class Condition:
     def admits(self, numbers: np.ndarray) -> np.ndarray:
         """Which numbers are above the value, or at most it."""
         return (np.greater if self.test == "above" else np.less_equal)(numbers, float(self.value))
+
+
+# The F1 score that a rule would have with one more condition, and a way to get that condition.
+_Offer = tuple[float, Callable[[], Condition]]
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,8 @@ def find_rules(
     list
         Each cluster's `Rule`, or None where nothing beats a guess.
     """
-    found = [_search(own, code, sizes, sample) for code, own in enumerate(candidates)]
+    rising = cache(_rising)
+    found = [_search(own, code, sizes, sample, rising) for code, own in enumerate(candidates)]
     if not (columns := [condition.column for conditions in found for condition in conditions]):
         return [None] * len(found)
     met = total(partial(_count_meeting, found, categories), columns)
@@ -109,31 +114,40 @@ def _count_meeting(
 
 
 def _search(
-    candidates: Sequence[Profile], code: int, sizes: np.ndarray, sample: Membership
+    candidates: Sequence[Profile],
+    code: int,
+    sizes: np.ndarray,
+    sample: Membership,
+    rising: Callable[[NumberProfile], np.ndarray],
 ) -> tuple[Condition, ...]:
     """Greedily add the condition that raises the F1 score most, for as long as it pays."""
     profiles = {profile.name: profile for profile in candidates}
-    rows, members = np.arange(len(sample.rows)), sample.codes == code
+    kept, members = np.ones(len(sample.rows), bool), sample.codes == code
     stands_for, size = (sizes / sample.sizes)[sample.codes], int(sizes[code])
     if size < FEWEST_SHARING:  # some rule fits any handful of rows, and would single them out
         return ()
     score = 2 * size / (size + int(sizes.sum()))
     chosen: dict[tuple[str, str], Condition] = {}
+
+    def offers(profile: Profile) -> Iterator[_Offer]:
+        if isinstance(profile, NumberProfile):
+            rows = rising(profile)
+            rows = rows[kept[rows]] if chosen else rows
+            return _thresholds(profile, rows, stands_for[rows], members[rows], size)
+        return _levels(profile, stands_for * kept, members, size)
+
     for _ in range(MOST_CONDITIONS):
         used = dict.fromkeys(column for column, _ in chosen)
-        offers = [
-            offer
-            for name in (used if len(used) == MOST_COLUMNS else profiles)
-            for offer in _offers(profiles[name], rows, stands_for, members, size)
-        ]
-        best, condition = max(offers, key=lambda offer: offer[0], default=(0.0, None))
-        if condition is None or best < score * WORTH_A_CONDITION:
+        names = used if len(used) == MOST_COLUMNS else profiles
+        made = (offer for name in names for offer in offers(profiles[name]))
+        best, settle = max(made, key=lambda offer: round(offer[0], 12), default=(0.0, None))
+        if settle is None or best < score * WORTH_A_CONDITION:
             break
-        kept = _meets(profiles[condition.column], condition, rows)
+        condition = settle()
+        kept = kept & _meets(profiles[condition.column], condition)
         if members[kept].sum() < FEWEST_CELLS:
             break
         score, chosen[condition.column, condition.test] = best, condition
-        rows, members, stands_for = rows[kept], members[kept], stands_for[kept]
     return tuple(chosen.values())
 
 
@@ -144,33 +158,44 @@ def find_breaks(column: pd.Series, members: Membership) -> tuple[float, ...]:
     return tuple(_roundest(low, high) for (_, low), (high, _) in neighbours if low < high)
 
 
-def _meets(profile: Profile, condition: Condition, rows: np.ndarray) -> np.ndarray:
+def _meets(profile: Profile, condition: Condition) -> np.ndarray:
     if not isinstance(profile, NumberProfile):
-        return profile.codes[rows] == profile.levels.index(str(condition.value))
-    return condition.admits(profile.values[rows])
+        return profile.codes == profile.levels.index(str(condition.value))
+    return condition.admits(profile.values)
 
 
-def _offers(
-    profile: Profile, rows: np.ndarray, weights: np.ndarray, members: np.ndarray, size: int
-) -> Iterator[tuple[float, Condition]]:
-    """The best conditions on one column, each with the F1 score that the rule would then have."""
-    if not isinstance(profile, NumberProfile):
-        met, hits = (
-            np.bincount(profile.codes[rows] + 1, w, profile.named + 1)[1 : profile.named + 1]
-            for w in (weights, weights * members)
-        )
-        for level, score in zip(profile.levels, 2 * hits / (met + size), strict=False):
-            yield score, Condition(profile.name, "is", level)
+def _rising(profile: NumberProfile) -> np.ndarray:
+    """The sampled rows that have a value, lowest first."""
+    return np.argsort(profile.values)[: np.count_nonzero(~np.isnan(profile.values))]
+
+
+def _levels(
+    profile: CategoryProfile, weights: np.ndarray, members: np.ndarray, size: int
+) -> Iterator[_Offer]:
+    met, hits = (
+        np.bincount(profile.codes + 1, w, profile.named + 1)[1 : profile.named + 1]
+        for w in (weights, weights * members)
+    )
+    for level, score in zip(profile.levels, 2 * hits / (met + size), strict=False):
+        yield score, partial(Condition, profile.name, "is", level)
+
+
+def _thresholds(
+    profile: NumberProfile, rows: np.ndarray, weights: np.ndarray, members: np.ndarray, size: int
+) -> Iterator[_Offer]:
+    """The best cut from above and from below, among `rows` in rising order."""
+    values = profile.values[rows]
+    if not len(ends := np.flatnonzero(values[:-1] < values[1:])):
         return
-    known = ~np.isnan(profile.values[rows])
-    values, places = np.unique(profile.values[rows][known], return_inverse=True)
-    if len(values) < 2:
-        return
-    met, hits = (np.bincount(places, w[known]).cumsum() for w in (weights, weights * members))
-    below = 2 * hits[:-1] / (met[:-1] + size)
-    above = 2 * (hits[-1] - hits[:-1]) / (met[-1] - met[:-1] + size)
-    yield below.max(), Condition(profile.name, "at most", _round_cut(values, below))
-    yield above.max(), Condition(profile.name, "above", _round_cut(values, above))
+    met, hits = weights.cumsum(), (weights * members).cumsum()
+    below = 2 * hits[ends] / (met[ends] + size)
+    above = 2 * (hits[-1] - hits[ends]) / (met[-1] - met[ends] + size)
+
+    def settle(test: Literal["above", "at most"], scores: np.ndarray) -> Condition:
+        return Condition(profile.name, test, _round_cut(values[np.append(ends, -1)], scores))
+
+    yield below.max(), partial(settle, "at most", below)
+    yield above.max(), partial(settle, "above", above)
 
 
 def _round_cut(values: np.ndarray, scores: np.ndarray) -> float:

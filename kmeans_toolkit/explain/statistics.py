@@ -35,17 +35,20 @@ class Moments:
     def of_lines(cls, lines: np.ndarray, members: Membership) -> list[Self]:
         """The moments of a block of columns; see `float_blocks`."""
         known = ~np.isnan(lines)
-        filled = np.where(known, lines, 0.0)
-        units = 2.0 ** (np.frexp(np.abs(filled).max(axis=1, initial=np.finfo(float).tiny))[1] - 1)
-        filled /= units[:, None]
-        # Most columns have no blank, and so the same counts as the rows.
-        counts = np.tile(members.count(members.weights > 0), (len(lines), 1))
-        masses, gappy = np.tile(members.masses, (len(lines), 1)), ~known.all(axis=1)
-        counts[gappy], masses[gappy] = members.count(known[gappy]), members.total(known[gappy])
-        sums = members.total(filled)
-        deviations = filled - np.nan_to_num(ratio(sums, masses)).take(members.codes, axis=1)
-        squares = members.total(deviations**2 * known)
-        negatives = filled.clip(max=0) @ members.weights
+        gappy = ~known.all(axis=1)
+        scaled = np.where(known, lines, 0.0) if gappy.any() else lines
+        lowest = scaled.min(axis=1, initial=0)
+        largest = np.maximum(scaled.max(axis=1, initial=np.finfo(float).tiny), -lowest)
+        units = 2.0 ** (np.frexp(largest)[1] - 1)
+        scaled = scaled / units[:, None]
+        counts, masses = members.count(known), np.tile(members.masses, (len(lines), 1))
+        masses[gappy] = members.total(known[gappy])
+        sums = members.total(scaled)
+        deviations = np.nan_to_num(ratio(sums, masses)).take(members.codes, axis=1)
+        deviations -= scaled
+        deviations[gappy] *= known[gappy]
+        squares = members.total(np.square(deviations, out=deviations))
+        negatives = np.minimum(scaled, 0, out=scaled) @ members.weights
         tables = counts, masses, sums, squares, units.tolist(), negatives.tolist()
         return [cls(*own) for own in zip(*tables, strict=True)]
 

@@ -12,6 +12,7 @@ from kmeans_toolkit.explain.profiles import (
     CategoryProfile,
     NumberProfile,
     Profile,
+    are_whole,
     is_yes_or_no,
     quoted_level,
     stacked,
@@ -23,6 +24,8 @@ from kmeans_toolkit.wording import is_worded, magnitude, one_line, percent
 
 CLEAR_LEAD = 0.3  # a member is on that side of an outsider in about two pairs of three
 BINS = 24
+_USUAL_COUNT = 100  # larger whole numbers, such as earnings, are seldom spoken of as few or many
+_BULK = np.array([0.005, 0.995])  # the quantiles between which bins are laid
 
 Direction = Literal["high", "low", "none", "middle", "around", "category", "flag"]
 
@@ -51,7 +54,7 @@ class Trait:
     overall_text: str
     category: str | None = None
     extreme: bool = False  # no other cluster goes as far
-    count: bool = False  # small whole numbers, such as children
+    count: bool = False  # mostly small whole numbers, such as children or orders
     binary: bool = False  # only 0 and 1, so that the mean is a share
     stretch: str = ""  # in a series of columns, where this holds: "from 1990 to 2005"
     answer: str = ""  # on a scale with words, where the cluster stands: "Agree"
@@ -131,7 +134,7 @@ def _strengths(profiles: Sequence[Profile], sample: Membership, show_rows: bool)
         standing, dominance = _Standing.of(numbers), stacked(numbers, "dominance")
         lead = np.where(standing.one_sided, np.abs(dominance), standing.tightness)
         # The mean of a cell or two says nothing of a large cluster.
-        known = [np.bincount(sample.codes, ~np.isnan(p.values), sample.k) for p in numbers]
+        known = stacked(numbers, "sampled")
         leads[list(numeric)] = lead * (known >= np.minimum(FEWEST_SHARING, sample.sizes // 2 + 1))
     for at, profile in enumerate(profiles):
         if isinstance(profile, CategoryProfile):
@@ -225,11 +228,16 @@ def _trait(
         inside_text=write(mean),
         overall_text=write(profile.mean),
         extreme=not (others >= mean).any() or not (others <= mean).any(),
-        count=bool((known % 1 == 0).all() and (known >= 0).all() and (known <= 100).all()),
-        binary=bool(np.isin(known, (0, 1)).all()),
+        count=_are_counts(known),
+        binary=bool(((known == 0) | (known == 1)).all()),
         answer=glossary.answer(profile.name, mean, profile.mean) if one_sided else "",
         distribution=_distribution(profile, code, sample),
     )
+
+
+def _are_counts(known: np.ndarray) -> bool:
+    mostly_small = 2 * np.count_nonzero(known <= _USUAL_COUNT) >= len(known)
+    return are_whole(known) and bool(mostly_small and (known >= 0).all())
 
 
 def far_out(values: np.ndarray) -> np.ndarray:
@@ -240,7 +248,7 @@ def far_out(values: np.ndarray) -> np.ndarray:
     if not values.size:
         return np.zeros(values.shape, bool)
     ordered, known = np.sort(values), (~np.isnan(values)).sum(axis=-1, keepdims=True)
-    trimmed = np.vectorize(stray_count)(known)
+    trimmed = np.reshape([stray_count(count) for count in known.ravel().tolist()], known.shape)
     low, high = (np.take_along_axis(ordered, at, -1) for at in (trimmed, known - 1 - trimmed))
     margin = np.where(high > low, 3 * (high - low), np.inf)
     return (values < low - margin) | (values > high + margin)
@@ -248,13 +256,13 @@ def far_out(values: np.ndarray) -> np.ndarray:
 
 def bin_edges(values: np.ndarray, cover: Iterable[float] = (), bins: int = BINS) -> np.ndarray:
     """Round, equal bins over the bulk of `values` and all of `cover`, whatever lies far out."""
-    values = values[~np.isnan(values)]
+    values = np.sort(values[~np.isnan(values)])
     values = values[~far_out(values)]
-    bulk = np.quantile(values, [0.005, 0.995], method="nearest") if len(values) else [0.0]
+    bulk = values[np.rint(_BULK * (len(values) - 1)).astype(int)] if len(values) else [0.0]
     low, high = np.nanmin([*bulk, *cover]), np.nanmax([*bulk, *cover])
     rough = (high - low or abs(low) or 1) / min(bins, max(8, len(values) // 3))
     step = next(s for m in (1, 2, 2.5, 5, 10) if (s := m * 10.0 ** magnitude(rough)) >= rough * 0.7)
-    whole = not (values % 1).any()
+    whole = are_whole(values)
     if whole:  # each bin must hold equally many whole numbers
         step = np.ceil(step)
     first = np.floor(low / step)
@@ -265,7 +273,7 @@ def bin_edges(values: np.ndarray, cover: Iterable[float] = (), bins: int = BINS)
 def bin_places(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Each value's bin, or -1 where it is missing."""
     nudge = (edges[1] - edges[0]) * 1e-9  # 0.3 belongs above the edge 3 * 0.1
-    return np.where(np.isnan(values), -1, np.digitize(values + nudge, edges[1:-1]))
+    return np.where(np.isnan(values), -1, edges[1:-1].searchsorted(values + nudge, "right"))
 
 
 def _distribution(profile: NumberProfile, code: int, sample: Membership) -> Distribution:
@@ -273,7 +281,7 @@ def _distribution(profile: NumberProfile, code: int, sample: Membership) -> Dist
     edges = bin_edges(values, [profile.means[code]])
     table = sample.tally(bin_places(values, edges), len(edges) - 1)
     inside, overall = (np.nan_to_num(ratio(t, t.sum())) for t in (table[code], table.sum(axis=0)))
-    one_value_each = edges[1] - edges[0] == 1 and not (np.nan_to_num(values) % 1).any()
+    one_value_each = edges[1] - edges[0] == 1 and are_whole(values)
     ends = profile.notation.exact(edges[0]), profile.notation.exact(edges[-1 - one_value_each])
     return Distribution(
         tuple(edges.tolist()), tuple(inside.tolist()), tuple(overall.tolist()), ends

@@ -26,7 +26,7 @@ from kmeans_toolkit.preparation.word_scales import WordScale
 Scale = Literal["standard", "shared", "none", "rows"]
 
 _BLOCK_CELLS = 200_000  # so that a block and its copies stay in the processor's cache
-_FEWEST_BLOCK_ROWS = 512  # with fewer, fetching each column's part costs more than that saves
+_FEWEST_BLOCK_ROWS = 500  # with fewer, fetching each column's part costs more than that saves
 
 
 @dataclass(frozen=True)

@@ -57,10 +57,11 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
     profiled = [column for column in columns if column.role in ("feature", "descriptor")]
     numbers = [c for c in profiled if c.role == "feature" and c.kind == "number"]
     categories = [c for c in profiled if c.role == "feature" and c.kind != "number"]
-    known = [np.sort(values) for values in known_values(sample, numbers)]
+    known = list(known_values(sample, numbers))
     for place, column in enumerate(numbers):
         if not len(known[place]):  # so sparse that the sample missed it
-            known[place] = np.sort(next(known_values(frame, [column])))
+            known[place] = next(known_values(frame, [column]))
+        known[place].sort()
     resolved, scalings = _learn_scalings(frame, numbers, known, scale)
     preparation = Preparation(
         resolved,
@@ -87,7 +88,7 @@ def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str
 
 
 def known_values(frame: pd.DataFrame, columns: Sequence[Column]) -> Iterator[np.ndarray]:
-    """Each numeric column's values, without those that are missing."""
+    """Each numeric column's values, without those that are missing, in a new array."""
     names, scales = [column.name for column in columns], filter(None, map(_word_scale, columns))
     zero_blanks = (column.name for column in columns if column.coding.blank_is_zero)
     for column, values in zip(
@@ -133,7 +134,7 @@ def _learn_scalings(
 
 
 def _has_thousands(ordered: np.ndarray) -> bool:
-    return bool(max(-ordered[0], ordered[-1]) >= 1000 and not (ordered % 1).any())
+    return bool(max(-ordered[0], ordered[-1]) >= 1000 and (np.floor(ordered) == ordered).all())
 
 
 def _middle(ordered: np.ndarray) -> float:

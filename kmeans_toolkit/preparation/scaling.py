@@ -74,8 +74,12 @@ def z_scores(values: np.ndarray) -> Scaling:
 
 def _mean_and_deviation(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of some values, or of each of their lines. A deviation of 0 counts as 1."""
-    size = _or(np.abs(values).max(axis=-1), 1.0)  # dividing by it keeps the squares in range
-    return values.mean(axis=-1), _or((values / size[..., None]).std(axis=-1) * size, 1.0)
+    size = _or(np.maximum(values.max(axis=-1), -values.min(axis=-1)), 1.0)
+    mean = values.mean(axis=-1)
+    deviations = values - mean[..., None]
+    deviations /= size[..., None]  # which keeps the squares in range
+    variance = np.einsum("...i,...i->...", deviations, deviations) / values.shape[-1]
+    return mean, _or(np.sqrt(variance) * size, 1.0)
 
 
 def _or(values: np.ndarray, instead_of_zero: np.ndarray | float) -> np.ndarray:
@@ -108,23 +112,24 @@ def shared_scalings(columns: Sequence[np.ndarray], learned: bool = False) -> lis
     pooled = np.concatenate([ordered[i % step :: step] for i, ordered in enumerate(columns)])
     pooled.sort()
     bend = _bend(pooled, learned)
-    blocks = [(places, bend.bend(lines)) for places, lines in _blocks(columns)]
     varies, figures = np.empty(len(columns), bool), np.empty((len(columns), 4))
     fences = np.empty((2, len(columns)))
-    for places, lines in blocks:
+    for places, lines in _blocks(columns, bend):
         varies[places], fences[:, places] = _extent(lines) != 0, _fences(lines)
     # What is ordinary in one column is not a stray in another. Columns that hardly vary have
     # no fences worth the name.
     lows, highs = fences[:, varies] if varies.any() else fences
-    for places, lines in blocks:
+    for places, lines in _blocks(columns, bend):
         figures[places] = _standardise(lines, lows.min(), highs.max())
     spreads = figures[varies, 1].tolist() or [figures[0, 1]]
     figures[:, 1] = math.hypot(*spreads) / math.sqrt(len(spreads))
     return [_after(bend, *own) for own in figures.tolist()]
 
 
-def _blocks(columns: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarray]]:
-    """Some columns of one length at a time: their places, and a copy with a line for each."""
+def _blocks(
+    columns: Sequence[np.ndarray], bend: Scaling = _STRAIGHT
+) -> Iterator[tuple[list[int], np.ndarray]]:
+    """Some columns of one length at a time: their places, and a bent copy with a line for each."""
     by_length = defaultdict(list)
     for place, ordered in enumerate(columns):
         by_length[len(ordered)].append(place)
@@ -132,7 +137,7 @@ def _blocks(columns: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarr
         step = 1 + _BLOCK_CELLS // length
         for start in range(0, len(places), step):
             some = places[start : start + step]
-            yield some, np.array([columns[place] for place in some], float)
+            yield some, bend.bend(np.array([columns[place] for place in some], float))
 
 
 def share_a_unit(names: Sequence[str], columns: Sequence[np.ndarray]) -> bool:

@@ -16,7 +16,7 @@ from kmeans_toolkit.selection import curves
 from kmeans_toolkit.selection.coordinates import turned
 from kmeans_toolkit.selection.evidence import Evidence, costs_of
 from kmeans_toolkit.selection.exemplars import Affinity, propagate
-from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
+from kmeans_toolkit.selection.gap import Gap
 from kmeans_toolkit.selection.learning import Learner, Split
 from kmeans_toolkit.selection.recommendation import Structure, recommend, with_learned
 from kmeans_toolkit.selection.shape import is_wrong_shape
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 
 SECOND_OPINION_ROWS = 200
 LOSS_LIMIT = 0.2
-_LARGE = 250_000  # cells, from which evenly spread tables hardly differ in their cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,14 +124,17 @@ class Choice:
             weights = rows.weights.copy()
             weights[self.strays] = 0
             pulling = rows.metric.hold(rows.data, weights)
+        swept = not self.split and search.refine and k <= len(self.fits)
         if self.split:  # a tighter fit would leave the groups that the distance was learned from
             fits = [search.settle(pulling, self.split.centres)]
+        elif self.sampled and self.structure == "distinct" and k == self.k and swept:
+            fits = []  # the sample holds every cluster, and has shown where each ends
         elif self.sample_rows.count == rows.count and self.sample_rows.columns < rows.columns:
             labels = search.fit(self.sample_rows, k, rng).labels
             fits = [search.settle(rows, rows.metric.centres(rows, labels, k))]
         else:
             fits = [search.fit(pulling, k, rng)]
-        if not self.split and search.refine and k <= len(self.fits):
+        if swept:
             fits.append(search.finish(pulling, self.fits[k - 1].centres))
         fit = min(fits, key=lambda candidate: candidate.inertia)
         return replace(fit, inertia=rows.total(rows.own_costs(fit.centres, fit.labels)))
@@ -299,8 +301,7 @@ def _criteria(evidence: Evidence, rng: np.random.Generator) -> dict[str, Any]:
     else:
         notes["calinski_harabasz"] = f"undefined for the {rows.metric.label} metric"
     if evidence.euclidean and len(fits) > 1:
-        references = 10 if rows.data.size < _LARGE else 3
-        gap = measure_gap(rows, fits[:GAP_RANGE], evidence.seed, references=references)
+        gap = evidence.gap()
     else:
         notes["gap"] = (
             "undefined for sparse rows" if rows.metric.squared else notes["calinski_harabasz"]

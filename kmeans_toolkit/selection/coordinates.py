@@ -4,11 +4,10 @@ import math
 import zlib
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri
 
 from kmeans_toolkit.engine.rows import Matrix, Rows, by_blocks
-from kmeans_toolkit.linear import principal_axes, principal_scores
+from kmeans_toolkit.linear import principal_scores
 
 _AXES = 24
 _TIED = 0.02  # the share of rows at one value from which ties matter
@@ -30,12 +29,12 @@ def smooth_points(rows: Rows, seed: int, blanks: np.ndarray | None = None) -> np
         return None
     points = to_points(rows)
     numeric = rows.columns - rows.metric.categorical
-    smooth = np.array(points.T, dtype=np.float64, order="C")
-    tied = by_blocks(_are_tied, smooth[:numeric])
+    tied = by_blocks(_are_tied, points.T[:numeric])
     blanks = np.zeros((rows.count, numeric), bool) if blanks is None else blanks[:, :numeric]
     rough = np.flatnonzero(tied | blanks.any(axis=0))
     if numeric == rows.columns and not len(rough):
         return None
+    smooth = np.array(points, dtype=np.float64, order="C").T  # a line for each column
     for position in rough:
         column, blank = smooth[position], blanks[:, position]
         rng = _stream_of(column, seed)
@@ -52,7 +51,7 @@ def smooth_points(rows: Rows, seed: int, blanks: np.ndarray | None = None) -> np
         noise = points[:, numeric:].max() * np.sqrt(_unshared(points, levels) / 2)
         for flags, deviation in zip(smooth[numeric:], np.repeat(noise, levels), strict=True):
             flags += _stream_of(flags, seed).normal(0, deviation, rows.count)
-    return np.ascontiguousarray(smooth.T)
+    return smooth.T
 
 
 def _are_tied(lines: np.ndarray) -> np.ndarray:
@@ -106,8 +105,6 @@ def main_axes(points: Matrix, count: int = _AXES) -> np.ndarray:
     """Centred points on at most `count` principal axes."""
     if points.shape[1] <= count:
         return np.asarray(points - np.asarray(points.mean(axis=0, dtype=np.float64)))
-    if sparse.issparse(points):
-        return principal_axes(points, count).scores(points)
     return principal_scores(points, count)
 
 

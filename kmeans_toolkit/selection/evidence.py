@@ -17,11 +17,13 @@ from kmeans_toolkit.selection.coordinates import (
 )
 from kmeans_toolkit.selection.curves import SHARP_BEND, peak, sharpness
 from kmeans_toolkit.selection.dips import Dips, measure_dips
+from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
 from kmeans_toolkit.selection.silhouette import silhouette_table
 from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, fit_at, widen
 
 _MOST_CLUSTERS = 160
 _SEARCHED_AXES = 64
+_LARGE = 250_000  # cells, from which evenly spread tables hardly differ in their cost
 _PROMISING = 3.5  # the median strength of dips that makes a wider search worthwhile
 
 
@@ -71,6 +73,20 @@ class Evidence:
             self.euclidean and min(self.turned.columns, self.rows.count / 4) > 2 * _SEARCHED_AXES
         )
         return on_axes(self.turned, _SEARCHED_AXES) if is_wide else self.turned
+
+    def gap(self) -> Gap:
+        """Measured in the columns that were searched."""
+        fits = self._found[: min(self.k_max, GAP_RANGE)]
+        references = 10 if self._searched.data.size < _LARGE else 3
+        return measure_gap(self._searched, fits, self.seed, references=references)
+
+    @property
+    def unsearched(self) -> np.ndarray:
+        """By k, how much the columns that were not searched add to the log of the cost."""
+        whole, searched = costs_of(self.fits), costs_of(self._found)
+        return np.log(
+            np.divide(whole, searched, out=np.ones(len(whole)), where=whole * searched > 0)
+        )
 
     def extend(self, k_max: int) -> None:
         reach = self.rows.distinct(k_max + 1)

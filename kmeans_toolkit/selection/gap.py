@@ -17,7 +17,9 @@ Reference = Literal["pca", "box"]
 
 GAP_RANGE = 20  # the largest k whose gap is worth its time
 
-_TOLERANCE = 1.25e-4  # of the total variance; stopping there costs under a standard error
+# Stopping early costs under a standard error. `tol` is relative to one column's variance, so past a
+# narrow table it grows with their number.
+_TOLERANCE, _NARROW = 1e-3, 8
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def measure_gap(
     spans = np.ptp(points, axis=0)[:: -1 if reference == "pca" else 1]
 
     # Evenly spread rows have many equally good optima, so one start finds their cost.
-    search = Search(refine=False, tol=_TOLERANCE * len(spans))
+    search = Search(refine=False, tol=_TOLERANCE * max(len(spans) / _NARROW, 1))
 
     def even_costs(number: int) -> list[float]:
         rng = np.random.default_rng([seed, 0, number])

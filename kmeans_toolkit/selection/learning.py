@@ -28,7 +28,9 @@ _PATIENCE = 5  # values of k in a row that do not improve the BIC
 _BIC_MARGIN = 2  # real groups are never quite t-shaped, so one more cluster always gains a little
 _SAME = 0.97  # with this share of rows in common, the plain distance does as well
 _WORTH_TELLING = 0.75  # of the variance that plain k-means explains; see `Split.explained`
-_MOST_SEGMENTS = 6
+_MOST_SEGMENTS = 6  # without groups, a finer split is too much to tell
+_MORE_CHANCES = 0.4  # how much stronger slight dips must be for each factor of e in their number
+_ROWS_TO_SEE_FLAGS = 200  # a column with two values in so many rows hardly has a third
 
 
 class Learner:
@@ -37,11 +39,11 @@ class Learner:
     def __init__(self, evidence: Evidence, plain_k: int, plain_groups: bool) -> None:
         self.evidence, self._plain_k, self.seed = evidence, plain_k, evidence.seed
         self._plain_groups = plain_groups
-        self._chosen = np.sort(
-            np.random.default_rng([self.seed, 5]).permutation(evidence.rows.count)[:MOST_ROWS]
-        )
-        raw = to_points(evidence.rows)
-        smooth = (raw if evidence.smooth is None else evidence.smooth.data)[self._chosen]
+        rng, raw = np.random.default_rng([self.seed, 5]), to_points(evidence.rows)
+        self._chosen = np.sort(rng.permutation(evidence.rows.count)[:MOST_ROWS])
+        smooth = raw if evidence.smooth is None else evidence.smooth.data
+        if evidence.rows.count > MOST_ROWS:
+            smooth = smooth[self._chosen]
         self._space = starts.search_space(smooth)
         self._origin = smooth.mean(axis=0) @ self._space
         self._points = smooth @ self._space - self._origin
@@ -49,6 +51,7 @@ class Learner:
         self._weights = evidence.weights[self._chosen] / evidence.weights[self._chosen].mean()
         self._mixtures: dict[int, list[Mixture]] = defaultdict(list)
         self._splits: dict[int, list[Split]] = defaultdict(list)
+        self._beyond: dict[int, list[Split]] = {}  # for a k that was asked for after the sweep
 
     @classmethod
     def of(cls, evidence: Evidence, plain_k: int, plain_groups: bool) -> Self | None:
@@ -96,11 +99,12 @@ class Learner:
         if self.finest and k == self.finest.k:
             # Groups that only the learned distance showed are found in the plain one by luck.
             return self.finest if self.has_groups or not self._is_plain(self.finest) else None
-        if k == self._plain_k or not 2 <= k <= len(self._points) // fewest_members(
-            len(self._points)
-        ):
+        count = len(self._points)
+        if k == self._plain_k or not 2 <= k <= count // fewest_members(count):
             return None
-        splits = self._splits.get(k) if k in self._mixtures else self._beyond_the_sweep(k)
+        if k not in self._mixtures and k not in self._beyond:
+            self._beyond[k] = self._beyond_the_sweep(k)
+        splits = self._beyond.get(k, self._splits.get(k))
         worthy = [
             split
             for split in splits or ()
@@ -137,7 +141,7 @@ class Learner:
 
     def _mostly_flags(self) -> bool:
         """Any two related yes/no columns leave a dip, so there a slight one supports nothing."""
-        some = self.evidence.rows.part(self._chosen[:200])
+        some = self.evidence.rows.part(self._chosen[:_ROWS_TO_SEE_FLAGS])
         at_an_end = (some == some.min(axis=0)) | (some == some.max(axis=0))
         return bool(at_an_end.all(axis=0).mean() > 0.5)
 
@@ -147,7 +151,7 @@ class Learner:
         return split.is_clear or (
             self._tells_much(split)
             and self._improves(split.components, split.log_likelihood, split.from_k_means)
-            and split.reaches(TRACE + 0.4 * np.log(split.k - 1))
+            and split.reaches(TRACE + _MORE_CHANCES * np.log(split.k - 1))
         )
 
     def _tells_much(self, split: Split) -> bool:

@@ -90,12 +90,13 @@ def _groups(k: int, depth: float, alternatives: tuple[int, ...], weakest: np.nda
 def _beats_an_even_spread(evidence: Evidence, gap: Gap | None) -> np.ndarray:
     """Whether each k's gap, with ties spread out, tops every smaller k's, and far exceeds k=1's."""
     beats, fits = np.zeros(evidence.k_max, bool), evidence.smooth_fits[: evidence.k_max][:GAP_RANGE]
+    left_out: np.ndarray | float = evidence.unsearched[: len(fits)]
     if gap is None:
         if evidence.smooth is None:
             return beats
-        gap = measure_gap(evidence.smooth, fits, evidence.seed)
+        gap, left_out = measure_gap(evidence.smooth, fits, evidence.seed), 0.0
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = gap.expected - np.log(costs_of(fits))
+        values = gap.expected - np.log(costs_of(fits)) + left_out
         rising = values >= np.maximum.accumulate(values)
         beats[: len(fits)] = rising & (values - values[0] > CLEAR * gap.errors)
     beats[len(fits) :] = True  # the sweep came this far only because the evidence kept rising

@@ -20,6 +20,7 @@ _HUMPED_COLUMNS = 3
 _PAIRED_ROWS = 600
 _FEWEST_TO_CUT = 10
 _PURSUIT_STEPS = 10
+_LOSS_OF_A_CUT = 0.2  # a little over what one bell loses in log likelihood, per row, by a hard cut
 _START = Search(refine=False, restarts=2, tol=1e-2)
 
 
@@ -137,5 +138,4 @@ def _best_cut(line: np.ndarray) -> tuple[float, np.ndarray]:
     shares = below / count
     gains = -np.log(left) / 2 + shares * np.log(shares) + (1 - shares) * np.log(1 - shares)
     cut = int(gains[2:-2].argmax()) + 2
-    # An even bell loses about 0.19 a row by a hard cut; only the order of the gains matters.
-    return count * (gains[cut] + 0.2), line - line.mean() > ordered[cut]
+    return count * (gains[cut] + _LOSS_OF_A_CUT), line - line.mean() > ordered[cut]

@@ -12,6 +12,7 @@ from kmeans_toolkit.engine.threads import each
 
 SEARCH = Search(most_swaps=5)
 FIRST_RANGE = 12
+_TELLING_COLUMNS = 50  # these mostly tell all rows apart, and spare sorting a wide table
 _NO_CHANCE = 0.05  # the expected number of pairs of rows that are equal by chance
 
 
@@ -79,14 +80,13 @@ def originals(rows: Rows) -> np.ndarray:
     own = np.arange(rows.count)
     if rows.is_sparse:
         return own
-    data = np.ascontiguousarray(rows.data + 0.0)  # -0.0 becomes 0.0
-    _, first, kinds = np.unique(
-        data.view(f"V{data[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
+    if len(_kinds(rows.data[:, :: rows.columns // _TELLING_COLUMNS + 1])[0]) == rows.count:
+        return own
+    first, kinds = _kinds(rows.data)
     if not FIRST_RANGE < len(first) < rows.count:
         return own
     pairs, chances = len(first) * (len(first) - 1), {}
-    for column in data[first].T:
+    for column in rows.data[first].T:
         _, ranks, counts = np.unique(column, return_inverse=True, return_counts=True)
         if len(counts) > 1:  # columns in the same or the opposite order are one measure
             order = min(ranks.tobytes(), (len(counts) - 1 - ranks).tobytes())
@@ -94,3 +94,10 @@ def originals(rows: Rows) -> np.ndarray:
     # In one measure alone, every repeated value would look like a copy.
     are_copies = len(chances) > 1 and pairs / 2 * np.prod([*chances.values()]) < _NO_CHANCE
     return first[kinds] if are_copies else own
+
+
+def _kinds(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each kind, and each row's kind."""
+    data = np.ascontiguousarray(data + 0.0)  # -0.0 becomes 0.0
+    whole_rows = data.view(f"V{data[0].nbytes}").ravel()
+    return np.unique(whole_rows, return_index=True, return_inverse=True)[1:]
