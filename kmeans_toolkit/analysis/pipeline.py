@@ -20,7 +20,7 @@ from kmeans_toolkit.analysis.sampling import (
     on_placed_rows,
     on_table,
 )
-from kmeans_toolkit.analysis.solutions import Rivals, validate
+from kmeans_toolkit.analysis.solutions import Rivals
 from kmeans_toolkit.analysis.source import Source, open_source
 from kmeans_toolkit.analysis.steps import CellCounts, preparation_steps
 from kmeans_toolkit.analysis.weighing import weigh_columns
@@ -155,7 +155,7 @@ def conclude(study: Study, progress: Progress) -> Analysis:
     fitted, numbering, explanation = solution.fitted, solution.numbering, solution.explanation
     progress.begin("Checking stability")
     with one_blas_thread():
-        silhouette, stability = validate(problem, choice, fitted, numbering.ids)
+        silhouette, stability = study.rivals.validate(choice, fitted, numbering.ids)
 
     even = on_table(problem, source.sample)  # whose counts need no weights
     model, noun = _model(even, study.problem, solution), noun_for(choice)

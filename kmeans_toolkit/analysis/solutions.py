@@ -15,14 +15,13 @@ from kmeans_toolkit.analysis.problem import Problem
 from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
-from kmeans_toolkit.selection.choice import Choice
+from kmeans_toolkit.selection.choice import SMALLEST_SEGMENT, Choice
 from kmeans_toolkit.selection.methods import METHODS, Fitted
 from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.selection.sweeping import fewest_members
 
 FEWEST_SEGMENTS, MOST_SEGMENTS = 3, 6  # two halves of a continuum are only "high" and "low"
-SMALLEST_SEGMENT = 0.05  # a share below which a segment is seldom worth acting on
 AS_STABLE = 0.03  # the bootstrap's own error; within it, a finer stable solution says more
 WORTH_A_CHANGE = 0.15  # the gain in stability for which an earlier model's k is given up
 MOST_WITH_NEIGHBOURS = 12  # with more clusters, one more or less is no real choice
@@ -50,6 +49,7 @@ class Rivals:
         self.problem, self.choice, self._stands_for = problem, choice, stands_for
         self._fitted: dict[tuple[int, bool], Candidate] = {}
         self._names: dict[tuple[int, bool], dict[int, str]] = {}
+        self._validated: dict[tuple[int, bytes], tuple[np.ndarray, np.ndarray]] = {}
 
     @property
     def supported(self) -> list[int]:
@@ -78,11 +78,26 @@ class Rivals:
         labels = fitted.fit.labels
         sizes = np.bincount(labels, self._stands_for).round().astype(int)
         ids = number_clusters(problem, fitted, labels, sizes, None).ids
-        silhouette, stability = validate(problem, choice, fitted, ids)
+        silhouette, stability = self.validate(choice, fitted, ids)
         masses = np.bincount(labels, problem.rows.weights)
         clusters = pd.DataFrame({"size": sizes, "share": masses / masses.sum()}, ids).sort_index()
         clusters["stability"] = pd.Series(stability)
         return Candidate(clusters, silhouette.mean, ids[labels], partial(self._name, k, on_sample))
+
+    def validate(
+        self, choice: Choice, fitted: Fitted, ids: np.ndarray
+    ) -> tuple[Silhouette, dict[int, float]]:
+        """Silhouettes and bootstrap stability, on the sample from which k was chosen.
+
+        They are kept, since the solution that is reported was often weighed as a rival first.
+        """
+        k, labels = fitted.fit.k, fitted.fit.labels[choice.sample]
+        if (key := (k, labels.tobytes())) not in self._validated:
+            scores = fitted.stability(labels, k, self.problem.options.seed)
+            self._validated[key] = choice.silhouettes_under(labels), scores
+        values, scores = self._validated[key]
+        stability = dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))
+        return Silhouette(values, ids[labels], choice.sample_weights), stability
 
     def _name(self, k: int, on_sample: bool) -> dict[int, str]:
         if (key := (k, on_sample)) not in self._names:
@@ -186,13 +201,3 @@ def weigh(solutions: Mapping[int, pd.DataFrame], earlier: int | None = None) -> 
         return earlier
     enough = min(best, max(best - AS_STABLE, FAIRLY_STABLE))
     return max((k for k, score in scores.items() if score >= enough), default=None)
-
-
-def validate(
-    problem: Problem, choice: Choice, fitted: Fitted, ids: np.ndarray
-) -> tuple[Silhouette, dict[int, float]]:
-    """Silhouettes and bootstrap stability, on the sample from which k was chosen."""
-    labels = fitted.fit.labels[choice.sample]
-    silhouette = Silhouette(choice.silhouettes_under(labels), ids[labels], choice.sample_weights)
-    scores = fitted.stability(labels, fitted.fit.k, problem.options.seed)
-    return silhouette, dict(sorted(zip(ids.tolist(), scores.tolist(), strict=True)))

@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 SECOND_OPINION_ROWS = 200
 LOSS_LIMIT = 0.2
+SMALLEST_SEGMENT = 0.05  # a share below which a segment is seldom worth acting on
+_FEWEST_IN_A_SEGMENT = 5  # fewer rows could not be described without pointing to them
+_SAMPLE_CELLS = 2_500_000  # which bound the work of a sweep
+_SPARSE_CELL = 40  # how many dense cells cost as much as one stored sparse cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,25 +115,27 @@ class Choice:
         for k in range(min(self.picks["elbow"] or 3, 5, len(self.fits)), 2, -1):
             labels = self.fits[k - 1].labels
             shares = np.bincount(labels, self.sample_weights) / self.sample_weights.sum()
-            if shares.min() >= 0.05 and np.bincount(labels).min() >= max(
-                5, fewest_members(len(labels))
-            ):
+            fewest = max(_FEWEST_IN_A_SEGMENT, fewest_members(len(labels)))
+            if shares.min() >= SMALLEST_SEGMENT and np.bincount(labels).min() >= fewest:
                 return k
         return 2
 
     def fit(self, rows: Rows, k: int, search: Search, rng: np.random.Generator) -> Fit:
         """The best fit to every row, in which the strays are placed but pull no centre."""
+        swept = not self.split and search.refine and k <= len(self.fits)
+        is_sample = rows.count == self.sample_rows.count
+        if swept and self.sampled and is_sample:
+            return self.fits[k - 1]
         pulling = rows
         if len(self.strays):
             weights = rows.weights.copy()
             weights[self.strays] = 0
             pulling = rows.metric.hold(rows.data, weights)
-        swept = not self.split and search.refine and k <= len(self.fits)
         if self.split:  # a tighter fit would leave the groups that the distance was learned from
             fits = [search.settle(pulling, self.split.centres)]
         elif self.sampled and self.structure == "distinct" and k == self.k and swept:
             fits = []  # the sample holds every cluster, and has shown where each ends
-        elif self.sample_rows.count == rows.count and self.sample_rows.columns < rows.columns:
+        elif is_sample and self.sample_rows.columns < rows.columns:
             labels = search.fit(self.sample_rows, k, rng).labels
             fits = [search.settle(rows, rows.metric.centres(rows, labels, k))]
         else:
@@ -235,8 +241,8 @@ def choose_k(
 
 def sample_size(rows: Rows) -> int:
     """The most rows that the diagnostics use: 10,000, or down to 1,000 in a very wide table."""
-    cells_in_a_row = rows.data.size / rows.count * (40 if rows.is_sparse else 1)
-    return int(np.clip(round(2_500_000 / max(cells_in_a_row, 1), -3), 1_000, 10_000))
+    cells_in_a_row = rows.data.size / rows.count * (_SPARSE_CELL if rows.is_sparse else 1)
+    return int(np.clip(round(_SAMPLE_CELLS / max(cells_in_a_row, 1), -3), 1_000, 10_000))
 
 
 def choose(

@@ -15,6 +15,8 @@ TRACE = 0.8  # one that an even spread often gives, but a single hump seldom
 DEEP = 0.4  # skew and unevenness within one group leave shallower dips than this
 _FOLDS = 5
 _NEIGHBOURS = 3
+# A shallow dip that is not beyond doubt loses up to this much strength in a table without tails.
+_SHALLOW, _BEYOND_DOUBT, _HARD_EDGE = 0.6, 6, 3
 _ROWS_TO_SEE_TAILS = 250
 # Along the line from one cluster's middle (0) to the other's (1), rows are counted in windows.
 _PLACES = np.array([0, 1, 0.3, 0.4, 0.5, 0.6, 0.7])
@@ -64,8 +66,8 @@ def each_dip(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> Ite
         own = weights[np.concatenate([members[first], members[second]])]
         rows = 4 * len(lower) * len(upper) / len(own)
         strength, depth = _dip(lower, upper, own, rows)
-        if 0 < strength < 6 and depth > 0.6 and len(own) >= _ROWS_TO_SEE_TAILS:
-            strength -= 3 * _hardness(points, weights, pair, own.sum())
+        if 0 < strength < _BEYOND_DOUBT and depth > _SHALLOW and len(own) >= _ROWS_TO_SEE_TAILS:
+            strength -= _HARD_EDGE * _hardness(points, weights, pair, own.sum())
         yield Dip((first, second), strength, depth, rows)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from kmeans_toolkit.engine.euclidean import Euclidean, EuclideanRows, cluster_means
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
+from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.threads import each
 from kmeans_toolkit.selection.coordinates import (
     main_axes,
@@ -19,12 +20,15 @@ from kmeans_toolkit.selection.curves import SHARP_BEND, peak, sharpness
 from kmeans_toolkit.selection.dips import Dips, measure_dips
 from kmeans_toolkit.selection.gap import GAP_RANGE, Gap, measure_gap
 from kmeans_toolkit.selection.silhouette import silhouette_table
-from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, fit_at, widen
+from kmeans_toolkit.selection.sweeping import SEARCH, fewest_members, widen
 
 _MOST_CLUSTERS = 160
 _SEARCHED_AXES = 64
 _LARGE = 250_000  # cells, from which evenly spread tables hardly differ in their cost
 _PROMISING = 3.5  # the median strength of dips that makes a wider search worthwhile
+_MAY_BE_WEAK = 0.1  # the share of dips that an imperfect fit of many real clusters can leave weak
+_PROBED_AXES = 8  # in more, many small clusters do not crowd into what looks like an even spread
+_PROBE = Search(refine=False, tol=1e-2)  # a probe's k is only a guess, so a rough fit will do
 
 
 class Evidence:
@@ -116,16 +120,20 @@ class Evidence:
         """A k at or past the end of the sweep whose clusters still look real."""
         last = self.k_max
         dips = self.dips(last)
-        if dips and np.quantile(dips.strengths, 0.1) >= _PROMISING and not self._overshot(dips):
+        if (
+            dips
+            and np.quantile(dips.strengths, _MAY_BE_WEAK) >= _PROMISING
+            and not self._overshot(dips)
+        ):
             return last
         best = peak(silhouettes := self.silhouettes) or 1
         if best >= last - 1 and _looks_real(self.dips(best)):
             return best
         # Many small clusters can look like one even spread until k is near their number.
         ks = [k for k in (2 * last, 4 * last, 8 * last) if k <= most]
-        if not ks or self.points.shape[1] > 8:
+        if not ks or self.points.shape[1] > _PROBED_AXES:
             return None
-        probes = [fit_at(self.rows, k, self.seed) for k in ks]
+        probes = each(lambda k: _PROBE.fit(self.rows, k, np.random.default_rng([self.seed, k])), ks)
         scores = self._mean(silhouette_table(self.rows, [probe.labels for probe in probes]))
         for probe, score in zip(probes, scores, strict=True):
             if score > silhouettes[best - 1] and _looks_real(self._test(self._smoothed(probe))):

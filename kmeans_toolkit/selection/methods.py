@@ -14,7 +14,7 @@ from kmeans_toolkit.options import Options
 from kmeans_toolkit.selection import exemplars
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.stability import measure_stability
-from kmeans_toolkit.wording import counted
+from kmeans_toolkit.wording import Unit
 
 _STABILITY_ROWS = 3_000
 _MEDOID_STABILITY_ROWS = 600
@@ -58,16 +58,17 @@ class KMeans(Method):
         as_told = options.k != "auto" and options.scale not in ("auto", "robust")
         if as_told or k > len(choice.fits):
             choice = replace(choice, strays=choice.strays[:0])
+        unit, count = Unit.of(options.unit), len(choice.strays)
         step = (
-            f"{counted(len(choice.strays), 'far-out row')} joined the nearest cluster, "
-            "but had no say in where the centres lie."
+            f"{count:,} far-out {unit.one if count == 1 else unit.many} joined the nearest "
+            "cluster, but had no say in where the centres lie."
         )
         return Fitted(
             choice.fit(rows, k, Search(), rng),
             choice.learner.stability
             if choice.learner and choice.split
             else partial(measure_stability, choice.sample_rows, most_rows=_STABILITY_ROWS),
-            steps=(step,) if len(choice.strays) else (),
+            steps=(step,) if count else (),
         )
 
 
@@ -77,9 +78,8 @@ class Medoids(Method):
     def fit(
         self, rows: Rows, k: int, choice: Choice, options: Options, rng: np.random.Generator
     ) -> Fitted:
-        return _around(
-            rows, choice, exemplars.medoids(rows, k, rng), exemplars.MEDOID_ROWS, self.label
-        )
+        chosen = exemplars.medoids(rows, k, rng)
+        return _around(rows, choice, options, chosen, exemplars.MEDOID_ROWS)
 
 
 class AffinityPropagation(Method):
@@ -96,7 +96,7 @@ class AffinityPropagation(Method):
     ) -> Fitted:
         found = exemplars.propagate(rows, options.preference, rng)
         if found.converged:
-            return _around(rows, choice, found.exemplars, exemplars.AFFINITY_ROWS, self.label)
+            return _around(rows, choice, options, found.exemplars, exemplars.AFFINITY_ROWS)
         failure = (
             "Affinity propagation did not converge on any exemplars, so these clusters come from "
             "k-means instead. Try another preference."
@@ -107,16 +107,17 @@ class AffinityPropagation(Method):
 METHODS = {"kmeans": KMeans(), "medoids": Medoids(), "affinity": AffinityPropagation()}
 
 
-def _around(rows: Rows, choice: Choice, chosen: np.ndarray, most: int, method: str) -> Fitted:
+def _around(rows: Rows, choice: Choice, options: Options, chosen: np.ndarray, most: int) -> Fitted:
     """Exemplars are refitted by k-medoids: at a fixed k, it has the aim that the methods share."""
     fit = exemplars.fit_around(rows, chosen)
     if len(np.unique(fit.labels)) < fit.k:
         raise InputError(f"The rows are too alike for {fit.k} clusters. Choose a smaller k.")
-    steps = [f"The clusters come from {method}, so each centre is one of the rows."]
+    method, unit = METHODS[options.method].label, Unit.of(options.unit)
+    steps = [f"The clusters come from {method}, so each centre is one of the {unit.many}."]
     if rows.count > most:
         steps.append(
-            f"The centres were chosen among a weighted summary of at most {most:,} rows, and every "
-            "row was then given the nearest."
+            f"The centres were chosen among a weighted summary of at most {unit.count(most)}, and "
+            f"every {unit.one} was then given the nearest."
         )
     stability = partial(
         measure_stability, choice.sample_rows, most_rows=_MEDOID_STABILITY_ROWS, refit=_medoids

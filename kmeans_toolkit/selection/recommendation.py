@@ -17,7 +17,8 @@ _NEARLY_EMPTY = 0.2  # the depth of the shallowest dip
 _CLEAR_IF_SHALLOW = 4.5  # correlated flags and skew leave shallow dips of up to this strength
 # With this many rows in a cluster, the dip test sees tails, and rules out an even spread itself.
 _MANY_ROWS = 500
-_ALL_TESTED = 20  # past this k, only bends and the best silhouette are worth a test
+# Past this k, only the best silhouette and bends of at least this sharpness are worth a test.
+_ALL_TESTED, _SLIGHT_BEND = 20, 1.5
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def recommend(evidence: Evidence, gap: Gap | None) -> Verdict:
     bends = np.nan_to_num(sharpness(costs_of(evidence.smooth_fits)), nan=1)[:last]
     weakest, shallowest = np.full((2, last), np.nan)
     for k in range(2, last + 1):
-        worth_a_test = k <= _ALL_TESTED or bends[k - 1] > 1.5 or k == peak(silhouettes)
+        worth_a_test = k <= _ALL_TESTED or bends[k - 1] > _SLIGHT_BEND or k == peak(silhouettes)
         if worth_a_test and (dips := evidence.dips(k)):
             weakest[k - 1], shallowest[k - 1] = dips.weakest, dips.depths.max()
     faint = (weakest >= EVIDENT) & (bends >= BEND)

@@ -6,12 +6,19 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from kmeans_toolkit.engine.distances import pairwise
+from kmeans_toolkit.engine.threads import thread_count
 from kmeans_toolkit.selection.coordinates import main_axes
 from kmeans_toolkit.selection.evidence import Evidence
 from kmeans_toolkit.selection.stability import agreement, contingency
 
 _AXES = 6
-_LEAST_SHARE = 0.05
+_FEWEST_ROWS = 100  # among fewer, chains of neighbours break by chance
+_NEARLY_A_LINE = 0.01  # and so they do where the second axis has this share of the first's variance
+_NEIGHBOURS = 12, 8, 5  # fewer are tried where more join everything
+_MOST_ISLANDS = 6
+_LEAST_SHARE = 0.05  # of the rows: fewer are no island, and do not matter if adrift or torn off
+_INTERLOCKED = 0.75  # the share of rows that lie nearest their own island's middle, at most
+_OWN_CLUSTER = 0.9  # a piece of an island that is this much of a cluster is a finer split, no tear
 _PURE = 0.93  # the share of rows on which clusters that follow the islands agree with them
 
 
@@ -20,16 +27,17 @@ def is_wrong_shape(evidence: Evidence, k: int, learned: np.ndarray | None = None
 
     `learned` gives the rows' clusters in a learned distance, which may follow the islands.
     """
-    if evidence.rows.count < 100 or evidence.points.shape[1] < 2:
+    if evidence.rows.count < _FEWEST_ROWS or evidence.points.shape[1] < 2:
         return False
     points = main_axes(evidence.points, _AXES)
     lesser, greater = np.linalg.eigvalsh(points.T @ points)[-2:]
-    if lesser < 0.01 * greater:  # along what is nearly a line, chains break by chance
+    if lesser < _NEARLY_A_LINE * greater:
         return False
-    nearest = KDTree(points).query(points, 13)[1][:, 1:]
-    for neighbours in (12, 8, 5):
+    nearest = KDTree(points).query(points, max(_NEIGHBOURS) + 1, workers=thread_count())[1][:, 1:]
+    for neighbours in _NEIGHBOURS:
         islands = _islands(nearest[:, :neighbours])
-        if 2 <= islands.max() + 1 <= min(6, evidence.k_max) and (islands >= 0).mean() > 0.95:
+        are_few = 2 <= islands.max() + 1 <= min(_MOST_ISLANDS, evidence.k_max)
+        if are_few and (islands < 0).mean() < _LEAST_SHARE:
             if (
                 learned is not None
                 and agreement(learned[islands >= 0], islands[islands >= 0]) > _PURE
@@ -47,10 +55,16 @@ def _defeat_k_means(
     if _purity(_crossed(evidence.smooth_fits[count - 1].labels, islands)) > _PURE:
         return False
     middles = np.array([points[islands == island].mean(axis=0) for island in range(count)])
-    interlocked = _purity(_crossed(pairwise(points, middles).argmin(axis=1), islands)) < 0.75
+    interlocked = (
+        _purity(_crossed(pairwise(points, middles).argmin(axis=1), islands)) < _INTERLOCKED
+    )
     table = _crossed(labels, islands)
-    torn_off = (table < table.max(axis=1, keepdims=True)) & (table < 0.9 * table.sum(axis=0))
-    return bool(len(table) == 1 or interlocked or table[torn_off].sum() > 0.05 * table.sum())
+    torn_off = (table < table.max(axis=1, keepdims=True)) & (
+        table < _OWN_CLUSTER * table.sum(axis=0)
+    )
+    return bool(
+        len(table) == 1 or interlocked or table[torn_off].sum() > _LEAST_SHARE * table.sum()
+    )
 
 
 def _islands(nearest: np.ndarray) -> np.ndarray:

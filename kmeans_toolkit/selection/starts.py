@@ -20,7 +20,7 @@ _HUMPED_COLUMNS = 3
 _PAIRED_ROWS = 600
 _FEWEST_TO_CUT = 10
 _PURSUIT_STEPS = 10
-_LOSS_OF_A_CUT = 0.2  # a little over what one bell loses in log likelihood, per row, by a hard cut
+_LOSS_OF_A_CUT = 0.2  # in log likelihood for each row: about what halving one bell loses
 _START = Search(refine=False, restarts=2, tol=1e-2)
 
 

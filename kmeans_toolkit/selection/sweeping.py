@@ -12,6 +12,9 @@ from kmeans_toolkit.engine.threads import each
 
 SEARCH = Search(most_swaps=5)
 FIRST_RANGE = 12
+_FAR = 3  # times the distance within which nine in ten rows lie from their centres
+_MOST_STRAYS = 0.15  # with a larger share of rows in handfuls, the table is merely sparse
+_STRAY_ROUNDS = 4
 _TELLING_COLUMNS = 50  # these mostly tell all rows apart, and spare sorting a wide table
 _NO_CHANCE = 0.05  # the expected number of pairs of rows that are equal by chance
 
@@ -20,7 +23,7 @@ def sample_of(rows: Rows, most: int, rng: np.random.Generator) -> tuple[np.ndarr
     """The rows that have weight or, past `most`, a weighted sample that holds every cluster."""
     numbers = np.flatnonzero(rows.weights)
     if len(numbers) > most:
-        numbers, weights = coreset(rows, plus_plus(rows, 12, rng, greedy=False), most, rng)
+        numbers, weights = coreset(rows, plus_plus(rows, FIRST_RANGE, rng, greedy=False), most, rng)
         return numbers, rows.subset(numbers, weights)
     return numbers, rows if len(numbers) == rows.count else rows.subset(numbers)
 
@@ -51,17 +54,17 @@ def find_strays(rows: Rows, fit: Fit) -> np.ndarray:
     """Which rows sit in handfuls, far outside every proper cluster of a fine fit."""
     proper = np.bincount(fit.labels, rows.weights > 0) >= fewest_members(rows.count)
     suspects = ~proper[fit.labels]
-    if not suspects.any() or suspects.mean() > 0.15:
+    if not suspects.any() or suspects.mean() > _MOST_STRAYS:
         return np.zeros(rows.count, bool)
     found = rows.nearest(fit.centres[proper])
     usual = np.quantile(found.cost[~suspects], 0.9)
-    return suspects & (found.cost > usual * (9 if rows.metric.squared else 3)) & (usual > 0)
+    return suspects & (found.cost > usual * _FAR ** (1 + rows.metric.squared)) & (usual > 0)
 
 
 def find_strays_in_rounds(rows: Rows, seed: int) -> np.ndarray:
     """Set far rows aside in rounds, since the farthest can hide others."""
     stray = np.zeros(rows.count, bool)
-    for _ in range(4):
+    for _ in range(_STRAY_ROUNDS):
         kept = np.flatnonzero(~stray)
         rest = rows.subset(kept)
         k = rest.distinct(min(FIRST_RANGE, max(2, rest.count // (3 * fewest_members(rest.count)))))

@@ -49,6 +49,12 @@ def test_wide_noise_has_no_clusters():
     assert kt.choose_k(np.random.default_rng(0).normal(size=(200, 300))).k == 1
 
 
+def test_a_wide_tables_gap_tells_groups_from_noise():
+    noise = np.random.default_rng(0).normal(size=(600, 150))
+    assert kt.choose_k(noise, k_max=4).picks["gap"] == 1
+    assert kt.choose_k(noise + 2 * noise[:3].repeat(200, axis=0), k_max=4).picks["gap"] == 3
+
+
 def test_the_search_widens_for_many_clusters():
     choice = kt.choose_k(blobs([40] * 30))
     assert (choice.k, choice.structure) == (30, "distinct")

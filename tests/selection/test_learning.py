@@ -1,16 +1,20 @@
 import json
 import pickle
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import kmeans_toolkit as kt
 from benchmarks import hidden
-from kmeans_toolkit.selection import learning
+from kmeans_toolkit.engine.inputs import to_rows
+from kmeans_toolkit.selection import learning, starts
+from kmeans_toolkit.selection.evidence import Evidence
 from kmeans_toolkit.selection.mixture import fit_mixture
 
 
@@ -57,6 +61,37 @@ def test_the_likelihood_prefers_the_true_clusters():
     assert right.log_likelihood > wrong.log_likelihood
     across, up = abs(right.discriminants[:, 0])
     assert across < 0.05 * up
+
+
+def test_even_one_bell_offers_a_start_for_two_clusters():
+    points = ndtri((np.arange(400) + 0.5) / 400)[:, None]
+    one = fit_mixture(points, np.ones(400), np.zeros(400, int))
+    assert set(starts.split_start(points, one)) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("k", "support", "counts"), [(2, 0.9, True), (8, 1.5, False), (8, 1.7, True)]
+)
+def test_slight_dips_must_be_stronger_among_more_clusters(monkeypatch, k, support, counts):
+    learner = kt.analyze("iris", k_max=2).choice.learner
+    for rule in ("_tells_much", "_improves"):
+        monkeypatch.setattr(learner, rule, lambda *_: True)
+    split = Mock(k=k, is_clear=False, reaches=lambda least: support >= least)
+    assert learner._counts(split) == counts
+
+
+def test_a_rare_third_value_shows_that_columns_are_not_flags():
+    table = np.random.default_rng(0).integers(2, size=(200, 4)).astype(float)
+    assert learning.Learner(Evidence(to_rows(table), 0), 1, False)._mostly_flags()
+    table[-1] = 0.5
+    assert not learning.Learner(Evidence(to_rows(table), 0), 1, False)._mostly_flags()
+
+
+def test_a_split_beyond_the_sweep_is_learned_once(two_of_twenty, monkeypatch):
+    learner = two_of_twenty[2].choice.learner
+    first = learner.split_at(15)
+    monkeypatch.setattr(learning, "fit_mixture", Mock(side_effect=AssertionError))
+    assert learner.split_at(15) is first
 
 
 def test_iris_has_three_groups_of_which_two_are_close():
