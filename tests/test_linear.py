@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from kmeans_toolkit.linear import principal_axes
+from kmeans_toolkit.linear import principal_axes, principal_scores
 
 
-@pytest.mark.parametrize("shape", [(80, 5), (12, 60), (450, 420)])
+@pytest.mark.parametrize("shape", [(80, 5), (12, 60), (12, 50_000), (450, 420)])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_it_agrees_with_scikit_learn(shape, form):
     rng = np.random.default_rng(0)
@@ -15,6 +16,14 @@ def test_it_agrees_with_scikit_learn(shape, form):
     assert pytest.approx(expected.components_, abs=1e-6) == found.axes.T
     assert found.shares == pytest.approx(expected.explained_variance_ratio_)
     assert found.scores(form(points)) == pytest.approx(expected.transform(points), abs=1e-4)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-170, 1e170])
+def test_a_wide_tables_scores_keep_its_distances(unit):
+    points = np.random.default_rng(0).normal(size=(12, 50_000)) + 1e6
+    points[5] = points[0]
+    scores = principal_scores(points * unit, 12) / unit
+    assert pdist(scores) == pytest.approx(pdist(points))
 
 
 @pytest.mark.parametrize(
