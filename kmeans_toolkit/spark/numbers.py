@@ -13,10 +13,11 @@ from kmeans_toolkit.engine.rows import Metric, Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.errors import InputError, unknown
 from kmeans_toolkit.model.encoding import batch_weights
+from kmeans_toolkit.spark.cells import Typing
 from kmeans_toolkit.spark.rows import EncodedBatch, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
-from kmeans_toolkit.spark.table import SparkTable, Typing
+from kmeans_toolkit.spark.table import SparkTable
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,13 @@ from kmeans_toolkit.options import Options, ReadOptions, shareable
 from kmeans_toolkit.preparation.features import Prepared
 from kmeans_toolkit.preparation.logs.summary import Summary, with_earlier_recipe
 from kmeans_toolkit.reading.table import Table
+from kmeans_toolkit.spark.cells import Typing
 from kmeans_toolkit.spark.files import check_replaceable, open_table, write_collected, write_parquet
 from kmeans_toolkit.spark.logs import log_on_spark
 from kmeans_toolkit.spark.rows import EncodedBatch, SparkRows, cached_rows, check_metric
 from kmeans_toolkit.spark.sampling import Odds
 from kmeans_toolkit.spark.session import plain_errors
-from kmeans_toolkit.spark.table import SparkTable, Typing
+from kmeans_toolkit.spark.table import SparkTable
 
 _NAMED = {"cluster": "int", "cluster_name": "string"}
 _PLACEMENT = {
@@ -81,16 +82,17 @@ class SparkSource:
         capped = int(prepared.capped.any(axis=1).sum())
         odds = Odds.learn(rows, self._table.sampled_share, self._seed, capped)
         batch, stands_for = self._rows(encoder, odds).drawn()
-        frame = self._typing.frame(batch, batch.column_names)
+        frame = self._typing.frame(batch, list(self.sample.frame))
         frame.index = pd.Index([f"sampled row {number + 1}" for number in range(len(frame))])
+        drawn = replace(self.sample, frame=frame, original=None)
         if self._table.sampled_share == 1:
-            return Table(frame, self.sample.name, self.sample.notes), stands_for
+            return drawn, stands_for
         credit = (
             "Computed on Spark. Sizes, shares and averages come from all "
             f"{self.rows:,} rows. The number of groups, stability and the charts come from a "
             f"sample of {len(frame):,}."
         )
-        return Table(frame, self.sample.name, credit=credit), stands_for
+        return replace(drawn, notes=(), credit=credit), stands_for
 
     def refine(self, encoder: Encoder, fit: Fit, drawn: Rows) -> tuple[Fit, np.ndarray]:
         run = self._rows(encoder).run()
@@ -151,15 +153,14 @@ class SparkSource:
         typing = self._typing
 
         def compute(batch: pa.Table) -> dict[str, pd.Series]:
-            return model.with_names(pd.DataFrame(place(Table(typing.frame(batch, model.features)))))
+            return model.with_names(pd.DataFrame(place(typing.table(batch, model.features))))
 
         return self._table.with_columns(types, compute)
 
 
 def _encode(typing: Typing, encoder: Encoder, batch: pa.Table) -> EncodedBatch:
     prepared, rows = encoder.encode(typing.frame(batch, encoder.columns))
-    weights = rows.weights if rows.weighted else None
-    return EncodedBatch(rows.data, weights, prepared.placed, prepared.capped.sum(axis=1) > 0)
+    return EncodedBatch(rows.data, rows.given_weights, prepared.placed, prepared.capped.any(axis=1))
 
 
 @plain_errors()

@@ -2,24 +2,20 @@
 
 import pickle
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.preparation.cleaning import SAMPLE_ROWS
-from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
-from kmeans_toolkit.reading.lines import decimal_marks, is_text_type, written_numbers
-from kmeans_toolkit.reading.numerals import NO_TEXT, TEXT, Cells, is_among, keep, matches
-from kmeans_toolkit.reading.table import PERCENT_COLUMNS, Table, type_frame
+from kmeans_toolkit.reading.frames import unique_names
+from kmeans_toolkit.reading.numerals import matches
+from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.spark.session import context_of, without_row_numbers
 
 _BATCH_CELLS = 400_000
@@ -136,40 +132,3 @@ def _gathered(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[p
             waiting = []
     if waiting:
         yield pa.Table.from_batches(waiting).rename_columns(names)
-
-
-@dataclass(frozen=True)
-class Typing:
-    """How the local reader typed a sample, so that every batch is typed alike."""
-
-    marks: Mapping[str, str]  # the decimal mark of each column of numbers stored as text
-    blanks: Mapping[str, frozenset[str]]  # the words that mean "missing" in each text column
-    percents: frozenset[str] = frozenset()  # the columns typed as text such as 21%
-
-    @classmethod
-    def learn(cls, table: SparkTable, options: ReadOptions, seed: int) -> tuple[Self, Table]:
-        """The typing, and the typed sample."""
-        sample = table.checked_sample(options, seed)
-        typed, blanks = type_frame(to_frame(sample), options, table.sep), {}
-        marks = decimal_marks(sample, typed.frame)
-        for name, cells in typed.frame.items():
-            is_written = is_text_type(sample[name].type) or pa.types.is_decimal(sample[name].type)
-            if name not in marks and (is_written or cells.dtype == "str"):
-                blanks[name] = frozenset({"", *NO_TEXT} - set(cells.dropna().unique()))
-        return cls(marks, blanks, typed.percent_columns), replace(typed, name=table.name)
-
-    def frame(self, batch: pa.Table, names: Sequence[str]) -> pd.DataFrame:
-        frame = pd.DataFrame({name: self._column(name, batch[name]) for name in names}, copy=False)
-        if self.percents:
-            frame.attrs[PERCENT_COLUMNS] = sorted(self.percents)
-        return frame
-
-    def _column(self, name: str, cells: Cells) -> Any:
-        if name in self.marks:
-            return written_numbers(cells, self.marks[name])
-        if name not in self.blanks:
-            return cells.to_pandas()
-        if not is_text_type(cells.type):
-            cells = text_cells(cells.to_pandas(integer_object_nulls=True))
-        cells = pc.utf8_trim_whitespace(cells)
-        return pd.array(keep(cells, ~is_among(cells, self.blanks[name])), dtype=TEXT)

@@ -13,8 +13,8 @@ from kmeans_toolkit.cli import main
 from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.reading.table import Table
 from kmeans_toolkit.spark import session
+from kmeans_toolkit.spark.cells import Typing
 from kmeans_toolkit.spark.files import open_table, write_parquet
-from kmeans_toolkit.spark.table import Typing
 
 FEATURES = ["spend.total", "visit count", "price"]
 
