@@ -247,7 +247,7 @@ def _columns(analysis: Analysis) -> Sheet:
         columns=["Column", "Role", "Why", "Question", "Scale"],
     )
     table = table.loc[:, table.fillna("").astype(bool).any()]
-    widths = {"Column": 28, "Role": 12, "Why": 50, "Question": 50, "Scale": 36}
+    widths = {"Column": 28, "Role": 12, "Why": 50, "Question": 50, "Scale": 46}
     heads = [*(Head(name, widths[name], False) for name in table), Head("Difference")]
     lines = ((*own, Cell(differences.get(own[0]), "0%")) for own in table.itertuples(index=False))
     word = noun(analysis)

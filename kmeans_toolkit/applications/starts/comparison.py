@@ -19,13 +19,14 @@ from kmeans_toolkit.engine.inputs import to_count, to_generator, to_rows, to_sta
 from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
-from kmeans_toolkit.engine.seeding import STARTS
+from kmeans_toolkit.engine.seeding import STARTS, is_random
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.saving import PathLike, saving_folder, write_summary
 from kmeans_toolkit.selection.sweeping import sample_of
 
 REFINED = "refined (default)"
+_REFINED_RUNS = 10  # at most: each costs many plain runs, and they seldom differ
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -228,7 +229,8 @@ def compare(
     best = Search().fit(rows, k, rng)  # untimed, since it also loads the kernels
     records, highest, worst_start = [], -np.inf, best.centres
     for name, start in [*starts.items(), (REFINED, None)]:
-        for _ in range(1 if name == "pca-split" else runs if start else min(runs, 10)):
+        times = min(runs, _REFINED_RUNS) if start is None else runs if is_random(start) else 1
+        for _ in range(times):
             began = time.perf_counter()
             if start:
                 fit = PLAIN.settle(rows, centres := start(rows, k, rng))
