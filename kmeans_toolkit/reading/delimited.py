@@ -25,6 +25,7 @@ SEPARATORS = {  # in order of preference, for when two split a file equally well
     SPACES: "spaces",
     WIDE_SPACES: "runs of spaces",
 }
+SIMPLE_SEPARATORS = tuple(",;|\t")  # those that the short cuts take
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
 _SPACED_CELL = {
     SPACES: re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)'),

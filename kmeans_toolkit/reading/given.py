@@ -85,6 +85,16 @@ class PlainLines:
                 yield [unquoted(one, sep) if '"' in one else one for one in lines if sep in one]
 
 
+def is_bare(data: bytes) -> bool:
+    """Whether a file has no quotes, and none of the bytes that archives, UTF-16 and DOS add."""
+    return (
+        b'"' not in data
+        and b"\0" not in data
+        and not data.endswith(b"\x1a")
+        and data[:1] != b"\x1f"
+    )
+
+
 def line_blocks(file: Any, skip: bool = False) -> Iterator[list[str]]:
     """A UTF-8 file's lines without their ends, some at a time. `skip` leaves out the first."""
     with io.TextIOWrapper(file, "utf-8-sig") as text:

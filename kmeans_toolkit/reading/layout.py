@@ -42,6 +42,12 @@ class Layout:
     skipped: list[str]  # those notes that tell of lines with something on them
     questions: dict[int, str]  # what a header of several rows says besides, by position
 
+    def fills(self, grid: Grid) -> bool:
+        """Whether every cell of the grid is in the table, or in a first line of names."""
+        rows = self.with_totals
+        is_even = 1 < len(self.names) == len(grid.columns) == rows.sizes.min()
+        return bool(is_even and rows.lines[0] - 1 == len(grid) - len(rows) <= 1)
+
 
 def cut_table(grid: Grid, header: int | Literal["none"] | None, is_spaced: bool = False) -> Layout:
     """Find the column names and the rows of data, and note every line that is neither."""

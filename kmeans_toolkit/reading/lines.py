@@ -20,7 +20,7 @@ import pyarrow.csv
 from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.options import ReadOptions
 from kmeans_toolkit.reading import files
-from kmeans_toolkit.reading.delimited import HEAD_LINES, split_text
+from kmeans_toolkit.reading.delimited import HEAD_LINES, SIMPLE_SEPARATORS, split_text
 from kmeans_toolkit.reading.frames import text_cells, to_frame, unique_names
 from kmeans_toolkit.reading.layout import TOTAL, cut_table
 from kmeans_toolkit.reading.numerals import Cells, Numerals
@@ -88,7 +88,7 @@ def _read_long_text(path: Path, options: ReadOptions) -> Lines | None:
         head = data[:_HEAD_BYTES].splitlines(keepends=True)[:-1][:HEAD_LINES]
         grid, sep = split_text(b"".join(head), options.sep)
         layout = cut_table(grid, None)
-        if sep not in tuple(",;|\t") or layout.body.lines[0] != 2:
+        if sep not in SIMPLE_SEPARATORS or layout.body.lines[0] != 2:
             return None
         names = unique_names(layout.names.values())
         cells = pyarrow.csv.read_csv(

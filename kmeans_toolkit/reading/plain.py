@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from kmeans_toolkit.reading.cells import TypedColumn, type_columns
-from kmeans_toolkit.reading.delimited import HEAD_LINES, split_text
+from kmeans_toolkit.reading.delimited import HEAD_LINES, SIMPLE_SEPARATORS, split_text
 from kmeans_toolkit.reading.frames import text_cells, unique_names
 from kmeans_toolkit.reading.layout import TOTAL, cut_table
 from kmeans_toolkit.reading.limits import check_bytes, check_shape
@@ -78,7 +78,12 @@ def _read(path: Path) -> Plain | None:
     check_shape(size * HEAD_LINES // len(head), len(grid.columns))
     layout = cut_table(grid, None)
     given, body, notes = layout.names, layout.body, layout.notes
-    if notes or sep not in ",;|\t" or body.lines[0] != 2 or len(given) != len(grid.columns):
+    if (
+        notes
+        or sep not in SIMPLE_SEPARATORS
+        or body.lines[0] != 2
+        or len(given) != len(grid.columns)
+    ):
         return None
     names = unique_names(given.values())
     sample, notes = type_columns(dict(zip(names, body.columns, strict=True)), None, sep, ())

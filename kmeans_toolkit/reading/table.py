@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -25,6 +25,7 @@ from kmeans_toolkit.reading.cells import (
 from kmeans_toolkit.reading.delimited import (
     NO_SEPARATOR,
     SEPARATORS,
+    SIMPLE_SEPARATORS,
     SPACES,
     WIDE_SPACES,
     split_text,
@@ -176,6 +177,7 @@ def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any
         digest.update(data)
     is_held = len(data) <= HELD_BYTES or not path.is_file()  # a pipe can be read only once
     source = given.Source(path.resolve(), stamp, data if is_held else None)
+    is_bare = not options.encoding and given.is_bare(data)
     data, name = files.unpacked(data, path.name)
     match kind := files.format_in(data):
         case Format.WORKBOOK:
@@ -196,9 +198,14 @@ def _from_file(path: Path, stamp: given.Stamp, options: ReadOptions, digest: Any
         return _from_frame(formats.read_arff(data), options)
     grid, sep = split_text(data, options.sep)
     del data
-    table, _ = _from_grid(grid, sep, options, notes + _separator_notes(sep))
+    is_bare &= not notes  # on another encoding
+    table, layout = _from_grid(grid, sep, options, notes + _separator_notes(sep))
+    cells: Callable[[], pd.DataFrame] = partial(_text_as_given, source, options)
+    if is_bare and sep in SIMPLE_SEPARATORS and layout.fills(grid):
+        has_names = len(layout.with_totals) < len(grid)
+        cells = given.PlainLines(cells, source, sep, list(layout.names.values()), has_names)
     separator = "," if sep in (SPACES, WIDE_SPACES, NO_SEPARATOR) else sep
-    return replace(table, separator=separator, original=partial(_text_as_given, source, options))
+    return replace(table, separator=separator, original=cells)
 
 
 def _from_workbook(data: bytes, options: ReadOptions) -> Table:

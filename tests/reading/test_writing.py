@@ -104,13 +104,18 @@ def test_float32_has_the_digits_that_arrow_writes():
 
 @pytest.mark.parametrize("seps", [",,", ",\t", "||", "\t\t"])
 @pytest.mark.parametrize("cell", ["x", "=A1", " @a", "-2+3", "-.", "＋a", "+49 1", "-1e3", "\ta b"])
-def test_a_plain_file_is_copied_by_lines_as_its_cells_would_be(tmp_path, monkeypatch, seps, cell):
-    monkeypatch.setattr(plain, "LEAST_BYTES", 0)
+@pytest.mark.parametrize("short_cut", [True, False])
+def test_a_plain_file_is_copied_by_lines_as_its_cells_would_be(
+    tmp_path, monkeypatch, seps, cell, short_cut
+):
+    monkeypatch.setattr(plain, "LEAST_BYTES", 0 if short_cut else 10**9)
     monkeypatch.setattr(given, "_BLOCK_LETTERS", 999)
     rows = np.random.default_rng(0).normal(size=(300, 4)).round(2).astype(str).astype(object)
     rows[:, 1], rows[250, 1] = "Oslo", cell.replace(seps[0], "")
     lines = list(map(seps[0].join, ["abcd", *rows]))
-    (tmp_path / "t.csv").write_bytes("\r\n".join([*lines[:280], "", *lines[280:]]).encode())
+    (tmp_path / "t.csv").write_bytes(
+        "\r\n".join([*lines[:280], *[""] * short_cut, *lines[280:]]).encode()
+    )
     table, added = load_table(tmp_path / "t.csv"), {"a": pd.Series(range(300))}
     assert isinstance(table.original, given.PlainLines)
     out = tmp_path / ("out.tsv" if seps[1] == "\t" else "out.csv")
