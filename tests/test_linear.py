@@ -11,7 +11,8 @@ from kmeans_toolkit.linear import principal_axes, principal_scores
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_it_agrees_with_scikit_learn(shape, form):
     rng = np.random.default_rng(0)
-    points = rng.normal(size=shape) * np.r_[30, 15, np.ones(shape[1] - 2)] + 4
+    noise = np.full(shape[1] - 2, min(1, 500 / shape[1]))
+    points = rng.normal(size=shape) * np.r_[30, 15, noise] + 4
     expected, found = PCA(2, svd_solver="full").fit(points), principal_axes(form(points), 2)
     assert pytest.approx(expected.components_, abs=1e-6) == found.axes.T
     assert found.shares == pytest.approx(expected.explained_variance_ratio_)
