@@ -50,7 +50,7 @@ class Typing:
 
     def frame(self, batch: pa.Table, names: Sequence[str]) -> pd.DataFrame:
         """These columns of the typed sample, for a batch's rows."""
-        columns = {}
+        columns: dict[str, Any] = {}
         for name, parts in self.embeddings.items():
             if not set(parts).isdisjoint(names):
                 columns.update(zip(parts, _vectors(name, batch[name], len(parts)).T, strict=True))

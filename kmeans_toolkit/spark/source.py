@@ -160,7 +160,8 @@ class SparkSource:
 
 def _encode(typing: Typing, encoder: Encoder, batch: pa.Table) -> EncodedBatch:
     prepared, rows = encoder.encode(typing.frame(batch, encoder.columns))
-    return EncodedBatch(rows.data, rows.given_weights, prepared.placed, prepared.capped.any(axis=1))
+    capped = prepared.capped.sum(axis=1) > 0
+    return EncodedBatch(rows.data, rows.given_weights, prepared.placed, capped)
 
 
 @plain_errors()
