@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -91,7 +92,7 @@ def pairs_figure(result: Result, by: By) -> Figure:
     frame, sheet = _sample(result, None), Figure(figsize=(_SIDE, _SIDE))
     cells = sheet.add_gridspec(count := frame.shape[1], count)
     panels = np.full((count, count), None)
-    for row, column in zip(*np.tril_indices(count), strict=True):
+    for column, row in combinations_with_replacement(range(count), 2):
         panels[row, column] = ax = sheet.add_subplot(cells[row, column])
         ax.tick_params(labelbottom=row == count - 1, labelleft=column == 0)
     _draw(sheet, panels, result, frame, by)

@@ -31,6 +31,7 @@ def serve(connection_file: str, steps_file: str) -> None:
     # papermill takes a while to load and to greet the kernel. The libraries load meanwhile, and
     # cells wait for that, as two threads that import at once can see half-made modules.
     loading = ThreadPoolExecutor(1).submit(import_module, "kmeans_toolkit.analysis.pipeline")
+    assert app.shell is not None
     app.shell.events.register("pre_execute", loading.exception)
     app.start()
 
