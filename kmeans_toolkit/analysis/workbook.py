@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 
 # Writing 100,000 cells takes seconds, and nobody reads to the end of 20,000 genes.
 MOST_FEATURES = 3_000  # of the banner and the list of columns, which have every other column
-# Of each sheet behind the banner. A long questionnaire fits; an embedding's dimensions need not.
-MOST_FEATURES_BEHIND, MOST_FIGURES = 200, 10_000
+MOST_FEATURES_BEHIND, MOST_FIGURES = 1_000, 50_000  # of each sheet behind the banner
 _TRAITS, _DESCRIPTORS = 3, 2  # of a cluster, in the summary
 _COUNT, _SHARE, _SCORE = "#,##0", "0.0%", "0.00"
 _MARKS = {1: '" ▲"', -1: '" ▼"', 0: "_ _▲"}  # the last leaves as much room, so that digits line up
