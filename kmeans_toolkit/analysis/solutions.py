@@ -16,12 +16,13 @@ from kmeans_toolkit.engine.threads import one_blas_thread
 from kmeans_toolkit.options import Options
 from kmeans_toolkit.preparation.cleaning import FEWEST_SHARING
 from kmeans_toolkit.selection.choice import SMALLEST_SEGMENT, Choice
+from kmeans_toolkit.selection.learning import MOST_SEGMENTS
 from kmeans_toolkit.selection.methods import METHODS, Fitted
 from kmeans_toolkit.selection.silhouette import Silhouette
 from kmeans_toolkit.selection.stability import FAIRLY_STABLE
 from kmeans_toolkit.selection.sweeping import fewest_members
 
-FEWEST_SEGMENTS, MOST_SEGMENTS = 3, 6  # two halves of a continuum are only "high" and "low"
+FEWEST_SEGMENTS = 3  # two halves of a continuum are only "high" and "low"
 AS_STABLE = 0.03  # the bootstrap's own error; within it, a finer stable solution says more
 WORTH_A_CHANGE = 0.15  # the gain in stability for which an earlier model's k is given up
 MOST_WITH_NEIGHBOURS = 12  # with more clusters, one more or less is no real choice

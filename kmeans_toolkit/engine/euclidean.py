@@ -88,7 +88,7 @@ class EuclideanRows(Rows):
         """Keep an int16 copy for screening. It changes a pass's speed, and never its result."""
         if self.codes is NO_CODES and PAIR_WIDTH:
             some = np.sort(self.data[:: self.count // 100 + 1], axis=0)
-            self.codes = Codes.of(self.data, some[len(some) // 2], self.count)
+            self.codes = Codes.of(self.data, some[len(some) // 2].copy(), self.count)
 
     def blocks(self, k: int) -> tuple[int, int]:
         """The size and number of blocks. The machine has no say, so sums round alike on all."""

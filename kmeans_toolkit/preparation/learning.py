@@ -36,6 +36,9 @@ from kmeans_toolkit.preparation.scaling import (
 )
 from kmeans_toolkit.preparation.word_scales import WordScale
 
+_FEWEST_FOR_A_RADIUS = 20  # fewer rows do not show how far ordinary ones go
+_FAR_RATIO, _FAR_MARGIN = 1.3, 1.5  # past the ordinary rows, as a ratio and in deviations
+
 
 def learn_preparation(frame: pd.DataFrame, columns: Sequence[Column], scale: str) -> Preparation:
     """Learn how to prepare a table's features.
@@ -158,8 +161,9 @@ def _learn_category(cells: pd.Series, column: Column) -> CategoryFeature:
 
 def _radius(matrix: np.ndarray) -> float | None:
     """How far out ordinary rows go, if a few rows are extreme in many columns at once."""
-    if matrix.shape[1] < 2 or len(matrix) < 20:
+    if matrix.shape[1] < 2 or len(matrix) < _FEWEST_FOR_A_RADIUS:
         return None
     lengths = np.sort(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))
     edge = lengths[-1 - stray_count(len(lengths))]
-    return float(1.01 * edge) if edge > 0 and lengths[-1] > max(1.3 * edge, edge + 1.5) else None
+    is_far = lengths[-1] > max(_FAR_RATIO * edge, edge + _FAR_MARGIN)
+    return float(1.01 * edge) if edge > 0 and is_far else None  # just clear of it

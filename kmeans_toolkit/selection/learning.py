@@ -28,7 +28,7 @@ _PATIENCE = 5  # values of k in a row that do not improve the BIC
 _BIC_MARGIN = 2  # real groups are never quite t-shaped, so one more cluster always gains a little
 _SAME = 0.97  # with this share of rows in common, the plain distance does as well
 _WORTH_TELLING = 0.75  # of the variance that plain k-means explains; see `Split.explained`
-_MOST_SEGMENTS = 6  # without groups, a finer split is too much to tell
+MOST_SEGMENTS = 6  # without groups, a finer split is too much to tell
 _MORE_CHANCES = 0.4  # how much stronger slight dips must be for each factor of e in their number
 _ROWS_TO_SEE_FLAGS = 200  # a column with two values in so many rows hardly has a third
 
@@ -37,13 +37,16 @@ class Learner:
     """The likeliest mixtures at each k, fitted to rows with their ties spread out."""
 
     def __init__(self, evidence: Evidence, plain_k: int, plain_groups: bool) -> None:
-        self.evidence, self._plain_k, self.seed = evidence, plain_k, evidence.seed
+        # It outlives the evidence, whose copies of a wide table are not worth keeping.
+        self._rows, self._plain_k, self.seed = evidence.rows, plain_k, evidence.seed
         self._plain_groups = plain_groups
         rng, raw = np.random.default_rng([self.seed, 5]), to_points(evidence.rows)
         self._chosen = np.sort(rng.permutation(evidence.rows.count)[:MOST_ROWS])
         smooth = raw if evidence.smooth is None else evidence.smooth.data
         if evidence.rows.count > MOST_ROWS:
             smooth = smooth[self._chosen]
+        self._plain_labels = [fit.labels for fit in evidence.fits]
+        self._smooth_labels = [fit.labels[self._chosen] for fit in evidence.smooth_fits]
         self._space = starts.search_space(smooth)
         self._origin = smooth.mean(axis=0) @ self._space
         self._points = smooth @ self._space - self._origin
@@ -87,7 +90,7 @@ class Learner:
         if not self.has_groups and self._mostly_flags():
             return None
         for k in sorted(self._splits, reverse=True):
-            if k < self._plain_k or (k > _MOST_SEGMENTS and not self.has_groups):
+            if k < self._plain_k or (k > MOST_SEGMENTS and not self.has_groups):
                 continue
             if counting := [split for split in self._splits[k] if self._counts(split)]:
                 best = max(counting, key=lambda split: split.mean_support)
@@ -141,7 +144,7 @@ class Learner:
 
     def _mostly_flags(self) -> bool:
         """Any two related yes/no columns leave a dip, so there a slight one supports nothing."""
-        some = self.evidence.rows.part(self._chosen[:_ROWS_TO_SEE_FLAGS])
+        some = self._rows.part(self._chosen[:_ROWS_TO_SEE_FLAGS])
         at_an_end = (some == some.min(axis=0)) | (some == some.max(axis=0))
         return bool(at_an_end.all(axis=0).mean() > 0.5)
 
@@ -167,8 +170,8 @@ class Learner:
         return bool(log_likelihood - coarser > _BIC_MARGIN * (axes + 1) / 2 * np.log(count))
 
     def _is_plain(self, split: Split) -> bool:
-        fits = self.evidence.fits
-        return split.k <= len(fits) and agreement(split.labels, fits[split.k - 1].labels) >= _SAME
+        plain = self._plain_labels
+        return split.k <= len(plain) and agreement(split.labels, plain[split.k - 1]) >= _SAME
 
     def _sweep(self, last: int) -> None:
         """Upwards from each start, then downwards by merging the least separated clusters."""
@@ -178,7 +181,7 @@ class Learner:
             if not self._mixtures.get(k - 1) or idle == _PATIENCE:
                 break
             rng = np.random.default_rng([self.seed, k])
-            self._try(self.evidence.smooth_fits[k - 1].labels[self._chosen], from_k_means=True)
+            self._try(self._smooth_labels[k - 1], from_k_means=True)
             self._try(starts.k_means_start(view[:, : min(k - 1, 3)], self._weights, k, rng))
             self._try(starts.split_start(self._points, max(self._mixtures[k - 1], key=_likelihood)))
             gains = (self._improves(k, m.log_likelihood) for m in self._mixtures.get(k, ()))
@@ -191,9 +194,9 @@ class Learner:
                 self._try(starts.merged(split.labels[self._chosen], split.weakest.pair))
 
     def _beyond_the_sweep(self, k: int) -> list[Split]:
-        if self.evidence.rows.distinct(k) < k:
+        if self._rows.distinct(k) < k:
             return []
-        start = fit_at(self.evidence.rows, k, self.seed).labels[self._chosen]
+        start = fit_at(self._rows, k, self.seed).labels[self._chosen]
         mixture = fit_mixture(self._points, self._weights, start)
         split = self._split(mixture, True, start) if mixture else None
         return [split] if split and split.k == k else []
@@ -225,9 +228,10 @@ class Learner:
         if np.bincount(fit.labels).min() < fewest:
             return None
         if plain is None:
-            plain = self.evidence.smooth_fits[k - 1].labels[self._chosen]
+            plain = self._smooth_labels[k - 1]
         return Split(
-            axes=self._space @ axes,
+            space=self._space,
+            discriminants=axes,
             centres=fit.centres + self._origin @ axes,
             labels=Euclidean().hold(self._raw @ axes).labels(fit.centres),
             seed=self.seed,

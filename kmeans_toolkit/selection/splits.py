@@ -16,8 +16,9 @@ _CARVING = 8  # the strength that a search finds in pure noise, for each axis pe
 class Split:
     """Clusters in a distance of their own. Rows are those that the learner used."""
 
-    axes: np.ndarray  # a row for each column of the points, and a column for each discriminant
-    centres: np.ndarray  # on those axes
+    space: np.ndarray  # the axes that were searched, which all splits share
+    discriminants: np.ndarray  # within that space
+    centres: np.ndarray  # on the discriminants
     labels: np.ndarray  # of the evidence's rows
     seed: int
     log_likelihood: float
@@ -29,6 +30,11 @@ class Split:
     @property
     def k(self) -> int:
         return len(self.centres)
+
+    @property
+    def axes(self) -> np.ndarray:
+        """A row for each column of the points, and a column for each discriminant."""
+        return self.space @ self.discriminants
 
     @cached_property
     def _dips(self) -> tuple[list[Dip], Iterator[Dip]]:
