@@ -42,8 +42,8 @@ class Distance:
         if len(self.ranges) != ranges or not all(0 < x < math.inf for x in positive):
             raise ValueError("the distance does not suit the features")
         if self.axes:
-            axes, levels = np.array(self.axes), [len(c.levels) + 1 for c in preparation.categories]
-            if list(self.levels) != levels or len(axes) != len(preparation.numbers) + sum(levels):
+            axes, levels = np.array(self.axes), preparation.level_counts
+            if tuple(self.levels) != levels or len(axes) != len(preparation.numbers) + sum(levels):
                 raise ValueError("the map needs a row for each number and each level")
             if self.name != "euclidean" or not axes.size or not (abs(axes) < 1e50).all():
                 raise ValueError("the map needs finite numbers, and the euclidean metric")

@@ -289,13 +289,15 @@ class Model:
     def _place(self, frame: pd.DataFrame, prepared: Prepared) -> pd.DataFrame:
         labels, distance, firmness = _NO_LABELS, np.empty(0), np.empty(0)
         if len(prepared.matrix):
-            found = self._rows(prepared).nearest(self.centres)
+            rows = self._rows(prepared)
+            found = rows.nearest(self.centres)
             labels = found.labels
             own, other = lengths(found.cost, self.metric), lengths(found.runner_up, self.metric)
             firmness = 1 - np.divide(own, other, out=np.ones_like(own), where=other > own)
             # Caps keep a wild value from bending the clusters, but must not hide it here.
-            uncapped = to_rows(_without_caps(self.preparation).apply(frame).matrix, self.metric)
-            distance = lengths(uncapped.own_costs(self.centres, labels), self.metric)
+            if prepared.capped.any() or prepared.pulled_in.any():
+                rows = self._rows(_without_caps(self.preparation).apply(frame))
+            distance = lengths(rows.own_costs(self.centres, labels), self.metric)
         columns = {
             "cluster": self._ids()[labels],
             "distance": distance,

@@ -19,7 +19,9 @@ _TRAILING_ZEROS = (_FOUR_DIGITS[:, ::-1] == ord("0")).cumprod(axis=1).sum(axis=1
 _LONGEST = len("-999999.000000000000,")  # before its trailing zeros are dropped
 _ONE, _GROUP, _TEN = map(np.uint64, (10**12, 10**4, 10))  # unsigned, to divide quickly
 _ZERO, _POINT, _MINUS = b"0.-"
-_compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)  # type: ignore[call-overload]
+# Nothing is allocated, so no references need counting.
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
+_compiled = numba.njit(**_OPTIONS)
 
 
 def joined_rows(numbers: np.ndarray, separator: str) -> Cells:
