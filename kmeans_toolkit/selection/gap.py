@@ -10,8 +10,8 @@ from kmeans_toolkit.engine.lloyd import Fit
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import plus_plus
-from kmeans_toolkit.engine.threads import each
 from kmeans_toolkit.linear import principal_axes
+from kmeans_toolkit.selection.sweeping import each_fit
 
 Reference = Literal["pca", "box"]
 
@@ -50,12 +50,14 @@ def measure_gap(
     # Evenly spread rows have many equally good optima, so one start finds their cost.
     search = Search(refine=False, tol=_TOLERANCE * max(len(spans) / _NARROW, 1))
 
+    work = rows.work(len(fits))
+
     def even_costs(number: int) -> list[float]:
         rng = np.random.default_rng([seed, 0, number])
         even = rng.random((rows.count, len(spans))) * spans
         table = rows.metric.hold(even, rows.given_weights)
         starts = plus_plus(table, len(fits), rng)  # its first k centres are a start for k
-        return each(lambda fit: search.settle(table, starts[: fit.k]).inertia, fits)
+        return each_fit(lambda fit: search.settle(table, starts[: fit.k]).inertia, fits, work)
 
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = np.log([even_costs(number) for number in range(references)])

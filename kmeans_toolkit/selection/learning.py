@@ -140,7 +140,9 @@ class Learner:
             axes = best.discriminants
             return Euclidean().hold(raw[drawn] @ axes).labels(best.means @ axes)
 
-        return bootstrap(labels, self._weights[some], k, relearn, seed)
+        return bootstrap(
+            labels, self._weights[some], k, relearn, seed, points.size * points.shape[1]
+        )
 
     def _mostly_flags(self) -> bool:
         """Any two related yes/no columns leave a dip, so there a slight one supports nothing."""

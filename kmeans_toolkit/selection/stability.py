@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from kmeans_toolkit.engine.rows import Rows
-from kmeans_toolkit.engine.threads import each
 from kmeans_toolkit.selection.coordinates import turned
-from kmeans_toolkit.selection.sweeping import SEARCH, sample_of
+from kmeans_toolkit.selection.sweeping import SEARCH, each_fit, sample_of
 
 Refit = Callable[[Rows, int, np.random.Generator], np.ndarray]  # gives centres
 Recluster = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]  # gives labels
@@ -33,13 +32,17 @@ def measure_stability(
         resample = rows.subset(drawn, weights)
         return resample.labels(refit(resample, resample.distinct(k), rng))
 
-    return bootstrap(labels[chosen], rows.weights, k, recluster, seed)
+    work = rows.work(k) if refit is _k_means else np.inf
+    return bootstrap(labels[chosen], rows.weights, k, recluster, seed, work)
 
 
 def bootstrap(
-    labels: np.ndarray, weights: np.ndarray, k: int, recluster: Recluster, seed: int
+    labels: np.ndarray, weights: np.ndarray, k: int, recluster: Recluster, seed: int, work: float
 ) -> np.ndarray:
-    """Hennig's bootstrap. `recluster` gets the numbers and weights of a resample's rows."""
+    """Hennig's bootstrap. `recluster` gets the numbers and weights of a resample's rows.
+
+    For `work`, see `each_fit`.
+    """
 
     def overlaps(number: int) -> np.ndarray:
         rng = np.random.default_rng([seed, 1, number])
@@ -48,7 +51,7 @@ def bootstrap(
         best = jaccard(labels[drawn], again, k, k, weights[drawn]).max(axis=1)
         return np.ma.masked_array(best, np.bincount(labels[drawn], minlength=k) == 0)
 
-    return np.ma.stack(each(overlaps, range(RESAMPLES))).mean(axis=0).filled(0)
+    return np.ma.stack(each_fit(overlaps, range(RESAMPLES), work)).mean(axis=0).filled(0)
 
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,5 +1,7 @@
 """One fit at each k, on one set of rows, shared by every criterion."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from kmeans_toolkit.engine.coresets import coreset
@@ -8,10 +10,11 @@ from kmeans_toolkit.engine.refinement import add_centres
 from kmeans_toolkit.engine.rows import Rows
 from kmeans_toolkit.engine.search import Search
 from kmeans_toolkit.engine.seeding import plus_plus
-from kmeans_toolkit.engine.threads import each
+from kmeans_toolkit.engine.threads import Item, Result, each
 
 SEARCH = Search(most_swaps=5)
 FIRST_RANGE = 12
+_LONG_PASS = 100_000  # nanoseconds: about what the Python around a pass takes
 _FAR = 3  # times the distance within which nine in ten rows lie from their centres
 _MOST_STRAYS = 0.15  # with a larger share of rows in handfuls, the table is merely sparse
 _STRAY_ROUNDS = 4
@@ -28,6 +31,14 @@ def sample_of(rows: Rows, most: int, rng: np.random.Generator) -> tuple[np.ndarr
     return numbers, rows if len(numbers) == rows.count else rows.subset(numbers)
 
 
+def each_fit(task: Callable[[Item], Result], items: Sequence[Item], work: float) -> list[Result]:
+    """`each`, for fits in which a pass over the rows takes `work` nanoseconds.
+
+    Short passes leave a fit mostly in Python, where threads would only hold each other up.
+    """
+    return each(task, items) if work >= _LONG_PASS else [task(item) for item in items]
+
+
 def fit_at(rows: Rows, k: int, seed: int) -> Fit:
     """Each k has its own random stream, so that its fit does not depend on the sweep's range."""
     return SEARCH.fit(rows, k, np.random.default_rng([seed, k]))
@@ -36,7 +47,8 @@ def fit_at(rows: Rows, k: int, seed: int) -> Fit:
 def widen(rows: Rows, fits: list[Fit], k_max: int, seed: int) -> list[Fit]:
     """`fits`, which start at k=1, carried on to `k_max`. The cost never rises with k."""
     widened = list(fits)
-    for fit in each(lambda k: fit_at(rows, k, seed), range(len(fits) + 1, k_max + 1)):
+    ks = range(len(fits) + 1, k_max + 1)
+    for fit in each_fit(lambda k: fit_at(rows, k, seed), ks, rows.work(k_max)):
         if widened:
             rng = np.random.default_rng([seed, fit.k])
             grown = SEARCH.settle(rows, add_centres(rows, widened[-1], 1, rng))
