@@ -171,7 +171,9 @@ def _allowing_for_shift(
     placed = _in_place(best, now, model)
     explained = placed.all() and len(placed) == model.k
     if not explained and means_moved(model.baseline, matrix.mean(axis=0), len(matrix) / 2).any():
-        for cluster, was in _by_steady_columns(*_unmapped(matrix, rows, model), now).items():
+        settled = _by_steady_columns(*_unmapped(matrix, rows, model), now)
+        distances[np.isin(before, list(settled.values()))] = np.inf  # no other has a claim on these
+        for cluster, was in settled.items():
             before[now == cluster], distances[now == cluster] = was, 0
     return before, distances
 
