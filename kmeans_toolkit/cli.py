@@ -3,6 +3,7 @@
 Cyclopts makes a subcommand's arguments from its signature, and its help from its docstring.
 """
 
+import atexit
 import gc
 import signal
 import sys
@@ -65,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _own_the_process() -> None:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor need they be collected on the way out
     for name in ("SIGTERM", "SIGHUP"):  # clean up as after Ctrl-C, unless nohup says to carry on
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
@@ -72,6 +74,8 @@ def _own_the_process() -> None:
     # JupyterLab installs this optional part of jsonschema. Notebooks never use it, and importing
     # it takes over a second.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    if sys.argv[1:2] == ["report"]:  # papermill would load Arrow and NumPy, only to reach HDFS
+        sys.modules.setdefault("pyarrow.fs", None)  # type: ignore[arg-type]
 
 
 def _fail(message: object, status: int) -> int:
