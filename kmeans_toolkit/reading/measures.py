@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeans_toolkit.reading.hints import name_words
-from kmeans_toolkit.reading.numerals import CURRENCY, Cells
+from kmeans_toolkit.reading.numerals import CURRENCY, Cells, matches
 
 SECONDS, INCHES = "seconds", "inches"
 _DAY = 86_400
@@ -56,6 +56,9 @@ _MULTIPLIERS = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "t": 1e12}  
 _QUOTES = str.maketrans({"′": "'", "’": "'", "″": '"', "”": '"', "\xa0": " ", "\u202f": " "})
 _MONEY = re.compile(CURRENCY.replace(r"\p{Sc}", "[$€£¥₹₩₽]").join(("(?<![^\\W\\d])", "(?![a-z])")))
 _NUMBER = r"[-+−]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[\d.,]*\d)(?:[eE][-+]?\d+)?"
+_BARE_NUMBER = (
+    r"^-?\d{1,18}([.,]\d{1,18})?$"  # a long column is mostly these, which need no parsing
+)
 _WORD = r"""(?:["']|(?:[^\W\d]|[°/]){1,10}\.?)"""
 _AMOUNT = re.compile(
     rf"(?P<bound>[<>≤≥~≈]=?)? *(?P<number>{_NUMBER}(?: ?%)?)\+?(?P<gap> *)(?P<word>{_WORD})?"
@@ -121,8 +124,11 @@ def read_measure(name: str, cells: Cells, unit: str | None = None) -> Measure | 
     distinct = present.unique()
     places = pc.index_in(cells, distinct).fill_null(len(distinct)).to_numpy()
     counts = np.bincount(places, minlength=len(distinct) + 1)[:-1]
-    texts = distinct.to_pylist()
-    parsed = [_parse(text, name, unit or "") for text in texts]
+    texts, is_bare = distinct.to_pylist(), matches(pa.chunked_array([distinct]), _BARE_NUMBER)
+    worded = {at: _parse(texts[at], name, unit or "") for at in np.flatnonzero(~is_bare).tolist()}
+    if unit is None and not any(worded.values()):
+        return None
+    parsed = (worded[at] if at in worded else _Amount(text) for at, text in enumerate(texts))
     found = {at: amount for at, amount in enumerate(parsed) if amount}
     if unit is None and not _are_measures(name, list(found.values()), texts):
         return None

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from kmeans_toolkit.options import Options
+from kmeans_toolkit.reading import measures
 from kmeans_toolkit.reading.table import load_table, read_table
 from kmeans_toolkit.reading.writing import write_table
 
@@ -195,3 +196,14 @@ def test_a_short_list_is_one_fact_among_others(length, is_default):
     table = load_table(pd.DataFrame({"v": VECTORS[:, :length].tolist(), "v_1": range(6)}))
     assert table.frame.shape == (6, length + 1)
     assert bool(table.with_own_label(Options()).features) == is_default
+
+
+@pytest.mark.parametrize(("stray", "value"), [("refused", None), ("<0.5", 0.25)])
+def test_a_long_column_is_not_parsed_cell_by_cell_for_one_word(stray, value, monkeypatch):
+    parse, seen = measures._parse, []
+    monkeypatch.setattr(measures, "_parse", lambda *cell: seen.append(cell) or parse(*cell))
+    cells = [stray, *(f"{number}.5" for number in range(5_000))]
+    read = read_table(pd.DataFrame({"level": cells}))["level"]
+    assert read[1:].tolist() == [number + 0.5 for number in range(5_000)]
+    assert read[0] == value if value else pd.isna(read[0])
+    assert len(seen) < 500
