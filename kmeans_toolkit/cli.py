@@ -184,11 +184,12 @@ def score(
     path = _output_file(out, model, data)
 
     from kmeans_toolkit.model.saved import Model
-    from kmeans_toolkit.reading.table import load_table
+    from kmeans_toolkit.preparation.logs.summary import table_for
     from kmeans_toolkit.reading.writing import format_of
 
     format_of(path)  # refused before the work
-    scored = Model.load(model).score(load_table(data, options))
+    saved = Model.load(model)
+    scored = saved.score(table_for(data, saved.recipe, saved.features, options))
     with _writing(path):
         scored.save(path)
     _warn(scored.warnings)

@@ -212,11 +212,17 @@ def with_earlier_recipe(
     return options.model_copy(update={"unit": options.unit or unit_of(options.per)})
 
 
-def table_for(source: Any, recipe: Recipe | None, features: tuple[str, ...]) -> Table:
+def table_for(
+    source: Any,
+    recipe: Recipe | None,
+    features: tuple[str, ...],
+    options: ReadOptions | None = None,
+) -> Table:
     """The table that a model places: a log is first summarised by the model's recipe."""
+    options = options or ReadOptions.parse({})
     if recipe is None or isinstance(source, Summary):
-        return load_table(source)
-    log = Log.load(source, ReadOptions.parse({}))
+        return load_table(source, options)
+    log = Log.load(source, options)
     if recipe.is_summary(log.names, features):
         return log.as_table(source)
     return log.summarised_by(recipe)
