@@ -186,11 +186,6 @@ def _runs(block: pd.DataFrame, separator: str, decimal: str) -> Iterator[Cells]:
 
 
 def _number_rows(numbers: np.ndarray, separator: str, decimal: str) -> Cells:
-    is_usual = decimal == "." and separator in ",\t"
-    if is_usual and numbers.dtype == np.float32 and (numbers[0] % 1 > 0).any():
-        from kmeans_toolkit.reading.float32_text import joined_rows  # numba is slow to import
-
-        return joined_rows(numbers, separator)
     fields = _fields(pd.Series(numbers.ravel()), separator, decimal)
     return _joined(np.arange(len(numbers) + 1) * numbers.shape[1], fields, separator)
 

@@ -3,11 +3,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from kmeans_toolkit.reading import given, plain, writing
-from kmeans_toolkit.reading.float32_text import joined_rows
 from kmeans_toolkit.reading.table import load_table
 from kmeans_toolkit.reading.writing import with_columns, write_csv, write_table
 
@@ -83,23 +81,6 @@ def test_a_long_run_of_numbers_is_written_as_its_columns_would_be(
     monkeypatch.setattr(writing, "_LONG_RUN", 10**9)
     write_csv(frame, tmp_path / "columns.csv", *marks)
     assert (tmp_path / "runs.csv").read_bytes() == (tmp_path / "columns.csv").read_bytes()
-
-
-def test_float32_has_the_digits_that_arrow_writes():
-    rng = np.random.default_rng(0)
-    edges = np.float32([*10.0 ** np.arange(-8, 9), *2.0 ** np.arange(-20, 23)])
-    numbers = np.vstack(
-        [
-            rng.normal(size=(300, 60)) * 10.0 ** rng.integers(-7, 8, (300, 60)),
-            rng.normal(0, 50, (20, 60)).round(2),
-            [edges, np.nextafter(edges, 0), -np.nextafter(edges, np.inf)],
-            np.resize([0, -0.0, np.nan, np.inf], 60),
-        ],
-        dtype=np.float32,
-    )
-    texts = pa.array(numbers.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
-    rows = np.reshape(texts.to_pylist(), numbers.shape)
-    assert joined_rows(numbers, "\t").to_pylist() == list(map("\t".join, rows))
 
 
 @pytest.mark.parametrize("seps", [",,", ",\t", "||", "\t\t"])
