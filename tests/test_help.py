@@ -19,7 +19,7 @@ from kmeans_toolkit.applications.images.colours import Palettes
 from kmeans_toolkit.applications.images.segmentation import Segmentation
 from kmeans_toolkit.applications.starts.comparison import Comparison
 from kmeans_toolkit.applications.starts.tracing import Trace
-from kmeans_toolkit.model.saved import Scores
+from kmeans_toolkit.model.scores import Scores
 from kmeans_toolkit.selection.choice import Choice
 
 ROOT = Path(__file__).parents[1]

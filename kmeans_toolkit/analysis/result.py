@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from kmeans_toolkit.analysis.headline import headline
 from kmeans_toolkit.analysis.naming import distinct, given_names
 from kmeans_toolkit.analysis.shortlist import Shortlist
 from kmeans_toolkit.analysis.solutions import Candidate, Rivals
 from kmeans_toolkit.analysis.source import Source
+from kmeans_toolkit.analysis.summary import summarise
 from kmeans_toolkit.analysis.weighing import Weighing, close_relatives
 from kmeans_toolkit.analysis.workbook import write_workbook
 from kmeans_toolkit.explain import Explanation
@@ -23,7 +23,7 @@ from kmeans_toolkit.model.saved import Model
 from kmeans_toolkit.options import Options, command_line
 from kmeans_toolkit.preparation.roles import Column
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.saving import SUMMARY_FORMAT, PathLike, saving_folder
+from kmeans_toolkit.saving import PathLike, saving_folder
 from kmeans_toolkit.selection.choice import Choice
 from kmeans_toolkit.selection.methods import METHODS, Method
 from kmeans_toolkit.selection.silhouette import Silhouette
@@ -376,31 +376,7 @@ class Analysis:
         >>> kt.analyze("iris", k=3).summary()["rows"]
         150
         """
-        shareable = self.explanation.shareable_profiles
-        profiles = json.loads(shareable.to_json(orient="index", double_precision=15))
-        clusters = self.clusters.rename_axis("id").reset_index().to_dict("records")
-        found = self.explanation.confusion
-        return {
-            "format": SUMMARY_FORMAT,
-            "headline": headline(self),
-            "k": self.k,
-            "structure": self.structure,
-            "recommended_k": self.recommended_k,
-            "reason": self.choice.reason,
-            "alternatives": list(self.alternatives),
-            "picks": self.choice.picks,
-            "rows": self.rows,
-            "rows_clustered": self.rows_clustered,
-            "features": self.features,
-            "label": self.label,
-            "adjusted_rand_index": found.adjusted_rand if found else None,
-            "metric": self.model.distance.name,
-            "inertia": self.inertia,
-            "clusters": [entry | {"profile": profiles[str(entry["id"])]} for entry in clusters],
-            "warnings": list(self.warnings),
-            "changes": list(self.changes),
-            "fingerprint": self.table.fingerprint,
-        }
+        return summarise(self)
 
     def save(self, folder: PathLike) -> None:
         """Write labels.csv (labels.parquet on Spark), summary.json, model.json and profiles.xlsx.

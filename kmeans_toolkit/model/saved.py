@@ -16,12 +16,12 @@ from kmeans_toolkit.errors import InputError
 from kmeans_toolkit.explain.drift import Baseline, column_drift, share_drift
 from kmeans_toolkit.model.distance import Distance
 from kmeans_toolkit.model.migration import FORMAT, in_percent_points, migrate
+from kmeans_toolkit.model.scores import Scores
 from kmeans_toolkit.preparation.cleaning import as_numbers
 from kmeans_toolkit.preparation.features import Preparation, Prepared
 from kmeans_toolkit.preparation.logs.recipe import Recipe
-from kmeans_toolkit.preparation.logs.summary import table_for, with_identifiers
+from kmeans_toolkit.preparation.logs.summary import table_for
 from kmeans_toolkit.reading.table import Table
-from kmeans_toolkit.reading.writing import with_columns, write_table
 from kmeans_toolkit.saving import PathLike, save_file
 from kmeans_toolkit.wording import counted
 
@@ -40,43 +40,6 @@ class SavedCluster:
     mapped: tuple[float, ...] = ()  # the centre on the distance's axes, if it has any
     named_after: tuple[str, ...] = ()  # the columns that a generated name speaks of
     named_by_value: bool = False  # that name quotes a value, and not only a rank
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """A table, where its rows belong, and what to know before relying on that."""
-
-    table: Table
-    placement: pd.DataFrame = field(repr=False)  # see `Model.place`
-    warnings: tuple[str, ...]
-    model: "Model"
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        """The input's columns, with numbers as numbers, then those that `save` adds."""
-        return with_columns(self.table.frame, self.model.with_names(self.placement))
-
-    def save(self, path: PathLike) -> None:
-        """Write the input's cells as they were typed, then `Model.place` with `cluster_name`.
-
-        Parameters
-        ----------
-        path : str or path
-            Its suffix names the format. Only earlier, unedited scores are replaced.
-
-        Examples
-        --------
-        >>> import kmeans_toolkit as kt
-        >>> kt.analyze("iris", k=3).model.score("iris").save("scored.csv")
-        """
-        added = self.model.with_names(self.placement)
-        table = with_identifiers(self.table)
-        save_file(path, "scores", lambda draft: write_table(table, added, draft), _is_scores)
-
-    def _repr_html_(self) -> str:
-        from kmeans_toolkit.sections.summaries import of_scores
-
-        return of_scores(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -418,12 +381,6 @@ def _is_model(path: Path) -> bool:
     except InputError:
         return False
     return True
-
-
-def _is_scores(path: Path) -> bool:
-    """Whether a text file's last column is the last one that `Model.place` gives."""
-    with path.open("rb") as file:
-        return file.readline(2**20).rstrip(b'"\r\n').endswith(b"fits_no_cluster")
 
 
 def lengths(costs: np.ndarray, metric: Metric) -> np.ndarray:

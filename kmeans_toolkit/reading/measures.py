@@ -56,9 +56,8 @@ _MULTIPLIERS = {"k": 1e3, "m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "t": 1e12}  
 _QUOTES = str.maketrans({"′": "'", "’": "'", "″": '"', "”": '"', "\xa0": " ", "\u202f": " "})
 _MONEY = re.compile(CURRENCY.replace(r"\p{Sc}", "[$€£¥₹₩₽]").join(("(?<![^\\W\\d])", "(?![a-z])")))
 _NUMBER = r"[-+−]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[\d.,]*\d)(?:[eE][-+]?\d+)?"
-_BARE_NUMBER = (
-    r"^-?\d{1,18}([.,]\d{1,18})?$"  # a long column is mostly these, which need no parsing
-)
+# A long column is mostly these, which need no parsing.
+_BARE_NUMBER = r"^-?\d{1,18}([.,]\d{1,18})?$"
 _WORD = r"""(?:["']|(?:[^\W\d]|[°/]){1,10}\.?)"""
 _AMOUNT = re.compile(
     rf"(?P<bound>[<>≤≥~≈]=?)? *(?P<number>{_NUMBER}(?: ?%)?)\+?(?P<gap> *)(?P<word>{_WORD})?"

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from kmeans_toolkit.model.saved import Model, Scores
+from kmeans_toolkit.model.saved import Model
+from kmeans_toolkit.model.scores import Scores
 from kmeans_toolkit.plots import criteria
 from kmeans_toolkit.plots.style import blank_axes, colour
 from kmeans_toolkit.sections import layout
